@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(tumble VERSION 0.1.0 DESCRIPTION "A deterministic physics server" LANGUAGES C)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(CTest)
+include(Targets)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# A folder uses only those before it.
+add_subdirectory(sim/base)
+add_subdirectory(sim/math)
+add_subdirectory(proto)
+add_subdirectory(sim/shape)
+add_subdirectory(sim/collide)
+add_subdirectory(sim/dynamics)
+add_subdirectory(sim/scene)
+add_subdirectory(sim/import)
+add_subdirectory(sim/cook)
+add_subdirectory(server/host)
+add_subdirectory(server/stream)
+add_subdirectory(server/net)
+add_subdirectory(clients/c)
+add_subdirectory(clients/viewer)
+add_subdirectory(server/cli)
+
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,12 @@
+// Generates the collision that a scene's bodies ask for.
+#pragma once
+
+#include "sim/base/team.h"
+#include "sim/import/import.h"
+
+// Adds to each mesh, in `arena`, whatever cooked collision it lacks. The result does not depend on the team.
+bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena *arena, tb_error *error);
+
+// The whole way from a file to a cooked scene: tb_import, then tb_cook.
+bool tb_cook_file(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_team *team,
+                  tb_warnings warnings, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);

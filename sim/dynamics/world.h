@@ -1,0 +1,60 @@
+// A world of rigid bodies, stepped at a fixed tick.
+//
+// A world is for one thread at a time. The same calls give the same bits on any machine, with any thread count.
+#pragma once
+
+#include "sim/base/cpu.h"
+#include "sim/base/pool.h"
+#include "sim/shape/compound.h"
+
+typedef struct tb_world tb_world;
+
+// Ids rise from 1 in order of creation and are never used again. 0 is no body.
+typedef uint32_t tb_body_id;
+
+// What a world may use to step. None of it changes a result.
+typedef struct tb_compute {
+    tb_pool *pool;    // may be NULL; it must outlive the world
+    int thread_count; // the most that work on one step, the caller included
+    tb_simd simd;     // the widest instruction set to use
+} tb_compute;
+
+typedef struct tb_world_options {
+    tb_vec3 gravity;
+    float tick_hz; // from 1 to 10,000
+    bool sleep;    // whether bodies at rest fall asleep
+    tb_compute compute;
+} tb_world_options;
+
+typedef struct tb_world_counts {
+    size_t bodies, awake_bodies, joints, manifolds;
+} tb_world_counts;
+
+// Earth's gravity along -Y, 60 Hz, sleep, one thread and the widest instruction set.
+tb_world_options tb_world_defaults(void);
+
+// NULL, with `error` naming the field, if an option is out of range.
+tb_world *tb_world_create(const tb_world_options *options, tb_error *error);
+void tb_world_destroy(tb_world *world);
+
+// Advances one tick. False only when memory ran out; the world can then be read and destroyed, but steps no more.
+bool tb_world_step(tb_world *world, tb_error *error);
+
+uint64_t tb_world_tick(const tb_world *world);
+tb_world_counts tb_world_count(const tb_world *world);
+
+// Covers all that decides later ticks, solver caches included.
+uint64_t tb_world_hash(const tb_world *world);
+
+// The options as they now are.
+tb_world_options tb_world_get_options(const tb_world *world);
+
+// Wakes every body. `gravity` must pass tb_check_vector.
+void tb_world_set_gravity(tb_world *world, tb_vec3 gravity);
+
+// The nearest body that the ray hits, or 0. The hit is in world space.
+tb_body_id tb_world_raycast(const tb_world *world, tb_ray ray, tb_ray_hit *hit);
+
+// Calls `visit` once, in no fixed order, for each body whose pose, velocity or sleep may have changed since the last
+// call. New bodies count, and removed ones do not. `visit` may read the world but not change it.
+void tb_world_drain_moved(tb_world *world, void (*visit)(void *context, tb_body_id body), void *context);

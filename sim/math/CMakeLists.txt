@@ -1,0 +1,1 @@
+tumble_library(math SOURCES matrix.c trigonometry.c USES tumble_base)

@@ -1,0 +1,41 @@
+// A world together with what its scene said about it: names, meshes and looks. It is driven by commands alone.
+//
+// A simulation is for one thread at a time. Messages that it fills live in the caller's arena, but may also point into
+// the simulation, so encode or copy them before its next change.
+#pragma once
+
+#include "proto/codec.h"
+#include "sim/dynamics/world.h"
+
+typedef struct tb_simulation tb_simulation;
+
+// Checks a cooked scene, trusting none of it, and builds its world. It copies what it needs and generates nothing.
+// NULL, with `error` naming the place, on failure.
+tb_simulation *tb_simulation_create(const tb_msg_Scene *scene, tb_compute compute, tb_error *error);
+void tb_simulation_destroy(tb_simulation *simulation);
+
+// For its tick, counts and options.
+const tb_world *tb_simulation_world(const tb_simulation *simulation);
+
+// Set by the pause and resume commands. Whoever keeps the clock decides when to step.
+bool tb_simulation_is_paused(const tb_simulation *simulation);
+
+// Checks the whole batch, then applies it in order; if any command is wrong, nothing changes. Later commands see the
+// effects of earlier ones. Step commands give up early, with TB_UNAVAILABLE, once `*stop` (which may be NULL) is set.
+bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
+                         tb_arena *arena, tb_msg_BatchResult *result, tb_error *error);
+
+// One tick, paused or not.
+bool tb_simulation_step(tb_simulation *simulation, tb_error *error);
+
+bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_msg_State *state, tb_error *error);
+
+// The world as it is now, as a cooked scene: each body with its id and its colliders as the engine has them.
+bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
+
+// The pose of every body.
+bool tb_simulation_poses(const tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot, tb_error *error);
+
+// What has changed since the last call, or since the simulation was created. Its cost follows the amount of change.
+// With a NULL `snapshot` it only forgets the changes.
+bool tb_simulation_take_changes(tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot, tb_error *error);

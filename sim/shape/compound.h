@@ -1,0 +1,54 @@
+// A body's colliders as one immutable whole, which any number of bodies can share.
+#pragma once
+
+#include "sim/shape/shape.h"
+
+typedef struct tb_material {
+    float friction;
+    float restitution;
+} tb_material;
+
+typedef struct tb_collider {
+    tb_shape shape;
+    tb_transform pose; // from the body's pivot
+    tb_material material;
+    float density; // kg/m^3
+} tb_collider;
+
+// Shared by reference count between any threads. Everything is in the frame of the body's pivot.
+typedef struct tb_compound {
+    uint32_t count;
+    const tb_collider *colliders;
+    const tb_aabb *collider_bounds;
+    tb_aabb bounds; // empty if there is no collider
+    tb_mass mass;
+    float inner_radius; // of the largest ball inside the thinnest collider; 0 if one has no volume
+    bool is_polyhedral; // no collider has a curved surface
+    bool can_be_dynamic;
+    uint64_t hash; // of the geometry and materials, the same on every machine
+    atomic_int references;
+} tb_compound;
+
+// Returns false to end the search.
+typedef bool tb_collider_visitor(void *context, uint32_t index);
+
+// No shape yet, at the pivot, with friction 0.6, no restitution and the density of water.
+tb_collider tb_collider_defaults(void);
+
+// Copies and checks the colliders, of which there may be none, and retains their hulls and meshes. The result has one
+// reference. NULL, with `error` naming the collider and the field, if one is wrong.
+tb_compound *tb_compound_create(const tb_collider *colliders, size_t count, tb_error *error);
+
+tb_compound *tb_compound_retain(tb_compound *compound);
+void tb_compound_release(tb_compound *compound);
+
+// Never too small, and tight for a single convex collider.
+tb_aabb tb_compound_bounds(const tb_compound *compound, tb_transform pose);
+
+// The distance from `point` to the farthest point of any collider, or a little more.
+float tb_compound_reach(const tb_compound *compound, tb_vec3 point);
+
+// Visits each collider whose bounds overlap `box`, in an order that depends on the compound alone.
+void tb_compound_visit(const tb_compound *compound, tb_aabb box, tb_collider_visitor *visit, void *context);
+
+bool tb_compound_raycast(const tb_compound *compound, tb_ray ray, tb_ray_hit *hit);
