@@ -6,13 +6,12 @@
 //   a vector or rotation   position[3] and position_count, which decoding has checked to be 0 or full
 //   any other repeated     a TB_ARRAY: items, count, capacity
 // Decoding also refuses numbers that are not finite, unknown enum values, and text that is not UTF-8 or holds a NUL.
+//
+// A message's type is `&tb_type_Name`, such as `&tb_type_Scene` for a tb_msg_Scene.
 #pragma once
 
 #include "proto/messages.h"
 #include "sim/base/array.h"
-
-// A message's type is `&tb_type_Name`, such as `&tb_type_Scene` for a tb_msg_Scene.
-typedef struct tb_message_type tb_message_type;
 
 // `message` need not be initialised. It does not point into `input`.
 bool tb_decode(const tb_message_type *type, tb_bytes input, tb_arena *arena, void *message, tb_error *error);
