@@ -1,0 +1,10 @@
+add_executable(tumble
+    flags.c
+    main.c
+)
+target_link_libraries(tumble PRIVATE
+    tumble_base
+)
+target_compile_definitions(tumble PRIVATE TUMBLE_VERSION="${PROJECT_VERSION}")
+set_target_properties(tumble PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+install(TARGETS tumble)
