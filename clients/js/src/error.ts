@@ -1,0 +1,16 @@
+/** A failed request or connection. */
+export class TumbleError extends Error {
+    override readonly name = "TumbleError";
+
+    /**
+     * @param code The server's code, such as "not_found", or one of the client's own: "disconnected" when the
+     * connection could not be made or has ended, "stream_ended" when a subscription has, and "protocol" when the
+     * server sent something unexpected.
+     */
+    constructor(
+        readonly code: string,
+        message: string,
+    ) {
+        super(message);
+    }
+}
