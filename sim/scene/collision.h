@@ -1,0 +1,68 @@
+// Meshes and their generated collision: what the cooker and the world builder must agree on.
+#pragma once
+
+#include "sim/scene/fields.h"
+#include "sim/scene/table.h"
+#include "sim/shape/compound.h"
+
+enum {
+    // Enough for a rounded object to roll, and few enough to collide quickly.
+    TB_GENERATED_HULL_VERTICES = 64
+};
+
+// Puts a place in front of the message: `bodies[3] ("crate")`, or `bodies[3]` if `name` is NULL. Always false.
+bool tb_fail_in(tb_error *error, const char *list, size_t index, const char *name);
+
+// False unless the mesh has whole, finite vertices within reach, whole triangles of them, and no `file`.
+// It may have no triangle, but not no vertex.
+bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error);
+
+// Checks every mesh, and that their names differ. The caller frees `index` with tb_table_free, even on failure.
+bool tb_index_meshes(const tb_msg_Scene *scene, tb_table *index, tb_error *error);
+
+// NULL, with `error` set, if there is none of that name.
+tb_msg_Mesh *tb_find_mesh(const tb_table *index, const char *name, tb_error *error);
+
+// A mesh's vertices as floats. They are measured from `origin`, which is 0 unless the mesh lies far from its pivot.
+typedef struct tb_centered_mesh {
+    tb_vec3 origin;
+    tb_vec3 *vertices; // one that no triangle uses is moved onto one that is used
+    size_t vertex_count;
+    tb_aabb bounds; // of `vertices`
+} tb_centered_mesh;
+
+// `mesh` must have passed tb_check_mesh.
+bool tb_center_mesh(const tb_msg_Mesh *mesh, tb_arena *arena, tb_centered_mesh *centered, tb_error *error);
+
+// Whether it has a mesh, no colliders of its own, and a mode other than `none`.
+bool tb_wants_generated_collision(const tb_msg_Body *body);
+
+bool tb_check_collision_options(const tb_msg_Collision *options, tb_error *error);
+
+// An entry with no colliders yet, whose `options` and `for_static` are what `body` asks for, less what would make no
+// difference to its mode. `options.tolerance` is always set.
+tb_msg_CookedCollision tb_collision_request(const tb_msg_Body *body);
+
+// The mesh's entry for that request, or NULL.
+const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_msg_CookedCollision *request);
+
+// The largest gap that `options` allow, in the mesh's own metres.
+float tb_allowed_gap(const tb_msg_Collision *options, float longest_side);
+
+// The one collider, in the mesh's frame, that `options->mode` gives if it is aabb, hull or mesh.
+bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered, const tb_msg_Collision *options,
+                       tb_arena *arena, tb_msg_Collider *collider, tb_error *error);
+
+// Supplies the hulls and meshes that colliders borrow. Each returns NULL, with `error` set, on failure.
+typedef struct tb_geometry_source {
+    tb_hull *(*hull)(void *context, const tb_vec3 *points, size_t count, tb_error *error);
+    tb_mesh *(*mesh)(void *context, const char *name, tb_vec3 *origin, tb_error *error); // see tb_centered_mesh
+    void *context;
+} tb_geometry_source;
+
+// The engine's form of a collider. Its sizes and material are left for tb_compound_create to check.
+bool tb_collider_from_message(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider,
+                              tb_error *error);
+
+// Each component may be negative, but not 0.
+bool tb_check_scale(tb_vec3 scale, tb_error *error);

@@ -1,0 +1,60 @@
+// Vectors, rotations and poses, to and from the fields of messages.
+#pragma once
+
+#include "proto/messages.h"
+#include "sim/base/error.h"
+#include "sim/math/transform.h"
+
+#include <string.h>
+
+// The field, or `fallback` if it was left out.
+#define TB_GET_VEC3(message, field, fallback)                                                                          \
+    ((message)->field##_count ? tb_v3((message)->field[0], (message)->field[1], (message)->field[2]) : (fallback))
+#define TB_GET_QUAT(message, field, fallback)                                                                          \
+    ((message)->field##_count                                                                                          \
+         ? (tb_quat){(message)->field[0], (message)->field[1], (message)->field[2], (message)->field[3]}               \
+         : (fallback))
+#define TB_GET_POSE(message, fallback)                                                                                 \
+    ((tb_transform){TB_GET_VEC3(message, position, (fallback).position),                                               \
+                    TB_GET_QUAT(message, rotation, (fallback).rotation)})
+
+#define TB_SET_VEC3(message, field, value) ((message)->field##_count = tb_store_vec3((message)->field, value))
+#define TB_SET_QUAT(message, field, value) ((message)->field##_count = tb_store_quat((message)->field, value))
+#define TB_SET_POSE(message, pose)                                                                                     \
+    (TB_SET_VEC3(message, position, (pose).position), TB_SET_QUAT(message, rotation, (pose).rotation))
+
+static inline pb_size_t tb_store_vec3(float *field, tb_vec3 value) {
+    memcpy(field, &value, sizeof value);
+    return 3;
+}
+
+static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
+    memcpy(field, &value, sizeof value);
+    return 4;
+}
+
+// The length, in double so that no float's square overflows or vanishes.
+static inline double tb_precise_length(tb_vec3 v) {
+    return sqrt((double)v.x * v.x + (double)v.y * v.y + (double)v.z * v.z);
+}
+
+// Brings a vector of any length to length 1. False, with `error` naming the field, if it has no direction.
+static inline bool tb_read_direction(const char *field, tb_vec3 value, tb_vec3 *unit, tb_error *error) {
+    double length = tb_precise_length(value);
+    if (!(length > 0) || !isfinite(length)) {
+        return tb_fail(error, TB_INVALID, "%s is missing or has no length", field);
+    }
+    *unit = tb_v3((float)(value.x / length), (float)(value.y / length), (float)(value.z / length));
+    return true;
+}
+
+// The same for a quaternion.
+static inline bool tb_normalize_rotation(tb_quat *rotation, tb_error *error) {
+    tb_quat q = *rotation;
+    double length = sqrt((double)q.x * q.x + (double)q.y * q.y + (double)q.z * q.z + (double)q.w * q.w);
+    if (!(length > 0) || !isfinite(length)) {
+        return tb_fail(error, TB_INVALID, "rotation has no length; no turn is [0, 0, 0, 1]");
+    }
+    *rotation = (tb_quat){(float)(q.x / length), (float)(q.y / length), (float)(q.z / length), (float)(q.w / length)};
+    return true;
+}

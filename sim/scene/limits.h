@@ -1,0 +1,13 @@
+// The most that a scene or a batch of commands may hold. More is refused with TB_TOO_LARGE.
+#pragma once
+
+enum {
+    TB_MAX_BODIES = 2000000,
+    TB_MAX_JOINTS = 2000000,
+    TB_MAX_NAME_LENGTH = 1024, // bytes
+    TB_MAX_BODY_COLLIDERS = 65536,
+    TB_MAX_WORLD_COLLIDERS = 4000000, // bodies with equal colliders count them once
+    TB_MAX_COOKED_VARIANTS = 256,     // the different collision options that one mesh is cooked with
+    TB_MAX_BATCH_COMMANDS = 100000,
+    TB_MAX_BATCH_TICKS = 1000000,
+};
