@@ -31,6 +31,7 @@ add_custom_command(
     VERBATIM)
 
 tumble_library(proto
-    SOURCES "${generated}/schema.c" framing.c
+    SOURCES "${generated}/schema.c" base64.c decimal.c decode.c encode.c fields.c framing.c json_read.c json_syntax.c
+        json_write.c
     USES tumble_base nanopb::protobuf-nanopb-static PkgConfig::CJSON)
 target_include_directories(tumble_proto PUBLIC "${PROJECT_BINARY_DIR}/generated")

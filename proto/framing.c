@@ -4,7 +4,9 @@
 #include <pb_encode.h>
 #include <string.h>
 
-enum { KEPT_BYTES = 1 << 16 }; // a larger buffer is given back, so that one upload does not cost a session for ever
+enum {
+    KEPT_BYTES = 1 << 16
+}; // a larger buffer is given back, so that one upload does not cost a session for ever
 
 size_t tb_frame_prefix(size_t size, uint8_t prefix[TB_FRAME_PREFIX_MOST]) {
     pb_ostream_t stream = pb_ostream_from_buffer(prefix, TB_FRAME_PREFIX_MOST);

@@ -1,0 +1,97 @@
+#include "proto/json_syntax.h"
+
+#include "proto/fields.h"
+#include "sim/base/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    NODE_BYTES = sizeof(cJSON) + 16, // with malloc's own header
+    QUOTED_BYTES = 20,               // of the text at a fault
+};
+
+static const char whitespace[] = " \t\r\n";
+
+// Puts the line and column of `at` before the error's message, and returns false.
+static bool fail_at_position(const char *text, const char *at, tb_error *error) {
+    size_t line = 1;
+    size_t column = 1;
+    for (; text < at; text++) {
+        if (*text == '\n' || (*text == '\r' && text[1] != '\n')) {
+            line++;
+            column = 1;
+        } else {
+            column += (*text & 0xC0) != 0x80;
+        }
+    }
+    return tb_fail_at(error, "line %zu, column %zu", line, column);
+}
+
+// Finds what cJSON would let through, and sizes its tree before it is built.
+static bool check_text(tb_bytes bytes, const tb_arena *arena, tb_error *error) {
+    const char *text = (const char *)bytes.data;
+    size_t valid = tb_utf8_span(bytes);
+    if (valid < bytes.size) {
+        tb_error_set(error, TB_INVALID, "the JSON is not UTF-8 text: it has a byte 0x%02X", bytes.data[valid]);
+        return fail_at_position(text, text + valid, error);
+    }
+    size_t nodes = 1;
+    bool in_string = false;
+    for (const char *at = text; *at; at++) {
+        if (*at == '"') {
+            in_string = !in_string;
+        } else if (!in_string) {
+            nodes += *at == ',' || *at == '[' || *at == '{';
+        } else if (*at == '\\' && strncmp(at, "\\u0000", 6) == 0) {
+            tb_error_set(error, TB_INVALID, "text may not hold a NUL");
+            return fail_at_position(text, at, error);
+        } else if (*at == '\\' && at[1]) {
+            at++;
+        }
+    }
+    return !arena->limit || nodes <= arena->limit / NODE_BYTES || tb_fail_arena(NULL, arena, error);
+}
+
+static void describe_fault(const char *text, const char *at, tb_error *error) {
+    // Where it wanted a key, cJSON points one past the character that it found.
+    if (at > text && !strchr(whitespace, at[-1]) && !strchr("\"[{,:", at[-1])) {
+        const char *before = at - 1;
+        while (before > text && strchr(whitespace, before[-1])) {
+            before--;
+        }
+        at -= before > text && strchr("{,", before[-1]) && (*at || at[-1] == '}') && !strchr("0123456789", at[-1]);
+    }
+    size_t length = strcspn(at, "\r\n");
+    if (*at == '\0' || (at > text && at[-1] == '"' && !strpbrk(at, "\"]}"))) {
+        tb_error_set(error, TB_INVALID, text[strspn(text, whitespace)] ? "the JSON ends too soon" : "there is no JSON");
+    } else {
+        tb_error_set(error, TB_INVALID, "not valid JSON at '%.*s'", length < QUOTED_BYTES ? (int)length : QUOTED_BYTES,
+                     at);
+    }
+    fail_at_position(text, at, error);
+}
+
+cJSON *tb_parse_json(tb_bytes input, tb_arena *arena, tb_error *error) {
+    tb_arena scratch = {0};
+    tb_bytes bytes = {0};
+    cJSON *tree = NULL;
+    if (tb_text_to_utf8(input, &scratch, &bytes, error) && check_text(bytes, arena, error)) {
+        const char *text = (const char *)bytes.data;
+        const char *end = text;
+        errno = 0;
+        tree = cJSON_ParseWithLengthOpts(text, bytes.size + 1, &end, false);
+        if (!tree && errno == ENOMEM) {
+            tb_error_set(error, TB_UNAVAILABLE, "out of memory");
+        } else if (!tree) {
+            describe_fault(text, end, error);
+        } else if (end[strspn(end, whitespace)]) {
+            tb_error_set(error, TB_INVALID, "there is more text after the JSON");
+            fail_at_position(text, end + strspn(end, whitespace), error);
+            cJSON_Delete(tree);
+            tree = NULL;
+        }
+    }
+    tb_arena_free(&scratch);
+    return tree;
+}
