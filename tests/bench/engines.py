@@ -1,0 +1,55 @@
+"""Runs one engine on one scene, as a process of its own."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from make_scenes import Benchmark
+from parts import Json
+
+NAMES = ["tumble", "jolt", "bullet"]
+
+
+class RunError(Exception):
+    """An engine did not finish a scene."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    timer: list[str]  # the command that prints the last State, with step_seconds
+    tracer: list[str]  # the command that prints every tick's State
+
+    def is_built(self) -> bool:
+        return Path(self.timer[0]).exists()
+
+    def time(self, benchmark: Benchmark, scene: Path, threads: int) -> tuple[Json, float]:
+        """The last State, and the process's peak memory in MB."""
+        flags = ["--warmup", str(benchmark.warmup_ticks), "--threads", str(threads)]
+        # GNU time measures memory, because the kernel would count this process's own against a direct child.
+        output, log = self._run(["time", "--quiet", "--format=%M", *self.timer], benchmark, scene, flags)
+        return json.loads(output), int(log.split()[-1]) * 1024 / 1e6
+
+    def trace(self, benchmark: Benchmark, scene: Path) -> list[Json]:
+        output, _ = self._run(self.tracer, benchmark, scene, [])
+        return [json.loads(line) for line in output.splitlines()]
+
+    def _run(self, program: list[str], benchmark: Benchmark, scene: Path, flags: list[str]) -> tuple[str, str]:
+        command = [*program, str(scene), "--ticks", str(benchmark.ticks), *flags]
+        if benchmark.smooth_edges and self.name != "tumble":
+            command.append("--smooth-edges")
+        try:
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+        except OSError as error:
+            raise RunError(f"cannot run {command[0]}: {error.strerror}") from error
+        if done.returncode != 0:
+            raise RunError(f"{self.name} failed on {benchmark.name} (exit {done.returncode}): {done.stderr.strip()}")
+        return done.stdout, done.stderr
+
+
+def locate(name: str, build: Path) -> Engine:
+    if name == "tumble":
+        return Engine(name, [str(build / "tumble"), "run", "--json"], [str(build / "tests/bench/tumble_trace")])
+    runner = str(build / "peers" / name)
+    return Engine(name, [runner], [runner, "--trace"])

@@ -1,0 +1,21 @@
+// What a peer supplies. runner.cpp has the command line, the clock and the output, so they are the same for each.
+#pragma once
+
+#include "scene.h"
+
+#include <memory>
+
+struct Settings {
+    int threads = 1;           // in total, the calling one included
+    bool smooth_edges = false; // the peer's opt-in cure for catching on a mesh's inner edges
+};
+
+class Engine {
+  public:
+    virtual ~Engine() = default;
+    virtual void step(float seconds) = 0;
+    virtual Motion motion(size_t body) const = 0; // the pose is the pivot's
+};
+
+// Each runner defines this. `scene` outlives the engine.
+std::unique_ptr<Engine> create_engine(const Scene &scene, const Settings &settings);
