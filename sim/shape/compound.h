@@ -25,7 +25,8 @@ typedef struct tb_compound {
     float inner_radius; // of the largest ball inside the thinnest collider; 0 if one has no volume
     bool is_polyhedral; // no collider has a curved surface
     bool can_be_dynamic;
-    uint64_t hash; // of the geometry and materials, the same on every machine
+    uint64_t hash;                 // of the geometry and materials, the same on every machine
+    struct tb_collider_tree *tree; // NULL if there are few colliders
     atomic_int references;
 } tb_compound;
 

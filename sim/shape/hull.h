@@ -45,6 +45,7 @@ typedef struct tb_hull {
     float outer_radius; // from the centroid to the farthest vertex
     float volume;
     tb_mat3 inertia; // about the centroid, at a density of 1
+    uint64_t hash;   // of the vertices
     atomic_int references;
 } tb_hull;
 

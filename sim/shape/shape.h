@@ -1,6 +1,7 @@
 // The kinds of geometry, and what can be asked of any of them.
 #pragma once
 
+#include "sim/base/map.h"
 #include "sim/shape/hull.h"
 #include "sim/shape/mesh.h"
 
@@ -9,6 +10,11 @@
 
 // The smallest radius or half extent, in metres.
 #define TB_MIN_SIZE 1e-5f
+
+// Whether a point is finite and within TB_MAX_DISTANCE on every axis.
+static inline bool tb_is_in_range(tb_vec3 point) {
+    return fabsf(point.x) <= TB_MAX_DISTANCE && fabsf(point.y) <= TB_MAX_DISTANCE && fabsf(point.z) <= TB_MAX_DISTANCE;
+}
 
 typedef enum tb_shape_kind {
     TB_SPHERE,

@@ -1,0 +1,269 @@
+// Packs a polytope into a hull, and answers for hulls as shapes.
+#include "sim/base/hash.h"
+#include "sim/shape/kind.h"
+#include "sim/shape/polytope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t quads_for(int count) {
+    return ((size_t)count + 3) / 4;
+}
+
+static void *take(char **cursor, size_t size) {
+    *cursor += size;
+    return *cursor - size;
+}
+
+static void pack_vertices(tb_hull *hull, const tb_vec3 *points, tb_vec3 *vertices, tb_quad3 *quads) {
+    int count = hull->vertex_count;
+    memcpy(vertices, points, (size_t)count * sizeof *vertices);
+    hull->bounds = TB_AABB_EMPTY;
+    for (int i = 0; i < 4 * (int)quads_for(count); i++) {
+        tb_vec3 vertex = points[i < count ? i : count - 1];
+        tb_quad3_set(&quads[i / 4], i % 4, vertex);
+        hull->bounds = tb_aabb_include(hull->bounds, vertex);
+    }
+    hull->vertices = vertices;
+    hull->vertex_quads = quads;
+    hull->hash = tb_hash_bytes(TB_HULL, vertices, (size_t)count * sizeof *vertices);
+}
+
+// The highest dot product of a vertex with `direction`.
+static float reach_along(const tb_hull *hull, tb_vec3 direction) {
+    tb_quad3 wide = tb_quad3_splat(direction);
+    tb_quad most = tb_quad_splat(-FLT_MAX);
+    for (size_t i = 0; i < quads_for(hull->vertex_count); i++) {
+        most = tb_quad_max(most, tb_quad3_dot(wide, hull->vertex_quads[i]));
+    }
+    return tb_maxf(tb_maxf(most[0], most[1]), tb_maxf(most[2], most[3]));
+}
+
+static void pack_faces(tb_hull *hull, const tb_polygon *polygons, tb_hull_face *faces, tb_quad3 *normals,
+                       tb_quad *offsets) {
+    int count = hull->face_count;
+    for (int i = 0; i < count; i++) {
+        tb_vec3 normal = tb_narrow(polygons[i].normal);
+        faces[i] = (tb_hull_face){normal, reach_along(hull, normal), (uint16_t)polygons[i].first_corner,
+                                  (uint16_t)polygons[i].corner_count};
+    }
+    for (int i = 0; i < 4 * (int)quads_for(count); i++) {
+        const tb_hull_face *face = &faces[i < count ? i : count - 1];
+        tb_quad3_set(&normals[i / 4], i % 4, face->normal);
+        offsets[i / 4][i % 4] = face->offset;
+    }
+    hull->faces = faces;
+    hull->normal_quads = normals;
+    hull->offset_quads = offsets;
+}
+
+// An edge is met once from each side. Until the second time it waits in a list at its lower vertex.
+static void pack_edges(tb_hull *hull, tb_hull_edge *edges) {
+    uint16_t heads[TB_HULL_MAX_VERTICES] = {0}; // edges count from 1 here
+    uint16_t links[3 * TB_HULL_MAX_VERTICES];
+    uint16_t count = 0;
+    for (int index = 0; index < hull->face_count; index++) {
+        const tb_hull_face *face = &hull->faces[index];
+        for (int i = 0; i < face->corner_count; i++) {
+            uint16_t from = hull->corners[face->first_corner + i];
+            uint16_t to = hull->corners[face->first_corner + (i + 1) % face->corner_count];
+            uint16_t *head = &heads[from < to ? from : to];
+            uint16_t twin = *head;
+            while (twin && (edges[twin - 1].vertices[0] != to || edges[twin - 1].vertices[1] != from)) {
+                twin = links[twin - 1];
+            }
+            if (twin) {
+                edges[twin - 1].faces[1] = (uint16_t)index;
+            } else {
+                edges[count] = (tb_hull_edge){{from, to}, {(uint16_t)index, 0}};
+                links[count] = *head;
+                *head = ++count;
+            }
+        }
+    }
+    hull->edges = edges;
+}
+
+// Sums the tetrahedra from a vertex to each facet (Tonon, "Explicit Exact Formulas for the 3-D Tetrahedron Inertia
+// Tensor in Terms of its Vertex Coordinates", 2004). Returns the centroid.
+static tb_precise weigh(tb_hull *hull, const tb_quickhull *surface) {
+    tb_precise origin = tb_widen(surface->points[0]);
+    double volume = 0;
+    tb_precise first = {0};
+    tb_precise second[3] = {0};
+    for (uint32_t i = 0; i < surface->facet_count; i++) {
+        tb_precise terms[4];
+        for (int corner = 0; corner < 3; corner++) {
+            terms[corner] = tb_precise_sub(tb_widen(surface->points[surface->facets[i].vertices[corner]]), origin);
+        }
+        terms[3] = tb_precise_add(tb_precise_add(terms[0], terms[1]), terms[2]);
+        double part = tb_precise_dot(terms[0], tb_precise_cross(terms[1], terms[2])) / 6;
+        volume += part;
+        first = tb_precise_add_scaled(first, terms[3], part / 4);
+        for (int term = 0; term < 4; term++) {
+            second[0] = tb_precise_add_scaled(second[0], terms[term], terms[term].x * part / 20);
+            second[1] = tb_precise_add_scaled(second[1], terms[term], terms[term].y * part / 20);
+            second[2] = tb_precise_add_scaled(second[2], terms[term], terms[term].z * part / 20);
+        }
+    }
+    tb_precise center = tb_precise_scale(first, 1 / volume);
+    tb_vec3 x = tb_narrow(tb_precise_add_scaled(second[0], first, -center.x));
+    tb_vec3 y = tb_narrow(tb_precise_add_scaled(second[1], first, -center.y));
+    tb_vec3 z = tb_narrow(tb_precise_add_scaled(second[2], first, -center.z));
+    hull->volume = (float)volume;
+    hull->inertia = (tb_mat3){{y.y + z.z, -x.y, -x.z}, {-x.y, x.x + z.z, -y.z}, {-x.z, -y.z, x.x + y.y}};
+    return tb_precise_add(origin, center);
+}
+
+static void measure(tb_hull *hull, const tb_polytope *polytope) {
+    tb_precise centroid = weigh(hull, &polytope->surface);
+    hull->centroid = tb_narrow(centroid);
+    hull->inner_radius = FLT_MAX;
+    for (int i = 0; i < hull->face_count; i++) {
+        tb_precise corner = tb_widen(hull->vertices[hull->corners[hull->faces[i].first_corner]]);
+        double depth = tb_precise_dot(tb_precise_sub(corner, centroid), polytope->polygons[i].normal);
+        hull->inner_radius = tb_minf(hull->inner_radius, (float)depth);
+    }
+    for (int i = 0; i < hull->vertex_count; i++) {
+        hull->outer_radius = tb_maxf(hull->outer_radius, tb_distance(hull->vertices[i], hull->centroid));
+    }
+}
+
+static tb_hull *pack(const tb_polytope *polytope) {
+    int vertex_count = (int)polytope->surface.point_count;
+    int face_count = (int)polytope->polygon_count;
+    size_t header_size = (sizeof(tb_hull) + sizeof(tb_quad) - 1) / sizeof(tb_quad) * sizeof(tb_quad);
+    size_t vertex_quad_size = quads_for(vertex_count) * sizeof(tb_quad3);
+    size_t offset_size = quads_for(face_count) * sizeof(tb_quad);
+    size_t vertex_size = (size_t)vertex_count * sizeof(tb_vec3);
+    size_t face_size = (size_t)face_count * sizeof(tb_hull_face);
+    size_t edge_size = polytope->corner_count / 2 * sizeof(tb_hull_edge);
+    char *cursor = calloc(1, header_size + vertex_quad_size + 4 * offset_size + vertex_size + face_size + edge_size +
+                                 polytope->corner_count);
+    if (!cursor) {
+        return NULL;
+    }
+    tb_hull *hull = take(&cursor, header_size);
+    tb_quad3 *vertex_quads = take(&cursor, vertex_quad_size);
+    tb_quad3 *normal_quads = take(&cursor, 3 * offset_size);
+    tb_quad *offset_quads = take(&cursor, offset_size);
+    tb_vec3 *vertices = take(&cursor, vertex_size);
+    tb_hull_face *faces = take(&cursor, face_size);
+    tb_hull_edge *edges = take(&cursor, edge_size);
+    uint8_t *corners = take(&cursor, polytope->corner_count);
+
+    hull->vertex_count = vertex_count;
+    hull->face_count = face_count;
+    hull->edge_count = (int)polytope->corner_count / 2;
+    for (uint32_t i = 0; i < polytope->corner_count; i++) {
+        corners[i] = (uint8_t)polytope->corners[i];
+    }
+    hull->corners = corners;
+    pack_vertices(hull, polytope->surface.points, vertices, vertex_quads);
+    pack_faces(hull, polytope->polygons, faces, normal_quads, offset_quads);
+    pack_edges(hull, edges);
+    measure(hull, polytope);
+    atomic_init(&hull->references, 1);
+    return hull;
+}
+
+tb_hull *tb_hull_create(const tb_vec3 *points, size_t count, int max_vertices, tb_error *error) {
+    if (max_vertices < 4 || max_vertices > TB_HULL_MAX_VERTICES) {
+        tb_error_set(error, TB_INVALID, "a hull has 4 to %d vertices, not %d", TB_HULL_MAX_VERTICES, max_vertices);
+        return NULL;
+    }
+    tb_arena scratch = {0};
+    tb_polytope polytope;
+    tb_hull *hull = NULL;
+    if (tb_polytope_build(points, count, (uint32_t)max_vertices, &scratch, &polytope, error)) {
+        hull = pack(&polytope);
+        if (!hull) {
+            (void)tb_fail_memory(error);
+        }
+    }
+    tb_arena_free(&scratch);
+    return hull;
+}
+
+tb_hull *tb_hull_retain(tb_hull *hull) {
+    atomic_fetch_add(&hull->references, 1);
+    return hull;
+}
+
+void tb_hull_release(tb_hull *hull) {
+    if (hull && atomic_fetch_sub(&hull->references, 1) == 1) {
+        free(hull);
+    }
+}
+
+static bool check_hull(const tb_shape *shape, tb_error *error) {
+    return shape->hull || tb_fail(error, TB_INVALID, "the hull is missing");
+}
+
+static tb_aabb hull_bounds(const tb_shape *shape, tb_transform pose) {
+    const tb_hull *hull = shape->hull;
+    tb_mat3 rows = tb_mat3_transpose(tb_mat3_from_quat(pose.rotation));
+    tb_quad3 low = tb_quad3_splat(tb_splat(FLT_MAX));
+    tb_quad3 high = tb_quad3_splat(tb_splat(-FLT_MAX));
+    for (size_t i = 0; i < quads_for(hull->vertex_count); i++) {
+        tb_quad x = tb_quad3_dot(tb_quad3_splat(rows.x), hull->vertex_quads[i]);
+        tb_quad y = tb_quad3_dot(tb_quad3_splat(rows.y), hull->vertex_quads[i]);
+        tb_quad z = tb_quad3_dot(tb_quad3_splat(rows.z), hull->vertex_quads[i]);
+        low = (tb_quad3){tb_quad_min(low.x, x), tb_quad_min(low.y, y), tb_quad_min(low.z, z)};
+        high = (tb_quad3){tb_quad_max(high.x, x), tb_quad_max(high.y, y), tb_quad_max(high.z, z)};
+    }
+    tb_aabb bounds = tb_boxes_union(&(tb_boxes){low, high});
+    return (tb_aabb){tb_add(bounds.min, pose.position), tb_add(bounds.max, pose.position)};
+}
+
+static tb_mass hull_mass(const tb_shape *shape) {
+    return (tb_mass){shape->hull->volume, shape->hull->centroid, shape->hull->inertia};
+}
+
+static bool raycast_hull(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
+    tb_ray_span span = tb_whole_ray(ray);
+    for (int i = 0; i < shape->hull->face_count; i++) {
+        if (!tb_clip_ray(ray, shape->hull->faces[i].normal, shape->hull->faces[i].offset, &span)) {
+            return false;
+        }
+    }
+    return tb_report_hit(hit, span.enter, span.normal);
+}
+
+static float hull_inner_radius(const tb_shape *shape) {
+    return shape->hull->inner_radius;
+}
+
+static float hull_reach(const tb_shape *shape, tb_vec3 point) {
+    float most = 0;
+    for (int i = 0; i < shape->hull->vertex_count; i++) {
+        most = tb_maxf(most, tb_length_squared(tb_sub(shape->hull->vertices[i], point)));
+    }
+    return sqrtf(most);
+}
+
+static uint64_t hash_hull(const tb_shape *shape) {
+    return shape->hull->hash;
+}
+
+static void retain_hull(const tb_shape *shape) {
+    tb_hull_retain(shape->hull);
+}
+
+static void release_hull(const tb_shape *shape) {
+    tb_hull_release(shape->hull);
+}
+
+const tb_kind tb_hull_kind = {
+    .name = "convex",
+    .can_be_dynamic = true,
+    .check = check_hull,
+    .bounds = hull_bounds,
+    .raycast = raycast_hull,
+    .reach = hull_reach,
+    .hash = hash_hull,
+    .mass = hull_mass,
+    .inner_radius = hull_inner_radius,
+    .retain = retain_hull,
+    .release = release_hull,
+};

@@ -1,0 +1,198 @@
+// Meshes as shapes. A search is taken into the mesh's own frame, so one tree serves every scale.
+#include "sim/base/hash.h"
+#include "sim/shape/kind.h"
+#include "sim/shape/mesh_data.h"
+#include "sim/shape/precise.h"
+
+#define MOST_SCALE 1e9f // and its inverse is the least
+
+static tb_vec3 unscale(tb_vec3 v, tb_vec3 scale) {
+    return (tb_vec3){v.x / scale.x, v.y / scale.y, v.z / scale.z};
+}
+
+static tb_aabb box_between(tb_vec3 a, tb_vec3 b) {
+    return (tb_aabb){tb_min(a, b), tb_max(a, b)};
+}
+
+static tb_aabb scaled_bounds(const tb_scaled_mesh *shape) {
+    tb_aabb bounds = shape->mesh->tree.bounds;
+    return box_between(tb_mul(bounds.min, shape->scale), tb_mul(bounds.max, shape->scale));
+}
+
+typedef struct box_search {
+    const tb_scaled_mesh *shape;
+    tb_aabb box;
+    bool is_uneven, is_mirrored;
+    tb_triangle_visitor *visit;
+    void *context;
+} box_search;
+
+// Swapping the last two vertices swaps the first edge with the last.
+static uint8_t reverse_edges(uint8_t edges) {
+    return (uint8_t)((edges & 1) << 2 | (edges & 2) | (edges & 4) >> 2);
+}
+
+static bool offer_triangle(void *context, uint32_t place) {
+    const box_search *search = context;
+    const tb_mesh *mesh = search->shape->mesh;
+    tb_mesh_triangle stored = mesh->triangles[place];
+    tb_vec3 a = tb_mul(mesh->vertices[stored.vertices[0]], search->shape->scale);
+    tb_vec3 b = tb_mul(mesh->vertices[stored.vertices[1]], search->shape->scale);
+    tb_vec3 c = tb_mul(mesh->vertices[stored.vertices[2]], search->shape->scale);
+    if (!tb_aabb_overlaps(tb_aabb_include(box_between(a, b), c), search->box)) {
+        return true;
+    }
+    if (search->is_uneven) {
+        tb_mesh_rescale_ridges(search->shape, &stored);
+    }
+    tb_triangle triangle = {{a, b, c}, stored.index, stored.front_ridges, stored.back_ridges};
+    if (search->is_mirrored) {
+        triangle = (tb_triangle){
+            {a, c, b}, stored.index, reverse_edges(stored.front_ridges), reverse_edges(stored.back_ridges)};
+    }
+    return search->visit(search->context, &triangle);
+}
+
+void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor *visit, void *context) {
+    tb_vec3 scale = shape->scale;
+    box_search search = {
+        .shape = shape,
+        .box = box,
+        .is_uneven = tb_smallest(tb_abs(scale)) != tb_largest(tb_abs(scale)),
+        .is_mirrored = scale.x * scale.y * scale.z < 0,
+        .visit = visit,
+        .context = context,
+    };
+    tb_aabb own = box_between(unscale(box.min, scale), unscale(box.max, scale));
+    tb_vec3 rounding = tb_scale(tb_max(tb_abs(own.min), tb_abs(own.max)), 2 * FLT_EPSILON);
+    tb_bvh_query(&shape->mesh->tree, (tb_aabb){tb_sub(own.min, rounding), tb_add(own.max, rounding)}, offer_triangle,
+                 &search);
+}
+
+// Vertices are sheared so that the ray runs up an axis. Triangles that share an edge then agree exactly on which side
+// of it the ray passes (Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection", 2013).
+typedef struct ray_search {
+    const tb_mesh *mesh;
+    tb_precise origin;
+    tb_precise across, up, along; // the rows of the shear
+    float distance;
+    const tb_mesh_triangle *nearest;
+} ray_search;
+
+static ray_search begin_ray(const tb_mesh *mesh, tb_vec3 origin, tb_vec3 direction, float limit) {
+    tb_vec3 size = tb_abs(direction);
+    int axis = size.y > size.x ? 1 : 0;
+    axis = size.z > tb_component(size, axis) ? 2 : axis;
+    tb_precise along = tb_precise_scale(tb_widen(tb_axis(axis)), 1.0 / tb_component(direction, axis));
+    int second = (axis + 1) % 3;
+    int third = (axis + 2) % 3;
+    return (ray_search){
+        .mesh = mesh,
+        .origin = tb_widen(origin),
+        .across = tb_precise_add_scaled(tb_widen(tb_axis(second)), along, -tb_component(direction, second)),
+        .up = tb_precise_add_scaled(tb_widen(tb_axis(third)), along, -tb_component(direction, third)),
+        .along = along,
+        .distance = limit,
+    };
+}
+
+// Rounding to floats makes the products in `side_of` exact.
+static inline tb_precise shear(const ray_search *search, uint32_t vertex) {
+    tb_precise offset = tb_precise_sub(tb_widen(search->mesh->vertices[vertex]), search->origin);
+    return (tb_precise){(float)tb_precise_dot(offset, search->across), (float)tb_precise_dot(offset, search->up),
+                        tb_precise_dot(offset, search->along)};
+}
+
+static double side_of(tb_precise from, tb_precise to) {
+    return from.x * to.y - from.y * to.x;
+}
+
+static float try_triangle(void *context, uint32_t place) {
+    ray_search *search = context;
+    const tb_mesh_triangle *triangle = &search->mesh->triangles[place];
+    tb_precise a = shear(search, triangle->vertices[0]);
+    tb_precise b = shear(search, triangle->vertices[1]);
+    tb_precise c = shear(search, triangle->vertices[2]);
+    double u = side_of(b, c);
+    double v = side_of(c, a);
+    double w = side_of(a, b);
+    if ((u < 0 || v < 0 || w < 0) == (u > 0 || v > 0 || w > 0)) {
+        return search->distance;
+    }
+    float distance = (float)((u * a.z + v * b.z + w * c.z) / (u + v + w));
+    bool wins_tie = !search->nearest || triangle->index < search->nearest->index;
+    if (distance >= 0 && (distance < search->distance || (distance == search->distance && wins_tie))) {
+        search->distance = fabsf(distance);
+        search->nearest = triangle;
+    }
+    return search->distance;
+}
+
+static bool raycast_mesh(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
+    const tb_mesh *mesh = shape->mesh.mesh;
+    tb_vec3 scale = shape->mesh.scale;
+    tb_vec3 origin = unscale(ray.origin, scale);
+    tb_vec3 direction = unscale(ray.direction, scale);
+    ray_search search = begin_ray(mesh, origin, direction, ray.max_distance);
+    tb_bvh_cast(&mesh->tree, origin, direction, ray.max_distance, try_triangle, &search);
+    if (!search.nearest) {
+        return false;
+    }
+    const uint32_t *corners = search.nearest->vertices;
+    tb_precise area = tb_precise_area(tb_widen(mesh->vertices[corners[0]]), tb_widen(mesh->vertices[corners[1]]),
+                                      tb_widen(mesh->vertices[corners[2]]));
+    tb_vec3 normal = tb_normalize(unscale(tb_narrow(tb_precise_normalize(area)), scale));
+    *hit = (tb_ray_hit){
+        .distance = search.distance,
+        .normal = tb_dot(normal, ray.direction) > 0 ? tb_sub(tb_splat(0), normal) : normal,
+        .triangle = search.nearest->index,
+    };
+    return true;
+}
+
+static bool check_mesh(const tb_shape *shape, tb_error *error) {
+    if (!shape->mesh.mesh) {
+        return tb_fail(error, TB_INVALID, "the mesh is missing");
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        float size = fabsf(tb_component(shape->mesh.scale, axis));
+        if (!tb_check_between("the size of scale", size, 1 / MOST_SCALE, MOST_SCALE, error)) {
+            return false;
+        }
+    }
+    tb_aabb bounds = scaled_bounds(&shape->mesh);
+    return (tb_is_in_range(bounds.min) && tb_is_in_range(bounds.max)) ||
+           tb_fail(error, TB_INVALID, "scale takes the mesh over %g m out", TB_MAX_DISTANCE);
+}
+
+static tb_aabb mesh_bounds(const tb_shape *shape, tb_transform pose) {
+    return tb_aabb_transform(scaled_bounds(&shape->mesh), pose);
+}
+
+static float mesh_reach(const tb_shape *shape, tb_vec3 point) {
+    tb_aabb bounds = scaled_bounds(&shape->mesh);
+    return tb_length(tb_max(tb_sub(point, bounds.min), tb_sub(bounds.max, point)));
+}
+
+static uint64_t hash_mesh(const tb_shape *shape) {
+    return tb_hash_bytes(shape->mesh.mesh->hash, &shape->mesh.scale, sizeof shape->mesh.scale);
+}
+
+static void retain_mesh(const tb_shape *shape) {
+    tb_mesh_retain(shape->mesh.mesh);
+}
+
+static void release_mesh(const tb_shape *shape) {
+    tb_mesh_release(shape->mesh.mesh);
+}
+
+const tb_kind tb_mesh_kind = {
+    .name = "triangle_mesh",
+    .check = check_mesh,
+    .bounds = mesh_bounds,
+    .raycast = raycast_mesh,
+    .reach = mesh_reach,
+    .hash = hash_mesh,
+    .retain = retain_mesh,
+    .release = release_mesh,
+};

@@ -1,0 +1,22 @@
+// From a cloud of points to a convex solid of polygons: the steps between the quickhull and a tb_hull.
+#pragma once
+
+#include "sim/shape/quickhull.h"
+
+typedef struct tb_polygon {
+    tb_precise normal; // outward, unit
+    double area;       // in square metres
+    uint32_t first_corner, corner_count;
+} tb_polygon;
+
+typedef struct tb_polytope {
+    tb_quickhull surface; // its points are the vertices, and nothing else
+    tb_polygon *polygons;
+    uint32_t polygon_count;
+    uint32_t *corners; // each polygon's vertices, counter-clockwise from outside
+    uint32_t corner_count;
+} tb_polytope;
+
+// As tb_hull_create, with the result in `arena`, and with any limit from 4 up.
+bool tb_polytope_build(const tb_vec3 *points, size_t count, uint32_t max_vertices, tb_arena *arena,
+                       tb_polytope *polytope, tb_error *error);

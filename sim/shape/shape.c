@@ -1,0 +1,38 @@
+#include "sim/shape/kind.h"
+
+static const tb_kind *const kinds[TB_SHAPE_KIND_COUNT] = {
+    [TB_SPHERE] = &tb_sphere_kind, [TB_CAPSULE] = &tb_capsule_kind, [TB_BOX] = &tb_box_kind,
+    [TB_HULL] = &tb_hull_kind,     [TB_PLANE] = &tb_plane_kind,     [TB_MESH] = &tb_mesh_kind,
+};
+
+const tb_kind *tb_kind_of(const tb_shape *shape) {
+    return kinds[shape->kind];
+}
+
+bool tb_check_between(const char *field, float value, float low, float high, tb_error *error) {
+    return (value >= low && value <= high) ||
+           tb_fail(error, TB_INVALID, "%s is %g, but must be from %g to %g", field, value, low, high);
+}
+
+bool tb_shape_check(const tb_shape *shape, tb_error *error) {
+    if ((unsigned)shape->kind >= TB_SHAPE_KIND_COUNT) {
+        return tb_fail(error, TB_INVALID, "there is no kind of shape numbered %d", (int)shape->kind);
+    }
+    return tb_kind_of(shape)->check(shape, error) || tb_fail_at(error, "%s", tb_kind_of(shape)->name);
+}
+
+tb_aabb tb_shape_bounds(const tb_shape *shape, tb_transform pose) {
+    return tb_kind_of(shape)->bounds(shape, pose);
+}
+
+tb_mass tb_shape_mass(const tb_shape *shape, float density) {
+    if (!tb_kind_of(shape)->mass) {
+        return (tb_mass){0};
+    }
+    tb_mass unit = tb_kind_of(shape)->mass(shape);
+    return (tb_mass){unit.mass * density, unit.center, tb_mat3_scale(unit.inertia, density)};
+}
+
+bool tb_shape_raycast(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
+    return tb_kind_of(shape)->raycast(shape, ray, hit);
+}
