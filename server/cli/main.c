@@ -16,6 +16,7 @@ typedef struct subcommand {
 static int help_main(int argc, char **argv);
 
 static const subcommand subcommands[] = {
+    {"watch", tb_watch_main, "subscribe to a world and print its bodies as they move"},
     {"help", help_main, "show this help, or that of a command"},
 };
 

@@ -1,0 +1,19 @@
+// Where a world is: tcp://HOST[:PORT][/WORLD].
+#pragma once
+
+#include "sim/base/error.h"
+
+#include <stdint.h>
+
+enum {
+    TB_DEFAULT_GAME_PORT = 7401
+};
+
+typedef struct tb_address {
+    char host[256]; // a name, or an IPv4 or IPv6 address without brackets
+    uint16_t port;
+    char world[256]; // empty if the URL names none
+} tb_address;
+
+// An IPv6 address goes in brackets, and %XX escapes are decoded. Another scheme is TB_UNSUPPORTED.
+bool tb_address_parse(const char *url, tb_address *address, tb_error *error);

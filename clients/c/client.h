@@ -1,0 +1,47 @@
+// A session with a Tumble server: requests with their replies, and the stream of one world.
+//
+// A client starts no thread and is for one thread at a time. The messages are those of tumble/v1/session.proto.
+#pragma once
+
+#include "clients/c/address.h"
+#include "proto/codec.h"
+
+typedef struct tb_client tb_client;
+
+typedef struct tb_client_options {
+    const char *token;    // or NULL
+    double timeout;       // seconds to wait for the connection, and for each reply
+    size_t message_limit; // bytes in one message from the server, and in all those that wait for tb_client_poll
+} tb_client_options;
+
+tb_client_options tb_client_defaults(void);
+
+// Connects and shakes hands. The address's world plays no part. NULL on failure.
+tb_client *tb_client_connect(const tb_address *address, const tb_client_options *options, tb_error *error);
+void tb_client_close(tb_client *client);
+
+// Sends a request under a fresh id and waits for the reply, which then lives in `arena`. The stream's messages that
+// come meanwhile are kept for tb_client_poll. A refusal is a failure with the server's code and words. The session
+// outlives a refusal or a time-out, though a request that timed out may still take effect.
+bool tb_client_request(tb_client *client, const tb_msg_ClientMessage *request, tb_arena *arena,
+                       tb_msg_ServerMessage *reply, tb_error *error);
+
+// Replaces the subscription, if there is one.
+bool tb_client_subscribe(tb_client *client, const char *world, tb_error *error);
+
+typedef struct tb_client_event {
+    tb_msg_ServerMessage message; // stream_start, snapshot or stream_end; it lasts until the next poll or the close
+    size_t size;                  // its bytes on the wire, without the length before them
+} tb_client_event;
+
+typedef enum tb_poll_status {
+    TB_POLL_EVENT,
+    TB_POLL_IDLE,   // nothing came in time
+    TB_POLL_FAILED, // the session is over, and every later call fails in the same way
+} tb_poll_status;
+
+// Waits up to `seconds`, which may be 0 or INFINITY, for the stream's next message.
+tb_poll_status tb_client_poll(tb_client *client, double seconds, tb_client_event *event, tb_error *error);
+
+// For a caller's own event loop: poll until TB_POLL_IDLE, then wait for this descriptor to be readable.
+int tb_client_descriptor(const tb_client *client);

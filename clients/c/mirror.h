@@ -1,0 +1,32 @@
+// A client's copy of a world, kept up to date from the stream's messages.
+#pragma once
+
+#include "proto/codec.h"
+
+typedef struct tb_mirror_body {
+    uint32_t id;
+    float position[3]; // of the pivot
+    float rotation[4];
+    bool sleeping;
+    const tb_msg_Body *description; // its name, colliders and mesh, as they were when we first heard of it
+    tb_arena arena;                 // holds the description, unless the scene does
+} tb_mirror_body;
+
+// All zeros is an empty mirror. Read it freely; a pointer into it lasts until the next message is applied.
+typedef struct tb_mirror {
+    uint64_t tick;
+    uint64_t epoch;
+    TB_ARRAY(tb_mirror_body) bodies; // by id
+    tb_msg_StreamStart start;        // the world and its meshes as the stream began
+    tb_arena arena;
+} tb_mirror;
+
+// Starts afresh at a stream_start, follows a snapshot, and ignores the rest. After a failure the mirror is safe to
+// read, but no longer the server's world: subscribe again.
+bool tb_mirror_apply(tb_mirror *mirror, const tb_msg_ServerMessage *message, tb_error *error);
+
+// NULL if there is no such body.
+const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id);
+
+// Leaves it empty.
+void tb_mirror_free(tb_mirror *mirror);
