@@ -1,1 +1,76 @@
-export { Client } from "tumble-client";
+// The viewer: link -> playback -> world view -> stage, with the panel beside them.
+
+import type { Mirror, MirrorUpdate } from "tumble-client";
+import { Link } from "./link.js";
+import * as panel from "./panel.js";
+import { Playback } from "./playback.js";
+import { Stage } from "./stage.js";
+import { WorldView } from "./world_view.js";
+
+const server = new URL(".", location.href);
+const view = new WorldView();
+const stage = openStage();
+let playback: Playback | undefined;
+let framedScene: string | undefined;
+let needsToken = false;
+
+function openStage(): Stage {
+    try {
+        return new Stage(panel.element("stage"), view);
+    } catch (error) {
+        panel.element("failure").hidden = false;
+        throw error;
+    }
+}
+
+function onUpdate(update: MirrorUpdate, mirror: Mirror): void {
+    if (update.reset) {
+        view.reset(mirror.meshes);
+        playback = new Playback(view, mirror);
+        stage.invalidate();
+    }
+    if (playback?.push(update, mirror.tick)) {
+        stage.invalidate();
+    }
+    // After a mere reconnection the camera stays where the user put it.
+    const scene = `${mirror.epoch} ${mirror.world}`;
+    if (update.reset && scene !== framedScene) {
+        framedScene = scene;
+        stage.frame();
+    }
+    panel.showFigures(mirror);
+}
+
+function onWorlds(names: string[], wanted: string | undefined): void {
+    const open = names.find((name) => name === wanted);
+    panel.showWorlds(names, open);
+    panel.showHowToUpload(server, wanted, needsToken);
+    if (view.visible !== (open !== undefined)) {
+        view.visible = !view.visible;
+        stage.invalidate();
+    }
+}
+
+function askForToken(refused: boolean): Promise<string> {
+    needsToken = true;
+    return panel.askForToken(refused);
+}
+
+const chosen = new URLSearchParams(location.search).get("world") || undefined;
+const link = new Link(server, { onState: panel.showState, onWorlds, onUpdate, askForToken }, chosen);
+
+const worlds = panel.element<HTMLSelectElement>("worlds");
+worlds.addEventListener("change", () => {
+    history.replaceState(null, "", `?${new URLSearchParams({ world: worlds.value })}`);
+    link.choose(worlds.value);
+});
+panel.bindButton("frame", () => stage.frame());
+panel.bindButton("colliders", (button) => {
+    const shown = button.getAttribute("aria-pressed") !== "true";
+    button.setAttribute("aria-pressed", String(shown));
+    view.showColliders(shown);
+    stage.invalidate();
+});
+
+stage.run((seconds) => playback?.advance(seconds) ?? false);
+await link.run();

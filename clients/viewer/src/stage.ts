@@ -1,0 +1,142 @@
+// The renderer, the lights and the orbiting camera.
+
+import {
+    type Box3,
+    DirectionalLight,
+    Fog,
+    HemisphereLight,
+    MathUtils,
+    PerspectiveCamera,
+    Scene,
+    Vector3,
+    WebGLRenderer,
+} from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { SKY } from "./palette.js";
+import type { WorldView } from "./world_view.js";
+
+const TOWARDS_CAMERA = new Vector3(0.5, 0.55, 0.85).normalize();
+const TOWARDS_SUN = new Vector3(-0.45, 1, 0.5).normalize();
+const SHADOW_TEXELS = 2048;
+/** Metres from the camera to the middle of a scene that has nothing in it. */
+const EMPTY_DISTANCE = 15;
+
+export class Stage {
+    readonly #renderer: WebGLRenderer;
+    readonly #scene = new Scene();
+    readonly #camera = new PerspectiveCamera(35);
+    readonly #controls: OrbitControls;
+    readonly #sun = new DirectionalLight("#fff4e2", 1.9);
+    readonly #fog = new Fog(SKY);
+    #sceneRadius = 1;
+    #stale = true;
+
+    /** Throws if the browser has no WebGL 2. */
+    constructor(
+        canvas: HTMLCanvasElement,
+        private readonly view: WorldView,
+    ) {
+        this.#renderer = new WebGLRenderer({ canvas, antialias: true });
+        this.#renderer.shadowMap.enabled = true;
+        this.#sun.castShadow = true;
+        this.#sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
+        this.#sun.shadow.radius = 3;
+        const fill = new DirectionalLight("#dbe6ff", 0.35);
+        fill.position.set(1, 0.1, 0.3);
+        this.#scene.background = SKY;
+        this.#scene.fog = this.#fog;
+        this.#scene.add(view, this.#sun, this.#sun.target, fill, new HemisphereLight("#e6eeff", "#a8a4a6", 1.65));
+
+        this.#camera.position.copy(TOWARDS_CAMERA).multiplyScalar(EMPTY_DISTANCE);
+        this.#controls = new OrbitControls(this.#camera, canvas);
+        this.#controls.enableDamping = true;
+        this.#controls.dampingFactor = 0.15;
+        this.#controls.addEventListener("change", () => this.invalidate());
+        canvas.addEventListener("webglcontextrestored", () => this.invalidate());
+        new ResizeObserver(() => this.#resize()).observe(canvas);
+        this.#resize();
+    }
+
+    /** Calls `advance` before each frame, and draws only if it returns true or something else has changed. */
+    run(advance: (seconds: number) => boolean): void {
+        let before: number | undefined;
+        this.#renderer.setAnimationLoop((now) => {
+            const changed = advance((now - (before ?? now)) / 1000);
+            before = now;
+            this.#controls.update();
+            if (changed || this.#stale) {
+                this.#draw();
+            }
+        });
+    }
+
+    invalidate(): void {
+        this.#stale = true;
+    }
+
+    /** Backs the camera away until the whole scene is in sight. */
+    frame(): void {
+        const bounds = this.view.centre();
+        const distance = bounds.isEmpty() ? EMPTY_DISTANCE : this.#distanceToSee(bounds);
+        this.#sceneRadius = bounds.isEmpty() ? 1 : bounds.max.length();
+        this.#controls.target.setScalar(0);
+        this.#controls.minDistance = distance / 1000;
+        this.#controls.maxDistance = distance * 100;
+        this.#camera.position.copy(TOWARDS_CAMERA).multiplyScalar(distance);
+        this.invalidate();
+    }
+
+    /** For bounds centred on the origin. */
+    #distanceToSee({ max }: Box3): number {
+        const slope = Math.tan(MathUtils.degToRad(this.#camera.fov / 2));
+        const right = this.#camera.up.clone().cross(TOWARDS_CAMERA).normalize();
+        const up = TOWARDS_CAMERA.clone().cross(right);
+        const distances = Array.from({ length: 8 }, (_, i) => {
+            const corner = new Vector3(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1).multiply(max);
+            const offCentre = Math.max(Math.abs(corner.dot(up)), Math.abs(corner.dot(right)) / this.#camera.aspect);
+            return corner.dot(TOWARDS_CAMERA) + offCentre / slope;
+        });
+        return Math.max(...distances) || EMPTY_DISTANCE;
+    }
+
+    #resize(): void {
+        const { clientWidth, clientHeight } = this.#renderer.domElement;
+        if (clientWidth > 0 && clientHeight > 0) {
+            this.#renderer.setDrawingBufferSize(clientWidth, clientHeight, Math.min(devicePixelRatio, 2));
+            this.#camera.aspect = clientWidth / clientHeight;
+            this.#draw();
+        }
+    }
+
+    /** Depth range, fog and shadows follow the zoom, so that a bolt and a city both look right. */
+    #draw(): void {
+        const distance = this.#controls.getDistance();
+        const depth = Math.max(distance, this.#sceneRadius);
+        this.#fog.near = 1.5 * depth;
+        this.#fog.far = 6 * depth;
+        this.#camera.near = distance / 50;
+        this.#camera.far = 10 * depth;
+        this.#camera.updateProjectionMatrix();
+        this.#aimSun(Math.min(2 * distance, 0.6 * depth + 0.2 * this.#sceneRadius), depth);
+        this.view.prepare(this.#camera, distance);
+        this.#renderer.render(this.#scene, this.#camera);
+        this.#stale = false;
+    }
+
+    #aimSun(reach: number, depth: number): void {
+        const { position, target, shadow } = this.#sun;
+        target.position.copy(this.#controls.target);
+        position.copy(target.position).addScaledVector(TOWARDS_SUN, 2 * depth);
+        Object.assign(shadow.camera, {
+            left: -reach,
+            right: reach,
+            bottom: -reach,
+            top: reach,
+            near: 0,
+            far: 4 * depth,
+        });
+        shadow.camera.updateProjectionMatrix();
+        // As wide as the blur, or lit surfaces would shadow themselves.
+        shadow.normalBias = (shadow.radius * 2 * reach) / SHADOW_TEXELS;
+    }
+}

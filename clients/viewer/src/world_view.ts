@@ -1,0 +1,178 @@
+// The picture of one world: each body's looks and, on request, its colliders.
+
+import {
+    Box3,
+    type Camera,
+    DoubleSide,
+    Group,
+    Matrix4,
+    MeshBasicMaterial,
+    MeshStandardMaterial,
+    Quaternion,
+    Vector3,
+} from "three";
+import { type Body, BodyType, type MirroredBody } from "tumble-client";
+import { boundsOfInterest } from "./framing.js";
+import { Ground } from "./ground.js";
+import { type Instance, Layer } from "./layer.js";
+import { BACKDROP, bodyColor, colliderColor } from "./palette.js";
+import type { Cast, Pose } from "./playback.js";
+import { colliderParts, type Meshes, meshPart } from "./shapes.js";
+
+interface DrawnBody {
+    readonly definition: Body;
+    settled: Pose;
+    readonly pose: Matrix4;
+    readonly looks: Instance[];
+    readonly grounds: Ground[];
+    colliders: Instance[];
+}
+
+const UNIT_SCALE = new Vector3(1, 1, 1);
+const [position, toPosition] = [new Vector3(), new Vector3()];
+const [rotation, toRotation] = [new Quaternion(), new Quaternion()];
+
+export class WorldView extends Group implements Cast {
+    readonly #bodies = new Map<number, DrawnBody>();
+    readonly #moved = new Set<DrawnBody>();
+    readonly #grounds = new Group();
+    readonly #fade = { value: 0 };
+    readonly #looks = new Layer({ material: looksMaterial(this.#fade), geometry: "surface", shadows: true });
+    readonly #fills = new Layer({ material: fillMaterial(), geometry: "surface", shadows: false });
+    readonly #outlines = new Layer({ material: outlineMaterial(), geometry: "outline", shadows: false });
+    /** The point in the world that is drawn at 0, 0, 0. It keeps a distant scene within the precision of floats. */
+    readonly #origin = new Vector3();
+    #meshes: Meshes = new Map();
+    #showsColliders = false;
+
+    constructor() {
+        super();
+        this.add(this.#grounds, this.#looks, this.#fills, this.#outlines);
+    }
+
+    reset(meshes: Meshes): void {
+        for (const id of this.#bodies.keys()) {
+            this.removeBody(id);
+        }
+        this.#meshes = meshes;
+    }
+
+    createBody({ id, definition }: MirroredBody, settled: Pose): void {
+        const mesh = definition.mesh && meshPart(this.#meshes.get(definition.mesh), definition.scale);
+        const color = bodyColor(definition);
+        const parts = mesh ? [mesh] : colliderParts(definition, this.#meshes);
+        const body: DrawnBody = {
+            definition,
+            settled,
+            pose: new Matrix4(),
+            looks: parts.map((part) => this.#looks.addPart(part, color)),
+            grounds: Ground.allOf(definition),
+            colliders: [],
+        };
+        for (const ground of body.grounds) {
+            this.#grounds.add(ground);
+        }
+        this.#bodies.set(id, body);
+        this.#drawColliders(body, this.#showsColliders);
+        this.moveBody(settled, 1);
+    }
+
+    removeBody(id: number): void {
+        const body = this.#bodies.get(id);
+        if (!body) {
+            return;
+        }
+        this.#drawColliders(body, false);
+        for (const instance of body.looks) {
+            instance.remove();
+        }
+        for (const ground of body.grounds) {
+            ground.discard();
+        }
+        this.#bodies.delete(id);
+        this.#moved.delete(body);
+    }
+
+    moveBody(pose: Pose, share: number): void {
+        const body = this.#bodies.get(pose.id);
+        if (!body) {
+            return;
+        }
+        if (share === 1) {
+            body.settled = pose;
+        }
+        position.fromArray(body.settled.position).lerp(toPosition.fromArray(pose.position), share);
+        rotation.fromArray(body.settled.rotation).slerp(toRotation.fromArray(pose.rotation), share);
+        body.pose.compose(position.sub(this.#origin), rotation.normalize(), UNIT_SCALE);
+        this.#moved.add(body);
+    }
+
+    showColliders(shown: boolean): void {
+        this.#showsColliders = shown;
+        this.#fade.value = shown ? 1 : 0;
+        for (const body of this.#bodies.values()) {
+            this.#drawColliders(body, shown);
+        }
+    }
+
+    /** Moves the middle of the scene to 0, 0, 0, and returns its bounds there. */
+    centre(): Box3 {
+        const extents = [...this.#bodies.values()].map(({ looks, pose, definition }) => ({
+            bounds: looks.reduce((all, instance) => all.union(instance.boundsAt(pose)), new Box3()),
+            fixed: definition.type === BodyType.STATIC,
+        }));
+        const bounds = boundsOfInterest(extents, this.#grounds.children.length > 0);
+        const middle = bounds.getCenter(new Vector3());
+        this.#origin.add(middle);
+        for (const { settled } of this.#bodies.values()) {
+            this.moveBody(settled, 1);
+        }
+        return bounds.translate(middle.negate());
+    }
+
+    /** Brings what will be drawn up to date. `distance` is from the camera to what it looks at. */
+    prepare(camera: Camera, distance: number): void {
+        for (const { pose, looks, colliders, grounds } of this.#moved) {
+            for (const item of [...looks, ...colliders, ...grounds]) {
+                item.place(pose);
+            }
+        }
+        this.#moved.clear();
+        for (const ground of this.#grounds.children as Ground[]) {
+            ground.follow(camera, distance, this.#origin, this.#showsColliders);
+        }
+    }
+
+    #drawColliders(body: DrawnBody, shown: boolean): void {
+        for (const instance of body.colliders) {
+            instance.remove();
+        }
+        const parts = shown ? colliderParts(body.definition, this.#meshes) : [];
+        body.colliders = parts.flatMap((part, index) => {
+            const color = colliderColor(body.definition, index);
+            return [this.#fills.addPart(part, color), this.#outlines.addPart(part, color)];
+        });
+        this.#moved.add(body);
+    }
+}
+
+function looksMaterial(fade: { value: number }): MeshStandardMaterial {
+    // Both sides, because real meshes are often open. The offset lets a collider that lies on the surface show.
+    const offset = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
+    const material = new MeshStandardMaterial({ roughness: 0.45, side: DoubleSide, ...offset });
+    material.onBeforeCompile = (shader) => {
+        Object.assign(shader.uniforms, { fade, backdrop: { value: BACKDROP } });
+        shader.fragmentShader = shader.fragmentShader
+            .replace("void main() {", "uniform float fade;\nuniform vec3 backdrop;\n$&")
+            .replace("#include <color_fragment>", "$&\ndiffuseColor.rgb = mix(diffuseColor.rgb, backdrop, fade);");
+    };
+    return material;
+}
+
+function fillMaterial(): MeshBasicMaterial {
+    return new MeshBasicMaterial({ transparent: true, opacity: 0.3, depthWrite: false });
+}
+
+function outlineMaterial(): MeshBasicMaterial {
+    return new MeshBasicMaterial({ wireframe: true, color: "#b0b0b0" });
+}
