@@ -3,6 +3,7 @@ project(tumble VERSION 0.1.0 DESCRIPTION "A deterministic physics server" LANGUA
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(CTest)
+include(Packages)
 include(Targets)
 
 find_package(PkgConfig REQUIRED)
@@ -27,4 +28,6 @@ add_subdirectory(server/cli)
 
 if(BUILD_TESTING)
     add_subdirectory(tests)
+else()
+    add_subdirectory(tests/bench)
 endif()

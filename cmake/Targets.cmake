@@ -40,3 +40,11 @@ function(tumble_unit_test name)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endfunction()
+
+# tumble_python_test(NAME) declares test_NAME.py, in the current folder, as the unit test of one of our tools.
+function(tumble_python_test name)
+    find_program(TUMBLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+    add_test(NAME ${name} COMMAND "${TUMBLE_PYTHON}" -B -m unittest test_${name}
+             WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+endfunction()

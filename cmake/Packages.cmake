@@ -1,0 +1,33 @@
+# Names every missing package at once, before the first folder to need one stops the configuration.
+# It only warns, since that folder's own search may look in more places.
+
+function(tumble_name_missing_packages jobs)
+    file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/packages.txt" rows REGEX "^(${jobs}) ")
+    set(missing "")
+    foreach(row IN LISTS rows)
+        if(NOT row MATCHES "^[^ ]+ +([^ ]+) +([^ ]+)$")
+            continue()
+        endif()
+        set(package "${CMAKE_MATCH_1}")
+        set(sign "${CMAKE_MATCH_2}")
+        unset(sign_path)
+        if(sign MATCHES "\\.h$")
+            find_file(sign_path "${sign}" PATHS /usr/share/include PATH_SUFFIXES llhttp nanopb NO_CACHE)
+        else()
+            find_program(sign_path "${sign}" NO_CACHE)
+        endif()
+        if(NOT sign_path)
+            string(APPEND missing "  ${package} (for ${sign})\n")
+        endif()
+    endforeach()
+    if(missing)
+        message(WARNING "These packages, by their Debian names, seem to be missing:\n${missing}"
+                        "On Debian 12, ./dev test installs them. -DBUILD_TESTING=OFF does without libcmocka-dev.")
+    endif()
+endfunction()
+
+if(BUILD_TESTING)
+    tumble_name_missing_packages("build|test")
+else()
+    tumble_name_missing_packages(build)
+endif()
