@@ -19,7 +19,7 @@ static unsigned ridge_sides(tb_vec3 a, tb_vec3 b, tb_vec3 c, tb_vec3 wing) {
     tb_precise edge = tb_precise_sub(tb_widen(b), tb_widen(a));
     tb_precise normal = tb_precise_area(tb_widen(a), tb_widen(b), tb_widen(c));
     tb_precise offset = tb_precise_sub(tb_widen(wing), tb_widen(a));
-    double rise = tb_precise_dot(offset, normal) * tb_precise_length(edge);
+    double rise = tb_precise_dot(offset, normal) * tb_precise_norm(edge);
     double run = tb_precise_dot(offset, tb_precise_cross(edge, normal));
     if (fabs(rise) <= -run * FOLDED_SLOPE) {
         return BOTH_SIDES;

@@ -246,7 +246,7 @@ static void add_polygon(face_finder *finder, uint32_t seed_index, tb_polytope *p
     }
     polytope->polygons[polytope->polygon_count++] = (tb_polygon){
         .normal = tb_precise_normalize(area),
-        .area = tb_precise_length(area) / (hull->cells_per_metre * hull->cells_per_metre),
+        .area = tb_precise_norm(area) / (hull->cells_per_metre * hull->cells_per_metre),
         .first_corner = polytope->corner_count,
         .corner_count = count,
     };

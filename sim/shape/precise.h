@@ -40,13 +40,13 @@ static inline tb_precise tb_precise_cross(tb_precise a, tb_precise b) {
     return (tb_precise){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-static inline double tb_precise_length(tb_precise v) {
+static inline double tb_precise_norm(tb_precise v) {
     return sqrt(tb_precise_dot(v, v));
 }
 
 // Zero stays zero.
 static inline tb_precise tb_precise_normalize(tb_precise v) {
-    double length = tb_precise_length(v);
+    double length = tb_precise_norm(v);
     return length > 0 ? tb_precise_scale(v, 1 / length) : v;
 }
 

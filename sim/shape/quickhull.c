@@ -25,7 +25,7 @@ static tb_facet make_facet(const tb_quickhull *hull, uint32_t a, uint32_t b, uin
     tb_facet facet = {.vertices = {a, b, c}, .outside = TB_NONE};
     exact_normal exact = normal_of(hull, facet.vertices);
     tb_precise normal = {(double)exact.x, (double)exact.y, (double)exact.z};
-    facet.area = 0.5 * tb_precise_length(normal);
+    facet.area = 0.5 * tb_precise_norm(normal);
     facet.normal = tb_precise_normalize(normal);
     return facet;
 }
@@ -69,7 +69,7 @@ tb_simplex tb_find_simplex(const tb_vec3 *points, uint32_t count) {
     simplex.corners[0] = farthest_from(points, count, points[0], simplex.axes, 0, &way);
     for (int i = 0; i < 3; i++) {
         simplex.corners[i + 1] = farthest_from(points, count, points[simplex.corners[0]], simplex.axes, i, &way);
-        simplex.spans[i] = tb_precise_length(way);
+        simplex.spans[i] = tb_precise_norm(way);
         simplex.axes[i] = tb_precise_normalize(way);
     }
     return simplex;

@@ -58,7 +58,7 @@ static bool raycast_round(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
     double half = as_capsule(shape).half_height;
     tb_precise start = tb_widen(ray.origin);
     tb_precise way = tb_widen(ray.direction);
-    if (tb_precise_length(from_axis(start, half)) <= radius) {
+    if (tb_precise_norm(from_axis(start, half)) <= radius) {
         return tb_report_hit(hit, 0, tb_negate(ray.direction));
     }
     double time = time_to_enter((tb_precise){start.x, 0, start.z}, (tb_precise){way.x, 0, way.z}, radius);
