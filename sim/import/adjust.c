@@ -1,0 +1,155 @@
+#include "sim/import/adjust.h"
+
+#include "sim/math/transform.h"
+
+#include <string.h>
+
+static void multiply(float *numbers, size_t count, float factor) {
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] *= factor;
+    }
+}
+
+// An absent scale is 1, not 0.
+static void multiply_scale(float scale[3], pb_size_t *count, float factor) {
+    for (int i = 0; i < 3; i++) {
+        scale[i] = *count ? scale[i] * factor : factor;
+    }
+    *count = 3;
+}
+
+static void resize_collider(tb_msg_Collider *collider, float factor) {
+    multiply(collider->position, 3, factor);
+    switch (collider->which_shape) {
+    case tb_msg_Collider_sphere_tag:
+        collider->shape.sphere.radius *= factor;
+        break;
+    case tb_msg_Collider_box_tag:
+        multiply(collider->shape.box.half_extents, 3, factor);
+        break;
+    case tb_msg_Collider_capsule_tag:
+        collider->shape.capsule.radius *= factor;
+        collider->shape.capsule.half_height *= factor;
+        break;
+    case tb_msg_Collider_convex_tag:
+        multiply(collider->shape.convex.points.items, collider->shape.convex.points.count, factor);
+        break;
+    case tb_msg_Collider_plane_tag:
+        collider->shape.plane.offset *= factor;
+        break;
+    case tb_msg_Collider_triangle_mesh_tag:
+        multiply_scale(collider->shape.triangle_mesh.scale, &collider->shape.triangle_mesh.scale_count, factor);
+        break;
+    default:
+        break;
+    }
+}
+
+void tb_resize_physics(tb_msg_Body *body, float factor) {
+    multiply(body->center_of_mass, 3, factor);
+    multiply(body->linear_velocity, 3, factor);
+    for (size_t i = 0; i < body->colliders.count; i++) {
+        resize_collider(&body->colliders.items[i], factor);
+    }
+}
+
+void tb_resize_scene(tb_msg_Scene *scene, float factor) {
+    for (size_t i = 0; i < scene->bodies.count; i++) {
+        tb_msg_Body *body = &scene->bodies.items[i];
+        multiply(body->position, 3, factor);
+        tb_resize_physics(body, factor);
+        if (body->mesh) {
+            multiply_scale(body->scale, &body->scale_count, factor);
+        }
+    }
+    for (size_t i = 0; i < scene->joints.count; i++) {
+        tb_msg_Joint *joint = &scene->joints.items[i];
+        multiply(joint->anchor, 3, factor);
+        multiply(joint->anchor_b, 3, factor);
+        if (joint->type == tb_msg_Joint_Type_SLIDER || joint->type == tb_msg_Joint_Type_DISTANCE) {
+            joint->limits.min *= factor;
+            joint->limits.max *= factor;
+        }
+    }
+}
+
+static void turn_vector(float vector[3], const tb_affine *axes) {
+    double turned[3];
+    tb_affine_apply(axes, (const double[]){vector[0], vector[1], vector[2]}, turned);
+    for (int i = 0; i < 3; i++) {
+        vector[i] = (float)turned[i];
+    }
+}
+
+static void turn_rotation(float rotation[4], pb_size_t *count, const tb_affine *axes) {
+    tb_affine_parts parts;
+    if (tb_affine_split(axes, &parts)) {
+        const double *q = parts.rotation;
+        tb_quat turn = {(float)q[0], (float)q[1], (float)q[2], (float)q[3]};
+        if (*count) {
+            turn = tb_quat_mul(turn, (tb_quat){rotation[0], rotation[1], rotation[2], rotation[3]});
+        }
+        memcpy(rotation, &turn, sizeof turn);
+        *count = 4;
+    }
+}
+
+void tb_swap_collider_axes(tb_msg_Collider *collider, const tb_affine *axes) {
+    turn_vector(collider->position, axes);
+    // A shape that can be restated without a rotation is, since it reads better in reports.
+    bool upright = collider->rotation_count == 0;
+    if (upright && collider->which_shape == tb_msg_Collider_box_tag) {
+        float *half_extents = collider->shape.box.half_extents;
+        turn_vector(half_extents, axes);
+        for (int i = 0; i < 3; i++) {
+            half_extents[i] = fabsf(half_extents[i]);
+        }
+    } else if (upright && collider->which_shape == tb_msg_Collider_plane_tag && collider->shape.plane.normal_count) {
+        turn_vector(collider->shape.plane.normal, axes);
+    } else if (collider->which_shape != tb_msg_Collider_sphere_tag) {
+        turn_rotation(collider->rotation, &collider->rotation_count, axes);
+    }
+}
+
+void tb_stand_scene_up(tb_msg_Scene *scene) {
+    const tb_affine axes = TB_AFFINE_Z_UP_TO_Y_UP;
+    turn_vector(scene->gravity, &axes);
+    for (size_t i = 0; i < scene->bodies.count; i++) {
+        tb_msg_Body *body = &scene->bodies.items[i];
+        turn_vector(body->position, &axes);
+        turn_rotation(body->rotation, &body->rotation_count, &axes);
+        turn_vector(body->linear_velocity, &axes);
+        turn_vector(body->angular_velocity, &axes);
+    }
+    for (size_t i = 0; i < scene->joints.count; i++) {
+        tb_msg_Joint *joint = &scene->joints.items[i];
+        turn_vector(joint->anchor, &axes);
+        turn_vector(joint->anchor_b, &axes);
+        turn_vector(joint->axis, &axes);
+    }
+}
+
+void tb_default_collision(tb_msg_Scene *scene, const tb_msg_ImportOptions *options) {
+    if (!options->has_mode && !options->has_tolerance && !options->has_max_parts) {
+        return;
+    }
+    for (size_t i = 0; i < scene->bodies.count; i++) {
+        tb_msg_Body *body = &scene->bodies.items[i];
+        if (!body->mesh || body->colliders.count > 0) {
+            continue;
+        }
+        tb_msg_Collision *collision = &body->collision;
+        body->has_collision = true;
+        if (options->has_mode && collision->mode == tb_msg_Collision_Mode_AUTO) {
+            collision->mode = options->mode;
+        }
+        if (!collision->has_tolerance) {
+            collision->has_tolerance = options->has_tolerance;
+            collision->tolerance = options->tolerance;
+        }
+        if (!collision->has_max_parts) {
+            collision->has_max_parts = options->has_max_parts;
+            collision->max_parts = options->max_parts;
+        }
+    }
+}

@@ -1,0 +1,128 @@
+// The `ground` option: a plane that touches the scene from below.
+#include "sim/base/hash.h"
+#include "sim/base/map.h"
+#include "sim/import/adjust.h"
+#include "sim/import/names.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct mesh_index {
+    const tb_msg_Scene *scene;
+    tb_map by_name;
+} mesh_index;
+
+static uint64_t key_of(const char *name) {
+    return name ? tb_hash_bytes(0, name, strlen(name)) : 0;
+}
+
+static tb_affine pose_of(const float p[3], const float q[4]) {
+    // Absent fields are zeros, which are the identity for both.
+    return tb_affine_mul(tb_affine_translation((const double[]){p[0], p[1], p[2]}),
+                         tb_affine_rotation((const double[]){q[0], q[1], q[2], q[3]}));
+}
+
+static double height_of(const tb_affine *pose, double x, double y, double z) {
+    return pose->columns[0][1] * x + pose->columns[1][1] * y + pose->columns[2][1] * z + pose->columns[3][1];
+}
+
+// A mesh that does not exist has no lowest point; it is reported when the scene is checked.
+static double lowest_of_mesh(const mesh_index *meshes, const char *name, tb_affine pose, const float *scale) {
+    uint32_t index = name ? tb_map_get(&meshes->by_name, key_of(name)) : TB_NONE;
+    if (index == TB_NONE) {
+        return INFINITY;
+    }
+    if (scale) {
+        pose = tb_affine_mul(pose, tb_affine_scaling((const double[]){scale[0], scale[1], scale[2]}));
+    }
+    const tb_msg_Mesh *mesh = &meshes->scene->meshes.items[index];
+    double lowest = INFINITY;
+    for (size_t i = 0; i + 2 < mesh->vertices.count; i += 3) {
+        const double *vertex = &mesh->vertices.items[i];
+        lowest = fmin(lowest, height_of(&pose, vertex[0], vertex[1], vertex[2]));
+    }
+    return lowest;
+}
+
+static double lowest_of_box(const tb_affine *pose, const float half_extents[3]) {
+    double lowest = pose->columns[3][1];
+    for (int axis = 0; axis < 3; axis++) {
+        lowest -= fabs(pose->columns[axis][1] * half_extents[axis]);
+    }
+    return lowest;
+}
+
+static double lowest_of_convex(const tb_affine *pose, const tb_msg_Convex *convex) {
+    double lowest = INFINITY;
+    for (size_t i = 0; i + 2 < convex->points.count; i += 3) {
+        const float *point = &convex->points.items[i];
+        lowest = fmin(lowest, height_of(pose, point[0], point[1], point[2]));
+    }
+    return lowest;
+}
+
+static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider *collider, tb_affine body_pose) {
+    tb_affine pose = tb_affine_mul(body_pose, pose_of(collider->position, collider->rotation));
+    const tb_msg_Capsule *capsule = &collider->shape.capsule;
+    const tb_msg_TriangleMesh *triangles = &collider->shape.triangle_mesh;
+    switch (collider->which_shape) {
+    case tb_msg_Collider_sphere_tag:
+        return pose.columns[3][1] - collider->shape.sphere.radius;
+    case tb_msg_Collider_box_tag:
+        return lowest_of_box(&pose, collider->shape.box.half_extents);
+    case tb_msg_Collider_capsule_tag:
+        return lowest_of_box(&pose, (const float[]){0, capsule->half_height, 0}) - capsule->radius;
+    case tb_msg_Collider_convex_tag:
+        return lowest_of_convex(&pose, &collider->shape.convex);
+    case tb_msg_Collider_triangle_mesh_tag:
+        return lowest_of_mesh(meshes, triangles->mesh, pose, triangles->scale_count ? triangles->scale : NULL);
+    default:
+        return INFINITY;
+    }
+}
+
+static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
+    mesh_index meshes = {.scene = scene};
+    if (!tb_map_reserve(&meshes.by_name, scene->meshes.count)) {
+        return false;
+    }
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        (void)tb_map_set(&meshes.by_name, key_of(scene->meshes.items[i].name), (uint32_t)i);
+    }
+    *lowest = INFINITY;
+    for (size_t i = 0; i < scene->bodies.count; i++) {
+        const tb_msg_Body *body = &scene->bodies.items[i];
+        tb_affine pose = pose_of(body->position, body->rotation);
+        *lowest = fmin(*lowest, lowest_of_mesh(&meshes, body->mesh, pose, body->scale_count ? body->scale : NULL));
+        for (size_t j = 0; j < body->colliders.count; j++) {
+            *lowest = fmin(*lowest, lowest_of_collider(&meshes, &body->colliders.items[j], pose));
+        }
+    }
+    tb_map_free(&meshes.by_name);
+    return true;
+}
+
+// The scene's own bodies keep their names, since joints and commands may use them.
+static const char *free_name(const tb_msg_Scene *scene, tb_arena *arena) {
+    TB_ARRAY(const char *) names = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < scene->bodies.count; i++) {
+        const char *name = scene->bodies.items[i].name;
+        done = !name || strncmp(name, "ground", 6) != 0 || tb_push_in(arena, &names, name);
+    }
+    done = done && tb_push_in(arena, &names, "ground") && tb_make_names_unique(names.items, names.count, arena);
+    return done ? names.items[names.count - 1] : NULL;
+}
+
+bool tb_add_ground(tb_msg_Scene *scene, tb_arena *arena) {
+    double lowest = 0;
+    if (!find_lowest(scene, &lowest)) {
+        return false;
+    }
+    tb_msg_Collider plane = {
+        .which_shape = tb_msg_Collider_plane_tag,
+        .shape.plane = {.normal = {0, 1, 0}, .normal_count = 3, .offset = isfinite(lowest) ? (float)lowest : 0},
+    };
+    tb_msg_Body ground = {.name = free_name(scene, arena), .type = tb_msg_Body_Type_STATIC};
+    return ground.name && tb_push_in(arena, &ground.colliders, plane) && tb_push_in(arena, &scene->bodies, ground);
+}

@@ -1,0 +1,66 @@
+#include "sim/import/model.h"
+
+#include <math.h>
+
+// Instancing lets a small file ask for any number of nodes.
+enum {
+    MOST_NODES = 1 << 21
+};
+
+tb_model_node *tb_model_add_node(tb_reader *reader, tb_model *model, const char *name, uint32_t parent) {
+    if (model->nodes.count == MOST_NODES) {
+        tb_error_set(reader->error, TB_TOO_LARGE, "it has more than the limit of %d nodes", MOST_NODES);
+        return NULL;
+    }
+    tb_model_node node = {
+        .name = name,
+        .parent = parent,
+        .local = TB_AFFINE_IDENTITY,
+        .mesh = TB_NONE,
+        .mesh_local = TB_AFFINE_IDENTITY,
+    };
+    if (!tb_push_in(reader->scratch, &model->nodes, node)) {
+        (void)tb_fail_memory(reader->error);
+        return NULL;
+    }
+    return &model->nodes.items[model->nodes.count - 1];
+}
+
+bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, uint32_t *index) {
+    *index = (uint32_t)model->meshes.count;
+    return tb_push_in(reader->scratch, &model->meshes, *mesh) || tb_fail_memory(reader->error);
+}
+
+static double clamp_to_unit(double value) {
+    return value > 0 ? fmin(value, 1) : 0;
+}
+
+tb_model_color tb_color_from_srgb(const double rgb[3]) {
+    tb_model_color color = {.known = true};
+    for (int i = 0; i < 3; i++) {
+        color.srgb[i] = (float)clamp_to_unit(rgb[i]);
+    }
+    return color;
+}
+
+// IEC 61966-2-1. The power 1/2.4 is the cube root of the power 5/4, by Newton's method, since `pow` differs
+// between machines and the result goes into cooked files.
+static double encode_srgb(double linear) {
+    if (linear <= 0.0031308) {
+        return 12.92 * linear;
+    }
+    double cube = linear * sqrt(sqrt(linear));
+    double root = 1;
+    for (int i = 0; i < 16; i++) {
+        root = (2 * root + cube / (root * root)) / 3;
+    }
+    return 1.055 * root - 0.055;
+}
+
+tb_model_color tb_color_from_linear(const double rgb[3]) {
+    double encoded[3];
+    for (int i = 0; i < 3; i++) {
+        encoded[i] = encode_srgb(clamp_to_unit(rgb[i]));
+    }
+    return tb_color_from_srgb(encoded);
+}

@@ -1,0 +1,54 @@
+// What every geometry format is read into: nodes and meshes, still in the file's own units and axes.
+#pragma once
+
+#include "sim/base/map.h"
+#include "sim/import/affine.h"
+#include "sim/import/reader.h"
+
+// Counter-clockwise triangles. Vertices that no triangle uses are ignored, so meshes may share one list of them.
+typedef struct tb_model_mesh {
+    const char *name;
+    TB_ARRAY(double) vertices; // x, y, z of each
+    TB_ARRAY(uint32_t) indices;
+} tb_model_mesh;
+
+typedef struct tb_model_color {
+    bool known;
+    float srgb[3];
+} tb_model_color;
+
+// A node with a mesh or physics becomes a body. The others only place their children.
+typedef struct tb_model_node {
+    const char *name;     // any bytes, or NULL
+    uint32_t parent;      // an earlier node, or TB_NONE
+    tb_affine local;      // from its own frame to its parent's
+    uint32_t mesh;        // or TB_NONE
+    tb_affine mesh_local; // moves the mesh, but neither the pivot nor the children
+    tb_model_color color;
+    const tb_msg_Body *physics; // what the file says of its type, mass and colliders; the node's scale does not apply
+} tb_model_node;
+
+typedef struct tb_model {
+    TB_ARRAY(tb_model_node) nodes;
+    TB_ARRAY(tb_model_mesh) meshes;
+    double metres_per_unit;
+    tb_affine axes; // swaps and negates the file's axes to give ours
+} tb_model;
+
+#define TB_MODEL_EMPTY ((tb_model){.metres_per_unit = 1, .axes = TB_AFFINE_IDENTITY})
+
+// Appends a node with no mesh at its parent's origin. The pointer holds until the next call; NULL is an error.
+tb_model_node *tb_model_add_node(tb_reader *reader, tb_model *model, const char *name, uint32_t parent);
+
+// Appends a mesh and gives its index.
+bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, uint32_t *index);
+
+tb_model_color tb_color_from_srgb(const double rgb[3]);
+tb_model_color tb_color_from_linear(const double rgb[3]);
+
+// These two convert to metres and +Y up, and put their results in `arena`.
+// A body for each node with a mesh or physics; those without physics are of `plain_type`.
+bool tb_model_to_scene(tb_reader *reader, const tb_model *model, tb_msg_Body_Type plain_type, tb_arena *arena,
+                       tb_msg_Scene *scene);
+// The triangles of every node as one mesh, round the file's origin.
+bool tb_model_to_mesh(tb_reader *reader, const tb_model *model, tb_arena *arena, tb_msg_Mesh *mesh);
