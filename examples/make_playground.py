@@ -86,7 +86,7 @@ def swing(index: int) -> tuple[list[Json], list[Json]]:
             name = f"swing {index} ball"
             look = {"color": COLOURS[index], "colliders": [{"sphere": {"radius": 0.45}, "density": 200}]}
         bodies.append({"name": name, "position": around(angle, ARM_LENGTH, top - 0.3), "linear_damping": 0.05, **look})
-        kind = {"type": "ball"} if link else {"type": "hinge", "axis": around(angle + math.pi / 2, 1, 0)}
+        kind: Json = {"type": "ball"} if link else {"type": "hinge", "axis": around(angle + math.pi / 2, 1, 0)}
         joints.append({**kind, "body_a": above, "body_b": name, "anchor": around(angle, ARM_LENGTH, top)})
         above = name
     return bodies, joints

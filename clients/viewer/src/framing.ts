@@ -1,32 +1,52 @@
-// Decides what the camera should take in.
+// Decides what the camera should take in, and where it must stand to do so.
 
-import { Box3, Vector3 } from "three";
+import { Box3, MathUtils, type PerspectiveCamera, Vector3 } from "three";
 
 export interface Extent {
-    bounds: Box3;
+    points: Vector3[];
     fixed: boolean;
 }
 
 /** A moving body this many times further out than the typical one has strayed. */
 const STRAY_RATIO = 8;
 
-/** The scene's bounds, without bodies that have fallen off it or rolled far away. */
-export function boundsOfInterest(extents: readonly Extent[], hasGround: boolean): Box3 {
-    const all = extents.filter(({ bounds }) => !bounds.isEmpty());
-    const scenery = union(all.filter(({ fixed }) => fixed));
+/** The share of the picture's width or height that the scene fills. */
+const FILL = 0.76;
+
+/** The points of every body but those that have fallen off the scene or rolled far away. */
+export function pointsOfInterest(extents: readonly Extent[], hasGround: boolean): Vector3[] {
+    const all = extents
+        .filter(({ points }) => points.length > 0)
+        .map((extent) => ({ ...extent, bounds: new Box3().setFromPoints(extent.points) }));
+    const scenery = new Box3().setFromPoints(all.flatMap(({ fixed, points }) => (fixed ? points : [])));
     const abyss = hasGround || scenery.isEmpty() ? -Infinity : scenery.min.y - diagonal(scenery);
     const present = all.filter(({ bounds }) => bounds.max.y > abyss);
 
     const centres = present.map(({ bounds }) => bounds.getCenter(new Vector3()));
     const middle = new Vector3(...[0, 1, 2].map((axis) => median(centres.map((centre) => centre.getComponent(axis)))));
     const typical = median(present.map(({ bounds }) => bounds.distanceToPoint(middle) + diagonal(bounds)));
-    return union(present.filter(({ bounds }) => bounds.distanceToPoint(middle) <= STRAY_RATIO * typical)).union(
-        scenery,
-    );
+    return present
+        .filter(({ fixed, bounds }) => fixed || bounds.distanceToPoint(middle) <= STRAY_RATIO * typical)
+        .flatMap(({ points }) => points);
 }
 
-function union(extents: readonly Extent[]): Box3 {
-    return extents.reduce((all, { bounds }) => all.union(bounds), new Box3());
+/** What a camera that looks along `-backward` should aim at, and from how far, to have the points centred in view. */
+export function fit(points: readonly Vector3[], camera: PerspectiveCamera, backward: Vector3) {
+    const right = camera.up.clone().cross(backward).normalize();
+    const up = backward.clone().cross(right);
+    // Slides two opposite sides of the view in until each touches a point.
+    const squeeze = (axis: Vector3, slope: number) => {
+        const reach = (sign: number) =>
+            points.reduce(
+                (most, point) => Math.max(most, sign * point.dot(axis) + slope * point.dot(backward)),
+                -Infinity,
+            );
+        const [high, low] = [reach(1), reach(-1)];
+        return { shift: axis.multiplyScalar((high - low) / 2), distance: (high + low) / (2 * slope) };
+    };
+    const slope = FILL * Math.tan(MathUtils.degToRad(camera.fov / 2));
+    const [across, upright] = [squeeze(right, slope * camera.aspect), squeeze(up, slope)];
+    return { target: across.shift.add(upright.shift), distance: Math.max(across.distance, upright.distance) };
 }
 
 function diagonal(box: Box3): number {

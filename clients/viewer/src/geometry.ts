@@ -55,6 +55,26 @@ export function meshGeometry({ vertices, indices }: Mesh, frame: Matrix4): Buffe
     return toCreasedNormals(new BufferGeometry().setAttribute("position", positions), CREASE_ANGLE);
 }
 
+/** The vertices that reach furthest in 26 directions: enough to stand for the whole when aiming a camera. */
+export function extremes(geometry: BufferGeometry): Vector3[] {
+    const positions = geometry.getAttribute("position");
+    const steps = [-1, 0, 1];
+    const directions = steps.flatMap((x) => steps.flatMap((y) => steps.map((z) => new Vector3(x, y, z))));
+    const furthest = new Set<number>();
+    const vertex = new Vector3();
+    for (const direction of directions.filter((step) => step.lengthSq() > 0)) {
+        let [best, bestReach] = [0, -Infinity];
+        for (let i = 0; i < positions.count; i++) {
+            const reach = vertex.fromBufferAttribute(positions, i).dot(direction);
+            if (reach > bestReach) {
+                [best, bestReach] = [i, reach];
+            }
+        }
+        furthest.add(best);
+    }
+    return [...furthest].filter((i) => i < positions.count).map((i) => new Vector3().fromBufferAttribute(positions, i));
+}
+
 /** The reflection in X, with its faces still pointing outwards. */
 export function mirrored(geometry: BufferGeometry): BufferGeometry {
     const corners = geometry.index?.array ?? Array(geometry.getAttribute("position").count).keys();

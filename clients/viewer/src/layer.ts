@@ -1,7 +1,7 @@
 // Draws many parts with one material, in one call for each distinct geometry.
 
-import { Box3, type BufferGeometry, type Color, Group, InstancedMesh, type Material, Matrix4 } from "three";
-import { mirrored } from "./geometry.js";
+import { type BufferGeometry, type Color, Group, InstancedMesh, type Material, Matrix4, type Vector3 } from "three";
+import { extremes, mirrored } from "./geometry.js";
 import type { Part } from "./shapes.js";
 
 export interface LayerStyle {
@@ -52,8 +52,9 @@ export class Instance {
         this.batch.writeMatrix(this);
     }
 
-    boundsAt(bodyPose: Matrix4): Box3 {
-        return this.batch.bounds.clone().applyMatrix4(scratch.multiplyMatrices(bodyPose, this.transform));
+    extremesAt(bodyPose: Matrix4): Vector3[] {
+        scratch.multiplyMatrices(bodyPose, this.transform);
+        return this.batch.extremes.map((point) => point.clone().applyMatrix4(scratch));
     }
 
     remove(): void {
@@ -63,18 +64,21 @@ export class Instance {
 
 /** The instances of one geometry, packed without gaps. It frees the geometry when the last one leaves. */
 class Batch {
-    readonly bounds: Box3;
     readonly #instances: Instance[] = [];
     #mesh: InstancedMesh;
+    #extremes: Vector3[] | undefined;
 
     constructor(
         private readonly layer: Layer,
         private readonly geometry: BufferGeometry,
         private readonly onEmpty: () => void,
     ) {
-        geometry.computeBoundingBox();
-        this.bounds = geometry.boundingBox ?? new Box3();
         this.#mesh = this.#allocate(1);
+    }
+
+    get extremes(): Vector3[] {
+        this.#extremes ??= extremes(this.geometry);
+        return this.#extremes;
     }
 
     add(instance: Instance): void {

@@ -5,7 +5,7 @@ import { type Body, BodyType } from "tumble-client";
 
 export const SKY = new Color("#e9eef6");
 export const GROUND = new Color("#d5dce8");
-export const GROUND_AS_COLLIDER = new Color("#b4c6e6");
+export const GROUND_AS_COLLIDER = new Color("#c3d2ec");
 /** What bodies fade to while their colliders are shown. */
 export const BACKDROP = new Color("#e4e6ea");
 

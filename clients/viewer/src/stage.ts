@@ -1,21 +1,12 @@
 // The renderer, the lights and the orbiting camera.
 
-import {
-    type Box3,
-    DirectionalLight,
-    Fog,
-    HemisphereLight,
-    MathUtils,
-    PerspectiveCamera,
-    Scene,
-    Vector3,
-    WebGLRenderer,
-} from "three";
+import { DirectionalLight, Fog, HemisphereLight, PerspectiveCamera, Scene, Vector3, WebGLRenderer } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { fit } from "./framing.js";
 import { SKY } from "./palette.js";
 import type { WorldView } from "./world_view.js";
 
-const TOWARDS_CAMERA = new Vector3(0.5, 0.55, 0.85).normalize();
+const TOWARDS_CAMERA = new Vector3(0.5, 0.5, 0.85).normalize();
 const TOWARDS_SUN = new Vector3(-0.45, 1, 0.5).normalize();
 const SHADOW_TEXELS = 2048;
 /** Metres from the camera to the middle of a scene that has nothing in it. */
@@ -26,9 +17,9 @@ export class Stage {
     readonly #scene = new Scene();
     readonly #camera = new PerspectiveCamera(35);
     readonly #controls: OrbitControls;
-    readonly #sun = new DirectionalLight("#fff4e2", 1.9);
+    readonly #sun = new DirectionalLight("#fff4e2", 1.75);
     readonly #fog = new Fog(SKY);
-    #sceneRadius = 1;
+    #sceneRadius = 0;
     #stale = true;
 
     /** Throws if the browser has no WebGL 2. */
@@ -41,11 +32,11 @@ export class Stage {
         this.#sun.castShadow = true;
         this.#sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
         this.#sun.shadow.radius = 3;
-        const fill = new DirectionalLight("#dbe6ff", 0.35);
+        const fill = new DirectionalLight("#dbe6ff", 0.6);
         fill.position.set(1, 0.1, 0.3);
         this.#scene.background = SKY;
         this.#scene.fog = this.#fog;
-        this.#scene.add(view, this.#sun, this.#sun.target, fill, new HemisphereLight("#e6eeff", "#a8a4a6", 1.65));
+        this.#scene.add(view, this.#sun, this.#sun.target, fill, new HemisphereLight("#edf2ff", "#c4c2c6", 1.85));
 
         this.#camera.position.copy(TOWARDS_CAMERA).multiplyScalar(EMPTY_DISTANCE);
         this.#controls = new OrbitControls(this.#camera, canvas);
@@ -76,27 +67,17 @@ export class Stage {
 
     /** Backs the camera away until the whole scene is in sight. */
     frame(): void {
-        const bounds = this.view.centre();
-        const distance = bounds.isEmpty() ? EMPTY_DISTANCE : this.#distanceToSee(bounds);
-        this.#sceneRadius = bounds.isEmpty() ? 1 : bounds.max.length();
-        this.#controls.target.setScalar(0);
+        const points = this.view.centre();
+        this.#sceneRadius = points.reduce((most, point) => Math.max(most, point.length()), 0);
+        const { target, distance } =
+            this.#sceneRadius > 0
+                ? fit(points, this.#camera, TOWARDS_CAMERA)
+                : { target: new Vector3(), distance: EMPTY_DISTANCE };
+        this.#controls.target.copy(target);
         this.#controls.minDistance = distance / 1000;
         this.#controls.maxDistance = distance * 100;
-        this.#camera.position.copy(TOWARDS_CAMERA).multiplyScalar(distance);
+        this.#camera.position.copy(target).addScaledVector(TOWARDS_CAMERA, distance);
         this.invalidate();
-    }
-
-    /** For bounds centred on the origin. */
-    #distanceToSee({ max }: Box3): number {
-        const slope = Math.tan(MathUtils.degToRad(this.#camera.fov / 2));
-        const right = this.#camera.up.clone().cross(TOWARDS_CAMERA).normalize();
-        const up = TOWARDS_CAMERA.clone().cross(right);
-        const distances = Array.from({ length: 8 }, (_, i) => {
-            const corner = new Vector3(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1).multiply(max);
-            const offCentre = Math.max(Math.abs(corner.dot(up)), Math.abs(corner.dot(right)) / this.#camera.aspect);
-            return corner.dot(TOWARDS_CAMERA) + offCentre / slope;
-        });
-        return Math.max(...distances) || EMPTY_DISTANCE;
     }
 
     #resize(): void {
@@ -111,13 +92,13 @@ export class Stage {
     /** Depth range, fog and shadows follow the zoom, so that a bolt and a city both look right. */
     #draw(): void {
         const distance = this.#controls.getDistance();
-        const depth = Math.max(distance, this.#sceneRadius);
-        this.#fog.near = 1.5 * depth;
-        this.#fog.far = 6 * depth;
+        const depth = Math.max(distance, 2 * this.#sceneRadius);
+        this.#fog.near = 1.2 * depth;
+        this.#fog.far = 3.5 * depth;
         this.#camera.near = distance / 50;
         this.#camera.far = 10 * depth;
         this.#camera.updateProjectionMatrix();
-        this.#aimSun(Math.min(2 * distance, 0.6 * depth + 0.2 * this.#sceneRadius), depth);
+        this.#aimSun(Math.min(2 * distance, 0.6 * depth + 0.5 * this.#sceneRadius), depth);
         this.view.prepare(this.#camera, distance);
         this.#renderer.render(this.#scene, this.#camera);
         this.#stale = false;

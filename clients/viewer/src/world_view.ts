@@ -12,7 +12,7 @@ import {
     Vector3,
 } from "three";
 import { type Body, BodyType, type MirroredBody } from "tumble-client";
-import { boundsOfInterest } from "./framing.js";
+import { pointsOfInterest } from "./framing.js";
 import { Ground } from "./ground.js";
 import { type Instance, Layer } from "./layer.js";
 import { BACKDROP, bodyColor, colliderColor } from "./palette.js";
@@ -115,19 +115,19 @@ export class WorldView extends Group implements Cast {
         }
     }
 
-    /** Moves the middle of the scene to 0, 0, 0, and returns its bounds there. */
-    centre(): Box3 {
+    /** Moves the middle of the scene to 0, 0, 0, and returns points that outline it there. */
+    centre(): Vector3[] {
         const extents = [...this.#bodies.values()].map(({ looks, pose, definition }) => ({
-            bounds: looks.reduce((all, instance) => all.union(instance.boundsAt(pose)), new Box3()),
+            points: looks.flatMap((instance) => instance.extremesAt(pose)),
             fixed: definition.type === BodyType.STATIC,
         }));
-        const bounds = boundsOfInterest(extents, this.#grounds.children.length > 0);
-        const middle = bounds.getCenter(new Vector3());
+        const points = pointsOfInterest(extents, this.#grounds.children.length > 0);
+        const middle = new Box3().setFromPoints(points).getCenter(new Vector3());
         this.#origin.add(middle);
         for (const { settled } of this.#bodies.values()) {
             this.moveBody(settled, 1);
         }
-        return bounds.translate(middle.negate());
+        return points.map((point) => point.sub(middle));
     }
 
     /** Brings what will be drawn up to date. `distance` is from the camera to what it looks at. */

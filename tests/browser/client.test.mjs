@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { BodyType, Client, CollisionMode, connect, eventually, fromRoot, serve, TumbleError } from "./support.mjs";
+
+const DROP = JSON.stringify({
+    bodies: [
+        { name: "ground", type: "static", colliders: [{ plane: {} }] },
+        { name: "ball", position: [0, 10, 0], colliders: [{ sphere: { radius: 0.5 } }] },
+    ],
+});
+
+const createBall = (position) => ({
+    case: "createBody",
+    value: { position, colliders: [{ shape: { case: "sphere", value: { radius: 0.5 } } }] },
+});
+
+async function pausedDrop(t) {
+    const server = await serve(t);
+    const client = await connect(t, server.url);
+    await client.putWorld("drop", DROP, { paused: true });
+    return { server, client };
+}
+
+async function assertMirrors(mirror, state) {
+    const poses = (bodies) =>
+        [...bodies].map(({ id, position, rotation, sleeping }) => [id, position, rotation, sleeping]);
+    await eventually(() => mirror.tick === state.tick);
+    assert.deepEqual(poses(mirror.bodies.values()), poses(state.bodies));
+}
+
+test("a world is uploaded, listed, read and deleted", async (t) => {
+    const { client } = await pausedDrop(t);
+    const [world] = await client.listWorlds();
+    assert.deepEqual([world.name, world.paused, world.bodyCount, world.tick], ["drop", true, 2, 0n]);
+    assert.equal((await client.getScene("drop")).bodies[0].type, BodyType.STATIC);
+    assert.deepEqual((await client.getState("drop")).bodies[1].position, [0, 10, 0]);
+    assert.equal((await client.getStatus()).ready, true);
+    assert.match(client.serverVersion, /\d+\.\d+/);
+    await client.deleteWorld("drop");
+    assert.deepEqual(await client.listWorlds(), []);
+});
+
+test("import options reach the importer", async (t) => {
+    const { client } = await pausedDrop(t);
+    const wedge = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+    await client.putWorld("wedge", wedge, { fileName: "wedge.obj", options: { mode: CollisionMode.AABB } });
+    const [body] = (await client.subscribe("wedge")).bodies.values();
+    assert.deepEqual(body.definition.colliders[0].shape.value.halfExtents, [1, 1, 1]);
+});
+
+test("a ball falls half g t squared, and a ray finds it", async (t) => {
+    const { client } = await pausedDrop(t);
+    const { id, position } = (await client.stepWorld("drop", 60)).bodies[1];
+    assert.ok(Math.abs(position[1] - (10 - 9.81 / 2)) < 0.1);
+    const ray = { case: "raycast", value: { origin: [0, 20, 0], direction: [0, -1, 0] } };
+    const [{ hit }] = (await client.sendCommands("drop", [ray])).results;
+    assert.equal(hit.bodyId, id);
+    assert.ok(Math.abs(hit.distance - (19.5 - position[1])) < 1e-3);
+});
+
+test("overlapping requests each get their own answer or error code", async (t) => {
+    const { client } = await pausedDrop(t);
+    const [upload, missing, state] = await Promise.allSettled([
+        client.putWorld("cut", DROP.slice(0, 40)),
+        client.getState("nowhere"),
+        client.getState("drop"),
+    ]);
+    assert.ok(upload.reason instanceof TumbleError);
+    assert.equal(missing.reason.code, "not_found");
+    assert.match(missing.reason.message, /nowhere/);
+    assert.equal(state.value.bodies.length, 2);
+});
+
+test("a token is checked", async (t) => {
+    const { url } = await serve(t, "--token", "sesame");
+    await assert.rejects(Client.connect(url), { code: "unauthorized" });
+    await assert.rejects(Client.connect(url, { token: "barley" }), { code: "unauthorized" });
+    assert.deepEqual(await (await connect(t, url, { token: "sesame" })).listWorlds(), []);
+});
+
+test("early and late mirrors match the state through random creations, removals and steps", async (t) => {
+    const { server, client } = await pausedDrop(t);
+    const seen = new Set();
+    const onUpdate = ({ created, removed }) => {
+        for (const { id } of created) seen.add(id);
+        for (const { id } of removed) seen.delete(id);
+    };
+    const early = await client.subscribe("drop", { onUpdate });
+    let seed = 1;
+    const below = (limit) => {
+        seed = (seed * 48271) % 2147483647;
+        return seed % limit;
+    };
+    let state = await client.getState("drop");
+    for (let round = 0; round < 40; round++) {
+        const commands = [createBall([below(9), 1 + below(3), below(9)])];
+        if (below(3) === 0) {
+            const bodyId = state.bodies[1 + below(state.bodies.length - 1)].id;
+            commands.push({ case: "removeBody", value: { bodyId } });
+        }
+        state = await client.stepWorld("drop", 1 + below(20), commands);
+        await assertMirrors(early, state);
+        assert.deepEqual([...seen], [...early.bodies.keys()]);
+    }
+    await assertMirrors(await (await connect(t, server.url)).subscribe("drop"), state);
+});
+
+test("replacing a world resets its mirror", async (t) => {
+    const { client } = await pausedDrop(t);
+    const mirror = await client.subscribe("drop");
+    const { epoch } = mirror;
+    await assertMirrors(mirror, await client.stepWorld("drop", 5, [createBall([3, 3, 3])]));
+    await client.putWorld("drop", DROP, { paused: true });
+    await assertMirrors(mirror, await client.getState("drop"));
+    assert.notEqual(mirror.epoch, epoch);
+});
+
+test("only the latest successful subscription is followed", async (t) => {
+    const { client } = await pausedDrop(t);
+    await client.putWorld("other", DROP, { paused: true });
+    const first = await client.subscribe("drop", { onEnd: assert.fail });
+    const second = await client.subscribe("other", { onEnd: assert.fail });
+    await assert.rejects(client.subscribe("nowhere"), { code: "not_found" });
+    await client.stepWorld("drop", 3);
+    await assertMirrors(second, await client.stepWorld("other", 7));
+    await client.unsubscribe();
+    await client.stepWorld("other", 1);
+    await client.getState("other");
+    assert.deepEqual([first.tick, second.tick], [0n, 7n]);
+});
+
+test("a subscriber is told when its world is deleted", async (t) => {
+    const { client } = await pausedDrop(t);
+    const reasons = [];
+    await client.subscribe("drop", { onEnd: ({ code }) => reasons.push(code) });
+    await client.deleteWorld("drop");
+    assert.equal(await eventually(() => reasons[0]), "stream_ended");
+});
+
+test("a stopped server ends the stream and fails requests and connections", async (t) => {
+    const { server, client } = await pausedDrop(t);
+    const onEnd = t.mock.fn();
+    await client.subscribe("drop", { onEnd });
+    await server.stop();
+    await client.closed;
+    assert.equal(onEnd.mock.callCount(), 1);
+    await assert.rejects(client.listWorlds(), TumbleError);
+    await assert.rejects(Client.connect(server.url), { code: "disconnected" });
+});
+
+test("an address without a scheme is refused with an example", async () => {
+    await assert.rejects(Client.connect("127.0.0.1"), /http:\/\/127.0.0.1:7400/);
+});
+
+test("the playground's toys keep moving and stay in their bowl", async (t) => {
+    const { client } = await pausedDrop(t);
+    await client.putWorld("playground", readFileSync(fromRoot("examples/playground.json")), { paused: true });
+    const { bodies } = await client.stepWorld("playground", 600);
+    const moving = bodies.filter(({ linearVelocity }) => Math.hypot(...linearVelocity) > 0.2);
+    const inside = bodies.filter(({ position: [x, y, z] }) => Math.hypot(x, z) < 7.5 && y >= 0);
+    assert.ok(moving.length > bodies.length / 3, `${moving.length} are moving`);
+    assert.ok(inside.length > 0.98 * bodies.length, `${inside.length} are inside`);
+});
