@@ -65,7 +65,9 @@ def carousel() -> Json:
     colliders.append({"sphere": {"radius": 0.5}, "position": [0, ARM_HEIGHT, 0]})
     for index in range(ARM_COUNT // 2):
         angle = math.tau * index / ARM_COUNT
-        colliders.append(capsule(0.09, ARM_LENGTH, position=[0, ARM_HEIGHT, 0], rotation=turn(angle + math.pi / 2, math.pi / 2)))
+        colliders.append(
+            capsule(0.09, ARM_LENGTH, position=[0, ARM_HEIGHT, 0], rotation=turn(angle + math.pi / 2, math.pi / 2))
+        )
     for index in range(3):
         angle = math.tau * (index + 0.25) / 3
         blade = {"box": {"half_extents": [2.8, 0.06, 0.75]}, "friction": 0.1}
@@ -111,7 +113,9 @@ def toys() -> list[Json]:
         for index in range(count)
     ]
     chance = random.Random(1)
-    return [{"position": place, "color": chance.choice(COLOURS), **chance.choice(kinds)} for place in places[:TOY_COUNT]]
+    return [
+        {"position": place, "color": chance.choice(COLOURS), **chance.choice(kinds)} for place in places[:TOY_COUNT]
+    ]
 
 
 def rounded(value: object) -> object:

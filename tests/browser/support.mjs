@@ -12,9 +12,10 @@ import { inspect } from "node:util";
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const requirePackage = createRequire(fromRoot("clients/package.json"));
 
-function loadClient() {
+/** A TypeScript module's exports. */
+export function load(path) {
     const { outputFiles } = requirePackage("esbuild").buildSync({
-        entryPoints: [fromRoot("clients/js/src/index.ts")],
+        entryPoints: [fromRoot(path)],
         bundle: true,
         platform: "node",
         write: false,
@@ -24,7 +25,7 @@ function loadClient() {
     return module.exports;
 }
 
-export const { Client, TumbleError, BodyType, CollisionMode } = loadClient();
+export const { Client, TumbleError, BodyType, CollisionMode } = load("clients/js/src/index.ts");
 
 /** Starts a server on free ports, unless the arguments name one. It stops with the test, and must exit cleanly. */
 export async function serve(test, ...extra) {

@@ -1,6 +1,6 @@
 // Decides what the camera should take in, and where it must stand to do so.
 
-import { Box3, MathUtils, type PerspectiveCamera, Vector3 } from "three";
+import { Box3, MathUtils, type PerspectiveCamera, type Plane, Vector3 } from "three";
 
 export interface Extent {
     points: Vector3[];
@@ -14,20 +14,23 @@ const STRAY_RATIO = 8;
 const FILL = 0.76;
 
 /** The points of every body but those that have fallen off the scene or rolled far away. */
-export function pointsOfInterest(extents: readonly Extent[], hasGround: boolean): Vector3[] {
+export function pointsOfInterest(extents: readonly Extent[], grounds: readonly Plane[]): Vector3[] {
     const all = extents
         .filter(({ points }) => points.length > 0)
         .map((extent) => ({ ...extent, bounds: new Box3().setFromPoints(extent.points) }));
     const scenery = new Box3().setFromPoints(all.flatMap(({ fixed, points }) => (fixed ? points : [])));
-    const abyss = hasGround || scenery.isEmpty() ? -Infinity : scenery.min.y - diagonal(scenery);
+    const abyss = grounds.length > 0 || scenery.isEmpty() ? -Infinity : scenery.min.y - diagonal(scenery);
     const present = all.filter(({ bounds }) => bounds.max.y > abyss);
 
     const centres = present.map(({ bounds }) => bounds.getCenter(new Vector3()));
     const middle = new Vector3(...[0, 1, 2].map((axis) => median(centres.map((centre) => centre.getComponent(axis)))));
     const typical = median(present.map(({ bounds }) => bounds.distanceToPoint(middle) + diagonal(bounds)));
+    // With no scenery to catch them, bodies will end up on the ground below.
+    const landings = scenery.isEmpty() && present.length > 0 ? grounds : [];
     return present
         .filter(({ fixed, bounds }) => fixed || bounds.distanceToPoint(middle) <= STRAY_RATIO * typical)
-        .flatMap(({ points }) => points);
+        .flatMap(({ points }) => points)
+        .concat(landings.map((plane) => plane.projectPoint(middle, new Vector3())));
 }
 
 /** What a camera that looks along `-backward` should aim at, and from how far, to have the points centred in view. */

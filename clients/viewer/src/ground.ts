@@ -27,7 +27,8 @@ float grid() {
 
 export class Ground extends Mesh<PlaneGeometry, MeshLambertMaterial> {
     readonly #localPlane: Plane;
-    readonly #plane = new Plane();
+    /** Where it is now. */
+    readonly plane = new Plane();
     readonly #uniforms = { gridOffset: { value: new Vector2() }, gridCells: { value: 1 } };
 
     static allOf(body: Body): Ground[] {
@@ -60,14 +61,14 @@ export class Ground extends Mesh<PlaneGeometry, MeshLambertMaterial> {
     }
 
     place(bodyPose: Matrix4): void {
-        this.#plane.copy(this.#localPlane).applyMatrix4(bodyPose);
+        this.plane.copy(this.#localPlane).applyMatrix4(bodyPose);
     }
 
     /** Slides under the camera and picks a cell size, a power of ten metres, while the lines stay where they are. */
     follow(camera: Camera, distance: number, origin: Vector3, asCollider: boolean): void {
         this.material.color.copy(asCollider ? GROUND_AS_COLLIDER : GROUND);
-        this.#plane.projectPoint(camera.position, this.position);
-        this.quaternion.setFromUnitVectors(FORWARD, this.#plane.normal);
+        this.plane.projectPoint(camera.position, this.position);
+        this.quaternion.setFromUnitVectors(FORWARD, this.plane.normal);
         this.scale.setScalar(REACH * distance);
 
         const cell = 10 ** Math.round(Math.log10(distance / 25));

@@ -11,7 +11,6 @@ export interface LayerStyle {
 }
 
 const REFLECT_X = new Matrix4().makeScale(-1, 1, 1);
-const scratch = new Matrix4();
 
 export class Layer extends Group {
     readonly #batches = new Map<string, Batch>();
@@ -52,9 +51,8 @@ export class Instance {
         this.batch.writeMatrix(this);
     }
 
-    extremesAt(bodyPose: Matrix4): Vector3[] {
-        scratch.multiplyMatrices(bodyPose, this.transform);
-        return this.batch.extremes.map((point) => point.clone().applyMatrix4(scratch));
+    extremes(): Vector3[] {
+        return this.batch.extremes.map((point) => point.clone().applyMatrix4(this.matrix));
     }
 
     remove(): void {

@@ -35,7 +35,7 @@ const [rotation, toRotation] = [new Quaternion(), new Quaternion()];
 export class WorldView extends Group implements Cast {
     readonly #bodies = new Map<number, DrawnBody>();
     readonly #moved = new Set<DrawnBody>();
-    readonly #grounds = new Group();
+    readonly #grounds = new Set<Ground>();
     readonly #fade = { value: 0 };
     readonly #looks = new Layer({ material: looksMaterial(this.#fade), geometry: "surface", shadows: true });
     readonly #fills = new Layer({ material: fillMaterial(), geometry: "surface", shadows: false });
@@ -47,7 +47,7 @@ export class WorldView extends Group implements Cast {
 
     constructor() {
         super();
-        this.add(this.#grounds, this.#looks, this.#fills, this.#outlines);
+        this.add(this.#looks, this.#fills, this.#outlines);
     }
 
     reset(meshes: Meshes): void {
@@ -71,6 +71,7 @@ export class WorldView extends Group implements Cast {
         };
         for (const ground of body.grounds) {
             this.#grounds.add(ground);
+            this.add(ground);
         }
         this.#bodies.set(id, body);
         this.#drawColliders(body, this.#showsColliders);
@@ -87,6 +88,7 @@ export class WorldView extends Group implements Cast {
             instance.remove();
         }
         for (const ground of body.grounds) {
+            this.#grounds.delete(ground);
             ground.discard();
         }
         this.#bodies.delete(id);
@@ -117,11 +119,15 @@ export class WorldView extends Group implements Cast {
 
     /** Moves the middle of the scene to 0, 0, 0, and returns points that outline it there. */
     centre(): Vector3[] {
-        const extents = [...this.#bodies.values()].map(({ looks, pose, definition }) => ({
-            points: looks.flatMap((instance) => instance.extremesAt(pose)),
+        this.#placeMoved();
+        const extents = [...this.#bodies.values()].map(({ looks, definition }) => ({
+            points: looks.flatMap((instance) => instance.extremes()),
             fixed: definition.type === BodyType.STATIC,
         }));
-        const points = pointsOfInterest(extents, this.#grounds.children.length > 0);
+        const points = pointsOfInterest(
+            extents,
+            [...this.#grounds].map(({ plane }) => plane),
+        );
         const middle = new Box3().setFromPoints(points).getCenter(new Vector3());
         this.#origin.add(middle);
         for (const { settled } of this.#bodies.values()) {
@@ -132,15 +138,19 @@ export class WorldView extends Group implements Cast {
 
     /** Brings what will be drawn up to date. `distance` is from the camera to what it looks at. */
     prepare(camera: Camera, distance: number): void {
+        this.#placeMoved();
+        for (const ground of this.#grounds) {
+            ground.follow(camera, distance, this.#origin, this.#showsColliders);
+        }
+    }
+
+    #placeMoved(): void {
         for (const { pose, looks, colliders, grounds } of this.#moved) {
             for (const item of [...looks, ...colliders, ...grounds]) {
                 item.place(pose);
             }
         }
         this.#moved.clear();
-        for (const ground of this.#grounds.children as Ground[]) {
-            ground.follow(camera, distance, this.#origin, this.#showsColliders);
-        }
     }
 
     #drawColliders(body: DrawnBody, shown: boolean): void {
