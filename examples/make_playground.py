@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def lathe(name: str, profile: Sequence[tuple[float, float]], sides: int) -> Json
             vertices += around(math.tau * side / sides, radius, height)
     triangles = [
         triangle
-        for low, high in zip(rings, rings[1:], strict=False)
+        for low, high in pairwise(rings)
         for side in range(sides)
         for triangle in ((low[side], low[side + 1], high[side + 1]), (low[side], high[side + 1], high[side]))
     ]
