@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what ./dev needs: the Debian packages of packages.txt, and conda-forge's for what Debian lacks.
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/tumble
+cache=${XDG_CACHE_HOME:-~/.cache}/tumble
 
 say() {
     echo "dev: $*" >&2
@@ -35,7 +35,7 @@ missing_packages() {
 # install_packages JOB...
 install_packages() {
     local missing as_root=(env DEBIAN_FRONTEND=noninteractive)
-    read -rd '' -a missing < <(missing_packages "$@") || true
+    read -ra missing <<<"$(missing_packages "$@" | tr '\n' ' ')"
     if ((${#missing[@]} == 0)); then
         return 0
     fi
