@@ -1,0 +1,97 @@
+// `tumble run`: steps a scene as fast as it can, with no network.
+#include "server/cli/files.h"
+#include "server/cli/offline.h"
+#include "sim/base/clock.h"
+
+#include <inttypes.h>
+
+// The tick stays a number that any JSON reader holds exactly.
+#define MOST_TICKS (UINT64_C(1) << 52)
+
+typedef struct run_request {
+    uint64_t ticks, warmup;
+    bool json;
+    const char *out;
+} run_request;
+
+static bool step(tb_offline *offline, uint64_t ticks, tb_error *error) {
+    for (uint64_t i = 0; i < ticks; i++) {
+        if (!tb_simulation_step(offline->simulation, error)) {
+            return tb_fail_at(error, "%s: tick %" PRIu64, offline->path,
+                              tb_world_tick(tb_simulation_world(offline->simulation)));
+        }
+    }
+    return true;
+}
+
+static void print_summary(const tb_offline *offline, uint64_t ticks, const tb_msg_State *state) {
+    const tb_world *world = tb_simulation_world(offline->simulation);
+    tb_world_counts counts = tb_world_count(world);
+    printf("tick    %" PRIu64 " (%g s simulated)\n", state->tick,
+           (double)state->tick / tb_world_get_options(world).tick_hz);
+    printf("bodies  %zu (%zu awake)\n", counts.bodies, counts.awake_bodies);
+    printf("joints  %zu\n", counts.joints);
+    printf("hash    %s\n", state->hash);
+    if (ticks) {
+        printf("time    %.3f s (%.3f ms a tick; %d thread%s, %s)\n", state->step_seconds,
+               1000 * state->step_seconds / (double)ticks, offline->compute.thread_count,
+               tb_plural((uint64_t)offline->compute.thread_count), tb_simd_name(offline->compute.simd));
+    }
+}
+
+static bool run(tb_offline *offline, const run_request *request, tb_error *error) {
+    // The simulation has its own copy of the scene.
+    tb_arena_free(&offline->arena);
+    if (!step(offline, request->warmup, error)) {
+        return false;
+    }
+    double start = tb_seconds();
+    if (!step(offline, request->ticks, error)) {
+        return false;
+    }
+    double seconds = request->ticks ? tb_seconds() - start : 0;
+
+    tb_msg_State state;
+    if (!tb_simulation_state(offline->simulation, &offline->arena, &state, error)) {
+        return false;
+    }
+    state.has_step_seconds = true;
+    state.step_seconds = seconds;
+    tb_bytes line = {0};
+    if ((request->json || request->out) && !tb_json_line(&tb_type_State, &state, &offline->arena, &line, error)) {
+        return false;
+    }
+    if (request->json) {
+        fwrite(line.data, 1, line.size, stdout);
+    } else {
+        print_summary(offline, request->ticks, &state);
+    }
+    return !request->out || tb_save_file(request->out, tb_write_bytes, &line, error);
+}
+
+int tb_run_main(int argc, char **argv) {
+    tb_offline offline = {0};
+    run_request request = {0};
+    const tb_flag flags[] = {
+        {"ticks", "N", "how many ticks to step and time; may be 0", tb_set_number, &request.ticks, .max = MOST_TICKS,
+         .required = true},
+        TB_NUMBER_FLAG("warmup", &request.warmup, 0, MOST_TICKS, "ticks to step first, which are not timed"),
+        TB_SWITCH_FLAG("json", &request.json, "print the final state as JSON"),
+        TB_TEXT_FLAG("out", "FILE", &request.out, "write the final state to a file as JSON"),
+        TB_THREADS_FLAG(&offline.threads),
+        TB_IMPORT_FLAGS(&offline.options),
+    };
+    const tb_syntax syntax = {"SCENE",        1, 1, "Steps a scene as fast as it can, with no network.", flags,
+                              TB_COUNT(flags)};
+    tb_operands operands;
+    int exit_code = TB_EXIT_DONE;
+    if (!tb_parse_arguments(&syntax, argc, argv, &operands, &exit_code)) {
+        return exit_code;
+    }
+    offline.path = operands.items[0];
+    tb_error error;
+    bool is_done = tb_check_output(request.out, offline.path, &error) && tb_offline_open(&offline, &error) &&
+                   run(&offline, &request, &error);
+    tb_offline_close(&offline);
+    return is_done ? TB_EXIT_DONE : tb_exit_failed(&error);
+}

@@ -1,0 +1,31 @@
+// A world's geometry: its meshes, and the colliders that equal bodies share.
+#pragma once
+
+#include "sim/scene/collision.h"
+
+typedef struct tb_assets tb_assets;
+
+// A body's colliders, as the engine has them and as a scene spells them, in the same order.
+typedef struct tb_collider_set {
+    tb_compound *compound;
+    tb_msg_Collider *messages;
+    float error; // the gap that cooking measured; 0 for colliders that were given
+} tb_collider_set;
+
+// Checks and copies the scene's meshes. NULL, with `error` set, on failure.
+tb_assets *tb_assets_create(const tb_msg_Scene *scene, tb_error *error);
+
+// Every collider set must have been released. NULL is allowed.
+void tb_assets_destroy(tb_assets *assets);
+
+// Points `scene` at the meshes.
+void tb_assets_list_meshes(const tb_assets *assets, tb_msg_Scene *scene);
+
+// NULL, with `error` set, if there is none of that name.
+const tb_msg_Mesh *tb_assets_find_mesh(const tb_assets *assets, const char *name, tb_error *error);
+
+// The body's own colliders, or those cooked from its mesh, at its scale. NULL, with `error` set, on failure.
+const tb_collider_set *tb_assets_acquire(tb_assets *assets, const tb_msg_Body *body, tb_error *error);
+
+// NULL is allowed.
+void tb_assets_release(tb_assets *assets, const tb_collider_set *set);

@@ -1,0 +1,147 @@
+// Snapshots: every pose, or what has changed since the last one.
+#include "sim/scene/records.h"
+
+// `snapshot` has room for it.
+static void add_pose(tb_msg_Snapshot *snapshot, tb_body_id id, tb_body_state state) {
+    tb_msg_BodyPose *pose = &snapshot->bodies.items[snapshot->bodies.count++];
+    *pose = (tb_msg_BodyPose){.id = id, .sleeping = state.sleeping};
+    TB_SET_POSE(pose, state.pose);
+}
+
+bool tb_simulation_poses(const tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot, tb_error *error) {
+    *snapshot = (tb_msg_Snapshot){.tick = tb_world_tick(simulation->world)};
+    if (!tb_reserve_in(arena, &snapshot->bodies, tb_world_count(simulation->world).bodies)) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < simulation->slots.count; i++) {
+        if (tb_body_in_slot(simulation, i)) {
+            tb_body_id id = simulation->slots.items[i].id;
+            add_pose(snapshot, id, tb_body_get_state(simulation->world, id));
+        }
+    }
+    return true;
+}
+
+static void list_as_moved(void *context, tb_body_id id) {
+    tb_simulation *simulation = context;
+    tb_body_record *record = tb_body_with_id(simulation, id);
+    if (!record->is_listed_as_moved) {
+        record->is_listed_as_moved = true;
+        simulation->moved.items[simulation->moved.count++] = id;
+    }
+}
+
+static int compare_ids(const void *a, const void *b) {
+    tb_body_id first = *(const tb_body_id *)a;
+    tb_body_id second = *(const tb_body_id *)b;
+    return (first > second) - (first < second);
+}
+
+static void sort_moved(tb_simulation *simulation) {
+    tb_body_id *ids = simulation->moved.items;
+    for (size_t i = 1; i < simulation->moved.count; i++) {
+        if (ids[i - 1] > ids[i]) {
+            qsort(ids, simulation->moved.count, sizeof *ids, compare_ids);
+            return;
+        }
+    }
+}
+
+static bool is_as_reported(const tb_body_record *record, tb_body_state state) {
+    tb_transform was = record->reported_pose;
+    tb_transform is = state.pose;
+    return state.sleeping == record->reported_sleeping && tb_is_zero(tb_sub(is.position, was.position)) &&
+           tb_is_zero(tb_sub(tb_quat_vector(is.rotation), tb_quat_vector(was.rotation))) &&
+           is.rotation.w == was.rotation.w;
+}
+
+static void take_poses(tb_simulation *simulation, tb_msg_Snapshot *snapshot) {
+    for (size_t i = 0; i < simulation->moved.count; i++) {
+        tb_body_id id = simulation->moved.items[i];
+        tb_body_record *record = tb_body_with_id(simulation, id);
+        if (!record) {
+            continue;
+        }
+        tb_body_state state = tb_body_get_state(simulation->world, id);
+        if (snapshot && !is_as_reported(record, state)) {
+            add_pose(snapshot, id, state);
+        }
+        record->reported_pose = state.pose;
+        record->reported_sleeping = state.sleeping;
+        record->is_listed_as_moved = false;
+    }
+    simulation->moved.count = 0;
+}
+
+// Merges the creations, which are the slots from `slot` on, with the removals.
+static void list_changes(const tb_simulation *simulation, size_t slot, tb_msg_Snapshot *snapshot) {
+    for (size_t i = 0; i <= simulation->removals.count; i++) {
+        const tb_removal *removal = i < simulation->removals.count ? &simulation->removals.items[i] : NULL;
+        for (; slot < simulation->slots.count && (!removal || simulation->slots.items[slot].id < removal->next_id);
+             slot++) {
+            if (simulation->slots.items[slot].record) {
+                tb_msg_Change *change = &snapshot->changes.items[snapshot->changes.count++];
+                change->which_kind = tb_msg_Change_body_created_tag;
+                tb_describe_body(simulation, simulation->slots.items[slot].record, &change->kind.body_created);
+            }
+        }
+        if (removal) {
+            snapshot->changes.items[snapshot->changes.count++] =
+                (tb_msg_Change){.which_kind = tb_msg_Change_body_removed_tag, .kind.body_removed = removal->id};
+        }
+    }
+}
+
+// A short-lived body's record is about to be freed, so its message must not point into it.
+static bool detach_short_lived(const tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->changes.count; i++) {
+        tb_msg_Change *change = &snapshot->changes.items[i];
+        if (change->which_kind == tb_msg_Change_body_created_tag &&
+            !tb_body_with_id(simulation, change->kind.body_created.id)) {
+            tb_msg_Body borrowed = change->kind.body_created;
+            if (!tb_copy_message(&tb_type_Body, &borrowed, arena, &change->kind.body_created)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void forget_changes(tb_simulation *simulation, size_t first_new_slot) {
+    for (size_t i = first_new_slot; i < simulation->slots.count; i++) {
+        tb_body_slot *slot = &simulation->slots.items[i];
+        if (slot->record && slot->record->is_removed) {
+            tb_empty_slot(simulation, slot);
+        }
+    }
+    tb_close_gaps(simulation);
+    simulation->first_new_id = tb_world_next_body_id(simulation->world);
+    simulation->removals.count = 0;
+    simulation->short_lived_count = 0;
+}
+
+// Nothing is forgotten until nothing can fail, so a call that runs out of memory loses no change.
+bool tb_simulation_take_changes(tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot,
+                                tb_error *error) {
+    if (!tb_reserve(&simulation->moved, simulation->moved.count + tb_world_count(simulation->world).bodies)) {
+        return tb_fail_memory(error);
+    }
+    tb_world_drain_moved(simulation->world, list_as_moved, simulation);
+    size_t first_new_slot = tb_find_slot(simulation, simulation->first_new_id);
+    if (snapshot) {
+        *snapshot = (tb_msg_Snapshot){.tick = tb_world_tick(simulation->world)};
+        size_t most_changes = simulation->slots.count - first_new_slot + simulation->removals.count;
+        if (!tb_reserve_in(arena, &snapshot->changes, most_changes) ||
+            !tb_reserve_in(arena, &snapshot->bodies, simulation->moved.count)) {
+            return tb_fail_memory(error);
+        }
+        list_changes(simulation, first_new_slot, snapshot);
+        if (!detach_short_lived(simulation, arena, snapshot)) {
+            return tb_fail_memory(error);
+        }
+        sort_moved(simulation);
+    }
+    take_poses(simulation, snapshot);
+    forget_changes(simulation, first_new_slot);
+    return true;
+}

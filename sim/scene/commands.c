@@ -1,0 +1,259 @@
+// A check and an application for each command. The table is at the end.
+#include "sim/scene/command.h"
+
+#include "sim/dynamics/check.h"
+#include "sim/scene/limits.h"
+
+#define CHECK_VECTOR(message, field, limit, error)                                                                     \
+    tb_check_vector(#field, TB_GET_VEC3(message, field, tb_splat(0)), limit, error)
+
+// Sets of body types, for the commands that would do nothing to the others.
+enum {
+    DYNAMIC = 1 << tb_msg_Body_Type_DYNAMIC,
+    KINEMATIC = 1 << tb_msg_Body_Type_KINEMATIC,
+    ANY_TYPE = DYNAMIC | KINEMATIC | 1 << tb_msg_Body_Type_STATIC,
+};
+
+static bool plan_body(const tb_batch *batch, const char *name, tb_body_id id, int types, tb_plan *plan,
+                      tb_error *error) {
+    static const char *const type_names[] = {
+        [tb_msg_Body_Type_DYNAMIC] = "dynamic",
+        [tb_msg_Body_Type_STATIC] = "static",
+        [tb_msg_Body_Type_KINEMATIC] = "kinematic",
+    };
+    const tb_body_record *record = tb_batch_find_body(batch, name, id, error);
+    if (!record) {
+        return false;
+    }
+    plan->body = record->message.id;
+    if (types >> record->message.type & 1) {
+        return true;
+    }
+    return tb_fail(error, TB_INVALID, "this command does nothing to a %s body, which body %u (\"%s\") is",
+                   type_names[record->message.type], plan->body, record->name);
+}
+
+static bool plan_pose(tb_transform pose, tb_plan *plan, tb_error *error) {
+    plan->rotation = pose.rotation;
+    return tb_normalize_rotation(&plan->rotation, error) &&
+           tb_check_pose((tb_transform){pose.position, plan->rotation}, error);
+}
+
+static tb_body_state state_of(const tb_batch *batch, const tb_plan *plan) {
+    return tb_body_get_state(batch->simulation->world, plan->body);
+}
+
+static bool check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_Body *body = &command->action.create_body;
+    if (tb_batch_body_named(batch, body->name)) {
+        return tb_fail(error, TB_CONFLICT, "there is already a body named \"%s\"", body->name);
+    }
+    if (!tb_reserve(&batch->created, batch->created.count + 1)) {
+        return tb_fail_memory(error);
+    }
+    tb_body_record *record = tb_prepare_body(batch->simulation, body, error);
+    if (!record) {
+        return false;
+    }
+    plan->body = tb_world_next_body_id(batch->simulation->world) + (tb_body_id)batch->created.count;
+    record->message.id = plan->body;
+    batch->created.items[batch->created.count++] = record;
+    return !record->message.name || tb_table_set(&batch->created_names, tb_name_key(record->name), record) ||
+           tb_fail_memory(error);
+}
+
+static void create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                        tb_msg_CommandResult *result) {
+    (void)command;
+    tb_add_body(batch->simulation, batch->created.items[batch->added_count++]);
+    *result = (tb_msg_CommandResult){.has_body_id = true, .body_id = plan->body};
+}
+
+static bool check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_RemoveBody *remove = &command->action.remove_body;
+    return plan_body(batch, remove->body, remove->body_id, ANY_TYPE, plan, error) &&
+           (tb_map_set(&batch->removed_ids, plan->body, 0) || tb_fail_memory(error));
+}
+
+static void remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                        tb_msg_CommandResult *result) {
+    (void)command, (void)result;
+    tb_remove_body(batch->simulation, plan->body);
+}
+
+static bool check_set_pose(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_SetPose *set = &command->action.set_pose;
+    return plan_body(batch, set->body, set->body_id, ANY_TYPE, plan, error) &&
+           plan_pose(TB_GET_POSE(set, TB_TRANSFORM_IDENTITY), plan, error);
+}
+
+static void set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                     tb_msg_CommandResult *result) {
+    (void)result;
+    const tb_msg_SetPose *set = &command->action.set_pose;
+    tb_transform now = state_of(batch, plan).pose;
+    tb_transform pose = {TB_GET_VEC3(set, position, now.position), set->rotation_count ? plan->rotation : now.rotation};
+    tb_body_set_pose(batch->simulation->world, plan->body, pose);
+}
+
+static bool check_set_velocity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_SetVelocity *set = &command->action.set_velocity;
+    return plan_body(batch, set->body, set->body_id, DYNAMIC | KINEMATIC, plan, error) &&
+           CHECK_VECTOR(set, linear_velocity, TB_MAX_SPEED, error) &&
+           CHECK_VECTOR(set, angular_velocity, TB_MAX_SPIN, error);
+}
+
+static void set_velocity(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                         tb_msg_CommandResult *result) {
+    (void)result;
+    const tb_msg_SetVelocity *set = &command->action.set_velocity;
+    tb_body_state now = state_of(batch, plan);
+    tb_body_set_velocity(batch->simulation->world, plan->body, TB_GET_VEC3(set, linear_velocity, now.linear_velocity),
+                         TB_GET_VEC3(set, angular_velocity, now.angular_velocity));
+}
+
+static bool check_apply_force(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_ApplyForce *push = &command->action.apply_force;
+    return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
+           CHECK_VECTOR(push, force, TB_MAX_MAGNITUDE, error) && CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
+           CHECK_VECTOR(push, torque, TB_MAX_MAGNITUDE, error);
+}
+
+static void apply_force(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                        tb_msg_CommandResult *result) {
+    (void)result;
+    const tb_msg_ApplyForce *push = &command->action.apply_force;
+    tb_vec3 point = TB_GET_VEC3(push, point, tb_splat(0));
+    tb_body_apply_force(batch->simulation->world, plan->body, TB_GET_VEC3(push, force, tb_splat(0)),
+                        push->point_count ? &point : NULL, TB_GET_VEC3(push, torque, tb_splat(0)));
+}
+
+static bool check_apply_impulse(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_ApplyImpulse *push = &command->action.apply_impulse;
+    return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
+           CHECK_VECTOR(push, impulse, TB_MAX_MAGNITUDE, error) && CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
+           CHECK_VECTOR(push, angular_impulse, TB_MAX_MAGNITUDE, error);
+}
+
+static void apply_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                          tb_msg_CommandResult *result) {
+    (void)result;
+    const tb_msg_ApplyImpulse *push = &command->action.apply_impulse;
+    tb_vec3 point = TB_GET_VEC3(push, point, tb_splat(0));
+    tb_body_apply_impulse(batch->simulation->world, plan->body, TB_GET_VEC3(push, impulse, tb_splat(0)),
+                          push->point_count ? &point : NULL, TB_GET_VEC3(push, angular_impulse, tb_splat(0)));
+}
+
+static bool check_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_SetKinematicTarget *set = &command->action.set_kinematic_target;
+    if (set->has_ticks && set->ticks == 0) {
+        return tb_fail(error, TB_INVALID, "ticks is 0, and must be at least 1; set_pose moves a body at once");
+    }
+    return plan_body(batch, set->body, set->body_id, KINEMATIC, plan, error) &&
+           plan_pose(TB_GET_POSE(set, TB_TRANSFORM_IDENTITY), plan, error);
+}
+
+static void set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                                 tb_msg_CommandResult *result) {
+    (void)result;
+    const tb_msg_SetKinematicTarget *set = &command->action.set_kinematic_target;
+    tb_transform now = state_of(batch, plan).pose;
+    tb_transform pose = {TB_GET_VEC3(set, position, now.position), set->rotation_count ? plan->rotation : now.rotation};
+    tb_body_set_target(batch->simulation->world, plan->body, pose, set->has_ticks ? set->ticks : 1);
+}
+
+static bool check_set_gravity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)batch, (void)plan;
+    const tb_msg_SetGravity *set = &command->action.set_gravity;
+    return set->gravity_count ? CHECK_VECTOR(set, gravity, TB_MAX_MAGNITUDE, error)
+                              : tb_fail(error, TB_INVALID, "gravity is missing");
+}
+
+static void set_gravity(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                        tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    tb_world_set_gravity(batch->simulation->world, TB_GET_VEC3(&command->action.set_gravity, gravity, tb_splat(0)));
+}
+
+static bool check_pause_or_resume(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)plan, (void)error;
+    batch->is_paused = command->which_action == tb_msg_Command_pause_tag;
+    return true;
+}
+
+static void pause_or_resume(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                            tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    batch->simulation->is_paused = command->which_action == tb_msg_Command_pause_tag;
+}
+
+static uint32_t ticks_of(const tb_msg_Step *step) {
+    return step->has_ticks ? step->ticks : 1;
+}
+
+static bool check_step(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)plan;
+    if (!batch->is_paused) {
+        return tb_fail(error, TB_CONFLICT, "the world is running; pause it before stepping");
+    }
+    batch->ticks += ticks_of(&command->action.step);
+    return batch->ticks <= TB_MAX_BATCH_TICKS ||
+           tb_fail(error, TB_TOO_LARGE, "a batch may step at most %d ticks", TB_MAX_BATCH_TICKS);
+}
+
+static void step(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    uint32_t ticks = ticks_of(&command->action.step);
+    for (uint32_t done = 0; done < ticks && batch->step_error.code == TB_OK; done++) {
+        if (batch->stop && atomic_load(batch->stop)) {
+            tb_error_set(&batch->step_error, TB_UNAVAILABLE, "stopped after %u of %u ticks", done, ticks);
+        } else {
+            tb_simulation_step(batch->simulation, &batch->step_error);
+        }
+    }
+}
+
+static bool check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)batch;
+    const tb_msg_Raycast *cast = &command->action.raycast;
+    if (cast->has_max_distance && !(cast->max_distance >= 0)) {
+        return tb_fail(error, TB_INVALID, "max_distance is %g, and must not be negative", cast->max_distance);
+    }
+    // No two points within reach are farther apart than this.
+    const float longest = 4 * TB_MAX_DISTANCE;
+    plan->ray.origin = TB_GET_VEC3(cast, origin, tb_splat(0));
+    plan->ray.max_distance = cast->has_max_distance ? tb_minf(cast->max_distance, longest) : longest;
+    return CHECK_VECTOR(cast, origin, TB_MAX_DISTANCE, error) &&
+           tb_read_direction("direction", TB_GET_VEC3(cast, direction, tb_splat(0)), &plan->ray.direction, error);
+}
+
+static void raycast(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)command;
+    tb_ray_hit hit;
+    tb_body_id body = tb_world_raycast(batch->simulation->world, plan->ray, &hit);
+    if (body) {
+        *result = (tb_msg_CommandResult){.has_hit = true, .hit = {.body_id = body, .distance = hit.distance}};
+        TB_SET_VEC3(&result->hit, point, tb_add_scaled(plan->ray.origin, plan->ray.direction, hit.distance));
+        TB_SET_VEC3(&result->hit, normal, hit.normal);
+    }
+}
+
+static const tb_command_handler handlers[] = {
+    [tb_msg_Command_create_body_tag] = {check_create_body, create_body},
+    [tb_msg_Command_remove_body_tag] = {check_remove_body, remove_body},
+    [tb_msg_Command_set_pose_tag] = {check_set_pose, set_pose},
+    [tb_msg_Command_set_velocity_tag] = {check_set_velocity, set_velocity},
+    [tb_msg_Command_apply_force_tag] = {check_apply_force, apply_force},
+    [tb_msg_Command_apply_impulse_tag] = {check_apply_impulse, apply_impulse},
+    [tb_msg_Command_set_kinematic_target_tag] = {check_set_kinematic_target, set_kinematic_target},
+    [tb_msg_Command_set_gravity_tag] = {check_set_gravity, set_gravity},
+    [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},
+    [tb_msg_Command_resume_tag] = {check_pause_or_resume, pause_or_resume},
+    [tb_msg_Command_step_tag] = {check_step, step},
+    [tb_msg_Command_raycast_tag] = {check_raycast, raycast},
+};
+
+const tb_command_handler *tb_handler_of(const tb_msg_Command *command) {
+    bool is_known = command->which_action < TB_COUNT(handlers) && handlers[command->which_action].check;
+    return is_known ? &handlers[command->which_action] : NULL;
+}

@@ -1,0 +1,134 @@
+#include "sim/scene/scale.h"
+
+#include "sim/scene/surface.h"
+
+// Skew and unevenness below this share are the rounding of an exported matrix.
+#define EXACT_ENOUGH 1e-5f
+
+enum {
+    // The finest sphere and capsule that a hull has the vertices for. It lies within 2.5% of the radius.
+    STRETCHED_SEGMENTS = 20
+};
+
+// What a scale does to a collider's own frame.
+typedef struct stretch {
+    tb_mat3 map;    // from that frame to the parent's axes
+    bool is_square; // its axes stay at right angles, so that `map` is `factors`, then `rotation`
+    bool is_even;
+    tb_vec3 factors; // negative where it mirrors
+    tb_quat rotation;
+} stretch;
+
+typedef bool shape_scaler(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error);
+
+static stretch stretch_of(tb_quat rotation, tb_vec3 scale) {
+    tb_mat3 turn = tb_mat3_from_quat(rotation);
+    tb_mat3 map = tb_mat3_mul(tb_mat3_diagonal(scale), turn);
+    tb_vec3 size = tb_v3(tb_length(map.x), tb_length(map.y), tb_length(map.z));
+
+    // Each axis stays on the side where it was, so that an unturned collider stays unturned in a mirror.
+    tb_vec3 factors = tb_v3(copysignf(size.x, tb_dot(map.x, turn.x)), copysignf(size.y, tb_dot(map.y, turn.y)),
+                            copysignf(size.z, tb_dot(map.z, turn.z)));
+    tb_mat3 axes = {tb_scale(map.x, 1 / factors.x), tb_scale(map.y, 1 / factors.y), tb_scale(map.z, 1 / factors.z)};
+    if (tb_dot(tb_cross(axes.x, axes.y), axes.z) < 0) {
+        axes.x = tb_negate(axes.x);
+        factors.x = -factors.x;
+    }
+    tb_vec3 skew = tb_v3(tb_dot(axes.x, axes.y), tb_dot(axes.y, axes.z), tb_dot(axes.z, axes.x));
+    stretch result = {.map = map, .factors = factors, .is_square = tb_largest(tb_abs(skew)) <= EXACT_ENOUGH};
+    result.is_even = result.is_square && tb_largest(size) - tb_smallest(size) <= EXACT_ENOUGH * tb_largest(size);
+    result.rotation = result.is_square ? tb_quat_from_mat3(axes) : TB_QUAT_IDENTITY;
+    return result;
+}
+
+static bool become_hull(tb_msg_Collider *collider, const tb_vec3 *points, size_t count, const stretch *by,
+                        tb_arena *arena, tb_error *error) {
+    tb_vec3 *stretched = TB_NEW_RAW(arena, tb_vec3, count);
+    if (!stretched) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        stretched[i] = tb_mat3_apply(by->map, points[i]);
+    }
+    collider->which_shape = tb_msg_Collider_convex_tag;
+    collider->shape.convex = (tb_msg_Convex){.points = {.items = (float *)stretched, .count = 3 * count}};
+    TB_SET_QUAT(collider, rotation, TB_QUAT_IDENTITY);
+    return true;
+}
+
+static bool primitive_to_hull(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    tb_collider primitive;
+    tb_surface surface;
+    return tb_collider_from_message(collider, NULL, &primitive, error) && tb_shape_check(&primitive.shape, error) &&
+           (tb_shape_surface(&primitive.shape, STRETCHED_SEGMENTS, arena, &surface) || tb_fail_memory(error)) &&
+           become_hull(collider, surface.vertices.items, surface.vertices.count, by, arena, error);
+}
+
+// A thin part of a shrunken mesh must not fall below what the engine takes.
+static void scale_size(float *size, float factor) {
+    *size = *size > 0 ? tb_maxf(*size * fabsf(factor), TB_MIN_SIZE) : *size;
+}
+
+static bool scale_sphere(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    if (!by->is_even) {
+        return primitive_to_hull(collider, by, arena, error);
+    }
+    scale_size(&collider->shape.sphere.radius, by->factors.y);
+    return true;
+}
+
+static bool scale_capsule(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    if (!by->is_even) {
+        return primitive_to_hull(collider, by, arena, error);
+    }
+    scale_size(&collider->shape.capsule.radius, by->factors.y);
+    scale_size(&collider->shape.capsule.half_height, by->factors.y);
+    return true;
+}
+
+static bool scale_box(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    if (!by->is_square) {
+        return primitive_to_hull(collider, by, arena, error);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        scale_size(&collider->shape.box.half_extents[axis], tb_component(by->factors, axis));
+    }
+    return true;
+}
+
+static bool scale_convex(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    const tb_msg_Convex *convex = &collider->shape.convex;
+    return become_hull(collider, (const tb_vec3 *)convex->points.items, convex->points.count / 3, by, arena, error);
+}
+
+static bool scale_triangle_mesh(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    (void)arena;
+    tb_msg_TriangleMesh *mesh = &collider->shape.triangle_mesh;
+    TB_SET_VEC3(mesh, scale, tb_mul(TB_GET_VEC3(mesh, scale, tb_splat(1)), by->factors));
+    return by->is_square || tb_fail(error, TB_INVALID, "a turned triangle mesh cannot take this uneven scale");
+}
+
+static shape_scaler *const scalers[] = {
+    [tb_msg_Collider_sphere_tag] = scale_sphere,
+    [tb_msg_Collider_box_tag] = scale_box,
+    [tb_msg_Collider_capsule_tag] = scale_capsule,
+    [tb_msg_Collider_convex_tag] = scale_convex,
+    [tb_msg_Collider_triangle_mesh_tag] = scale_triangle_mesh,
+};
+
+bool tb_scale_collider(tb_msg_Collider *collider, tb_vec3 scale, tb_arena *arena, tb_error *error) {
+    if (collider->which_shape >= TB_COUNT(scalers) || !scalers[collider->which_shape]) {
+        return tb_fail(error, TB_INVALID, "it has no shape that can be cooked from a mesh");
+    }
+    if (scale.x == 1 && scale.y == 1 && scale.z == 1) {
+        return true;
+    }
+    tb_transform pose = TB_GET_POSE(collider, TB_TRANSFORM_IDENTITY);
+    if (!tb_normalize_rotation(&pose.rotation, error)) {
+        return false;
+    }
+    stretch by = stretch_of(pose.rotation, scale);
+    TB_SET_VEC3(collider, position, tb_mul(pose.position, scale));
+    TB_SET_QUAT(collider, rotation, by.rotation);
+    return scalers[collider->which_shape](collider, &by, arena, error);
+}
