@@ -3,9 +3,9 @@
 #include "proto/codec.h"
 #include "proto/fields.h"
 #include "proto/json_syntax.h"
+#include "sim/base/nearest.h"
 #include "sim/base/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -160,43 +160,12 @@ static bool read_list(reader *self, const tb_field *field, const cJSON *json, vo
     return true;
 }
 
-// Levenshtein's distance, ignoring case, over the first LONGEST_NAME characters of `name`.
-static size_t edit_distance(const char *name, const char *known) {
-    size_t length = strnlen(name, LONGEST_NAME);
-    size_t row[LONGEST_NAME + 1] = {0};
-    for (size_t i = 0; i <= length; i++) {
-        row[i] = i;
-    }
-    for (; *known; known++) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (tolower((unsigned char)name[i - 1]) != *known);
-            size_t shifted = (row[i] < row[i - 1] ? row[i] : row[i - 1]) + 1;
-            diagonal = row[i];
-            row[i] = replaced < shifted ? replaced : shifted;
-        }
-    }
-    return row[length];
-}
-
-// People shorten names more often than they garble them, so "velocity" is near "linear_velocity" too.
 static const char *nearest_name(const tb_message_type *type, const char *name) {
-    enum {
-        EDIT = 2
-    };
-    const char *nearest = NULL;
-    size_t least = SIZE_MAX;
+    tb_nearest nearest = {.wanted = name};
     for (size_t i = 0; i < type->field_count; i++) {
-        const char *known = type->fields[i].name;
-        size_t edits = edit_distance(name, known);
-        bool is_part = strlen(name) >= 3 && strcasestr(known, name);
-        size_t cost = is_part && edits > 1 ? EDIT + 1 : edits * EDIT;
-        if (cost < least) {
-            least = cost;
-            nearest = known;
-        }
+        tb_nearest_offer(&nearest, type->fields[i].name);
     }
-    return nearest;
+    return nearest.best;
 }
 
 static const tb_field *find_field(const tb_message_type *type, const char *name) {

@@ -29,7 +29,7 @@ static bool fail_at_position(const char *text, const char *at, tb_error *error) 
 }
 
 // Finds what cJSON would let through, and sizes its tree before it is built.
-static bool check_text(tb_bytes bytes, const tb_arena *arena, tb_error *error) {
+static bool check_text(tb_bytes bytes, const tb_arena *arena, bool *is_unclosed, tb_error *error) {
     const char *text = (const char *)bytes.data;
     size_t valid = tb_utf8_span(bytes);
     if (valid < bytes.size) {
@@ -37,12 +37,14 @@ static bool check_text(tb_bytes bytes, const tb_arena *arena, tb_error *error) {
         return fail_at_position(text, text + valid, error);
     }
     size_t nodes = 1;
+    ptrdiff_t depth = 0;
     bool in_string = false;
     for (const char *at = text; *at; at++) {
         if (*at == '"') {
             in_string = !in_string;
         } else if (!in_string) {
             nodes += *at == ',' || *at == '[' || *at == '{';
+            depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
         } else if (*at == '\\' && strncmp(at, "\\u0000", 6) == 0) {
             tb_error_set(error, TB_INVALID, "text may not hold a NUL");
             return fail_at_position(text, at, error);
@@ -50,24 +52,32 @@ static bool check_text(tb_bytes bytes, const tb_arena *arena, tb_error *error) {
             at++;
         }
     }
+    *is_unclosed = in_string || depth > 0;
     return !arena->limit || nodes <= arena->limit / NODE_BYTES || tb_fail_arena(NULL, arena, error);
 }
 
-static void describe_fault(const char *text, const char *at, tb_error *error) {
-    // Where it wanted a key, cJSON points one past the character that it found.
-    if (at > text && !strchr(whitespace, at[-1]) && !strchr("\"[{,:", at[-1])) {
-        const char *before = at - 1;
-        while (before > text && strchr(whitespace, before[-1])) {
-            before--;
-        }
-        at -= before > text && strchr("{,", before[-1]) && (*at || at[-1] == '}') && !strchr("0123456789", at[-1]);
+// Where it wanted a key, cJSON points one past the character that it found.
+static const char *start_of_fault(const char *text, const char *at) {
+    if (at == text || strchr(whitespace, at[-1]) || at[-1] == '"') {
+        return at;
     }
-    size_t length = strcspn(at, "\r\n");
-    if (*at == '\0' || (at > text && at[-1] == '"' && !strpbrk(at, "\"]}"))) {
-        tb_error_set(error, TB_INVALID, text[strspn(text, whitespace)] ? "the JSON ends too soon" : "there is no JSON");
+    const char *before = at - 1;
+    while (before > text && strchr(whitespace, before[-1])) {
+        before--;
+    }
+    return before > text && strchr("{,", before[-1]) ? at - 1 : at;
+}
+
+static void describe_fault(const char *text, const char *at, bool is_unclosed, tb_error *error) {
+    if (text[strspn(text, whitespace)] == '\0') {
+        tb_error_set(error, TB_INVALID, "there is no JSON");
+    } else if (is_unclosed && !strpbrk(at, "]}")) {
+        tb_error_set(error, TB_INVALID, "the JSON ends too soon");
     } else {
-        tb_error_set(error, TB_INVALID, "not valid JSON at '%.*s'", length < QUOTED_BYTES ? (int)length : QUOTED_BYTES,
-                     at);
+        at = start_of_fault(text, at);
+        size_t length = strcspn(at, "\r\n");
+        int quoted = length < QUOTED_BYTES ? (int)length : QUOTED_BYTES;
+        tb_error_set(error, TB_INVALID, "not valid JSON at '%.*s'", quoted, at);
     }
     fail_at_position(text, at, error);
 }
@@ -75,8 +85,9 @@ static void describe_fault(const char *text, const char *at, tb_error *error) {
 cJSON *tb_parse_json(tb_bytes input, tb_arena *arena, tb_error *error) {
     tb_arena scratch = {0};
     tb_bytes bytes = {0};
+    bool is_unclosed = false;
     cJSON *tree = NULL;
-    if (tb_text_to_utf8(input, &scratch, &bytes, error) && check_text(bytes, arena, error)) {
+    if (tb_text_to_utf8(input, &scratch, &bytes, error) && check_text(bytes, arena, &is_unclosed, error)) {
         const char *text = (const char *)bytes.data;
         const char *end = text;
         errno = 0;
@@ -84,7 +95,7 @@ cJSON *tb_parse_json(tb_bytes input, tb_arena *arena, tb_error *error) {
         if (!tree && errno == ENOMEM) {
             tb_error_set(error, TB_UNAVAILABLE, "out of memory");
         } else if (!tree) {
-            describe_fault(text, end, error);
+            describe_fault(text, end, is_unclosed, error);
         } else if (end[strspn(end, whitespace)]) {
             tb_error_set(error, TB_INVALID, "there is more text after the JSON");
             fail_at_position(text, end + strspn(end, whitespace), error);

@@ -4,7 +4,9 @@
 #include <string.h>
 
 enum {
-    LONGEST_COMPARED = 64
+    LONGEST_COMPARED = 64,
+    SHORTEST_PART = 3,
+    PART_DISTANCE = 2,
 };
 
 static size_t smaller(size_t a, size_t b) {
@@ -32,6 +34,10 @@ static size_t edit_distance(const char *from, const char *to) {
 
 void tb_nearest_offer(tb_nearest *nearest, const char *known) {
     size_t distance = edit_distance(nearest->wanted, known);
+    // People shorten names as often as they garble them: "velocity" is near "linear_velocity".
+    if (strlen(nearest->wanted) >= SHORTEST_PART && strcasestr(known, nearest->wanted)) {
+        distance = smaller(distance, PART_DISTANCE);
+    }
     if (!nearest->best || distance < nearest->distance) {
         nearest->best = known;
         nearest->distance = distance;
