@@ -19,30 +19,56 @@ enum {
     LEADING_ZEROS = 5, // the same for zeros after the point
 };
 
+static const double powers_of_ten[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
 // A float is read as most JSON readers do it, by way of a double.
 static bool reads_back(double read, double number, bool single) {
     return single ? (float)read == (float)number : read == number;
 }
 
-static double scale(double number, int exponent) {
-    static const double powers[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    return exponent < 0 ? number / powers[-exponent] : number * powers[exponent];
+// Each of these two rounds `number` to a multiple of 10^exponent, and says whether that reads back.
+//
+// With exact digits and an exact power of ten, one multiplication or division gives just what strtod would (Clinger,
+// "How to read floating point numbers accurately", 1990).
+static bool round_to_few_digits(double number, bool single, int exponent, decimal *rounded) {
+    double power = powers_of_ten[exponent < 0 ? -exponent : exponent];
+    double digits = rint(exponent < 0 ? number * power : number / power);
+    *rounded = (decimal){(uint64_t)digits, exponent};
+    return reads_back(exponent < 0 ? digits / power : digits * power, number, single);
 }
 
-// With exact digits and an exact power of ten, one multiplication or division gives just what strtod would (Clinger,
-// "How to read floating point numbers accurately", 1990). So we can try ever more digits without any text.
+// A double cannot hold sixteen digits, so here we count exactly, in units of which the gap between neighbouring doubles
+// has 5^-exponent.
+static bool round_to_many_digits(double number, int exponent, decimal *rounded) {
+    int binary_exponent = 0;
+    uint64_t mantissa = (uint64_t)ldexp(frexp(number, &binary_exponent), DBL_MANT_DIG);
+    int shift = DBL_MANT_DIG - binary_exponent + exponent;
+    if (exponent > 0 || shift <= 0) {
+        return false;
+    }
+    uint64_t gap = (uint64_t)ldexp(powers_of_ten[-exponent], exponent);
+    __uint128_t exact = (__uint128_t)mantissa * gap;
+    __uint128_t digits = (exact + ((__uint128_t)1 << (shift - 1))) >> shift;
+    __uint128_t written = digits << shift;
+    *rounded = (decimal){(uint64_t)digits, exponent};
+    bool is_power_of_two = (mantissa & (mantissa - 1)) == 0; // whose gap below is half as wide
+    return written >= exact ? (written - exact) * 2 < gap : (exact - written) * (is_power_of_two ? 4 : 2) < gap;
+}
+
+// Tries ever more digits, with no text involved. It fails only on the very large and the very small.
 static bool find_by_arithmetic(double number, bool single, decimal *found) {
     int magnitude = (int)floor(ilogb(number) * 0.30103) + 1; // the leading digit's place, or one above it
-    for (int exponent = magnitude + 1 - (single ? FLT_DIG : DBL_DIG); abs(exponent) <= EXACT_POWERS; exponent--) {
-        double scaled = scale(number, -exponent);
-        if (scaled >= 1e15) {
-            break;
-        }
-        *found = (decimal){(uint64_t)(scaled + 0.5), exponent};
-        if (reads_back(scale((double)found->digits, exponent), number, single)) {
+    int first = magnitude + 1 - (single ? FLT_DIG : DBL_DIG);
+    for (int exponent = first; exponent >= -EXACT_POWERS && exponent <= EXACT_POWERS; exponent--) {
+        bool has_few = single || exponent == first;
+        if (has_few ? round_to_few_digits(number, single, exponent, found)
+                    : round_to_many_digits(number, exponent, found)) {
             return true;
+        }
+        if (!single && first >= 0) {
+            break;
         }
     }
     return false;

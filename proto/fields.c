@@ -9,23 +9,24 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    PATH_SIZE = 200
+};
+
 // Any TB_ARRAY.
 typedef struct __attribute__((may_alias)) any_list {
     unsigned char *items;
     size_t count, capacity;
 } any_list;
 
-static void prepend_step(const tb_place *place, char *path, size_t size) {
+static void prepend_step(const tb_place *place, char path[PATH_SIZE]) {
     char index[24] = "";
     if (place->index != TB_NO_INDEX) {
         snprintf(index, sizeof index, "[%zu]", place->index);
     }
-    char step[128];
-    snprintf(step, sizeof step, "%s%s%s", place->name, index, path[0] ? "." : "");
-    size_t length = strlen(step);
-    if (length + strlen(path) < size) {
-        memmove(path + length, path, strlen(path) + 1);
-        memcpy(path, step, length);
+    char longer[PATH_SIZE];
+    if (snprintf(longer, sizeof longer, "%s%s%s%s", place->name, index, path[0] ? "." : "", path) < PATH_SIZE) {
+        memcpy(path, longer, sizeof longer);
     }
 }
 
@@ -35,9 +36,9 @@ void tb_error_set_in(const tb_place *place, tb_error *error, tb_code code, const
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    char path[200] = "";
+    char path[PATH_SIZE] = "";
     for (; place; place = place->parent) {
-        prepend_step(place, path, sizeof path);
+        prepend_step(place, path);
     }
     tb_error_set(error, code, "%s%s%s", path, path[0] ? ": " : "", cause);
 }
@@ -74,14 +75,18 @@ tb_values tb_field_values(const tb_field *field, const void *message) {
 }
 
 bool tb_field_is_default(const tb_field *field, tb_values values) {
-    static const unsigned char zeros[sizeof(uint64_t)];
     if (field->form != TB_FORM_PLAIN) {
         return values.count == 0;
     }
     if (field->kind == TB_FIELD_STRING || field->kind == TB_FIELD_BYTES) {
         return tb_load_bytes(field, values.first).size == 0;
     }
-    return memcmp(values.first, zeros, field->value_size) == 0;
+    // By its bits, so that -0 is kept.
+    unsigned bits = 0;
+    for (size_t i = 0; i < field->value_size; i++) {
+        bits |= values.first[i];
+    }
+    return bits == 0;
 }
 
 static void *extend_list(any_list *list, size_t count, size_t item_size, tb_arena *arena) {

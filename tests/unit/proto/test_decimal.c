@@ -64,6 +64,8 @@ TEST(any_number_reads_back_and_needs_all_its_digits) {
         check_against_libc(any.real, false);
         check_against_libc(random_between(&seed, -100, 100), true);
         check_against_libc((double)(any.bits % 100000000) / 1000, false);
+        check_against_libc(ldexp((double)any.bits, i % 120 - 100), false);
+        check_against_libc(ldexp(1, i % 200 - 100), i % 400 < 200);
     }
 }
 
