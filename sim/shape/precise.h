@@ -1,4 +1,4 @@
-// Vectors of doubles, for building geometry. The step itself works in floats.
+// Vectors of doubles, for building geometry and for the few searches that floats are too coarse for.
 #pragma once
 
 #include "sim/math/vector.h"

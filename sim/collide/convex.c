@@ -1,0 +1,166 @@
+#include "sim/collide/convex.h"
+
+void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex) {
+    *convex = (tb_convex){.core = TB_CORE_POINT, .vertex_count = 1};
+    switch (shape->kind) {
+    case TB_SPHERE:
+        convex->radius = convex->inner_radius = shape->sphere.radius;
+        break;
+    case TB_CAPSULE:
+        convex->core = TB_CORE_SEGMENT;
+        convex->vertex_count = 2;
+        convex->radius = convex->inner_radius = shape->capsule.radius;
+        convex->half_extents.y = shape->capsule.half_height;
+        break;
+    case TB_BOX:
+        convex->core = TB_CORE_BOX;
+        convex->vertex_count = 8;
+        convex->half_extents = shape->box.half_extents;
+        convex->inner_radius = tb_smallest(shape->box.half_extents);
+        break;
+    case TB_HULL:
+        convex->core = TB_CORE_HULL;
+        convex->vertex_count = shape->hull->vertex_count;
+        convex->hull = shape->hull;
+        convex->center = shape->hull->centroid;
+        convex->inner_radius = shape->hull->inner_radius;
+        break;
+    default:
+        convex->core = TB_CORE_PLANE;
+        convex->plane = shape->plane;
+        break;
+    }
+}
+
+bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex) {
+    const tb_vec3 *vertices = triangle->vertices;
+    tb_vec3 normal = tb_normalize(tb_cross(tb_sub(vertices[1], vertices[0]), tb_sub(vertices[2], vertices[0])));
+    *convex = (tb_convex){
+        .core = TB_CORE_TRIANGLE,
+        .vertex_count = 3,
+        .center = tb_scale(tb_add(tb_add(vertices[0], vertices[1]), vertices[2]), 1.0f / 3),
+        .triangle = triangle,
+        .plane = {normal, tb_dot(normal, vertices[0])},
+    };
+    return !tb_is_zero(normal);
+}
+
+// The largest value seen in each lane, and whose it was.
+typedef struct leaders {
+    tb_quad values;
+    tb_quad_mask indices;
+} leaders;
+
+static inline leaders no_leaders(void) {
+    return (leaders){tb_quad_splat(-FLT_MAX), {0, 0, 0, 0}};
+}
+
+static inline void challenge(leaders *best, tb_quad values, int quad) {
+    tb_quad_mask better = values > best->values;
+    best->indices = (better & quad) | (~better & best->indices);
+    best->values = tb_quad_max(values, best->values);
+}
+
+// The first lane wins a tie, so an item wins over its copies in the padding of the same quad.
+static inline int winner(const leaders *best, int count) {
+    tb_quad top = tb_quad_max(best->values, __builtin_shufflevector(best->values, best->values, 2, 3, 0, 1));
+    top = tb_quad_max(top, __builtin_shufflevector(top, top, 1, 0, 3, 2));
+    int lane = __builtin_ctz(tb_quad_bits(best->values == top) | 8U);
+    int index = 4 * best->indices[lane] + lane;
+    return index < count ? index : count - 1;
+}
+
+int tb_hull_support(const tb_hull *hull, tb_vec3 direction) {
+    tb_quad3 along = tb_quad3_splat(direction);
+    leaders best = no_leaders();
+    for (int quad = 0; 4 * quad < hull->vertex_count; quad++) {
+        challenge(&best, tb_quad3_dot(hull->vertex_quads[quad], along), quad);
+    }
+    return winner(&best, hull->vertex_count);
+}
+
+// The farthest vertex but for `first`, which is always a neighbour of the farthest.
+static int runner_up(const tb_hull *hull, tb_vec3 direction, int first) {
+    tb_quad3 along = tb_quad3_splat(direction);
+    leaders best = no_leaders();
+    tb_quad_mask indices = {0, 1, 2, 3};
+    for (int quad = 0; 4 * quad < hull->vertex_count; quad++, indices += 4) {
+        tb_quad_mask counts = (indices != first) & (indices < hull->vertex_count);
+        tb_quad reach = tb_quad3_dot(hull->vertex_quads[quad], along);
+        challenge(&best, tb_quad_select(counts, reach, tb_quad_splat(-FLT_MAX)), quad);
+    }
+    return winner(&best, hull->vertex_count);
+}
+
+// The best aligned face of those on the leading edge. The best aligned of all may lack that edge, and a hull lying on
+// it would then rock between its ends.
+static const tb_hull_face *leading_face(const tb_hull *hull, tb_vec3 direction) {
+    int first = tb_hull_support(hull, direction);
+    int second = runner_up(hull, direction, first);
+    tb_quad3 middle = tb_quad3_splat(tb_lerp(hull->vertices[first], hull->vertices[second], 0.5f));
+    tb_quad3 along = tb_quad3_splat(direction);
+    float penalty = 200 / hull->outer_radius; // for each metre that a face's plane passes by the edge
+    leaders best = no_leaders();
+    for (int quad = 0; 4 * quad < hull->face_count; quad++) {
+        tb_quad miss = hull->offset_quads[quad] - tb_quad3_dot(hull->normal_quads[quad], middle);
+        challenge(&best, tb_quad3_dot(hull->normal_quads[quad], along) - miss * penalty, quad);
+    }
+    return &hull->faces[winner(&best, hull->face_count)];
+}
+
+static void hull_face(const tb_hull *hull, tb_vec3 direction, tb_feature *polygon) {
+    const tb_hull_face *face = leading_face(hull, direction);
+    int stride = (face->corner_count + TB_MAX_CORNERS - 1) / TB_MAX_CORNERS;
+    int count = 0;
+    for (int corner = 0; corner < face->corner_count; corner += stride) {
+        polygon->corners[count++] = hull->vertices[hull->corners[face->first_corner + corner]];
+    }
+    polygon->normal = face->normal;
+    polygon->count = count;
+}
+
+static void box_face(tb_vec3 half, tb_vec3 direction, tb_feature *face) {
+    static const tb_vec3 corners[6][4] = {
+        {{1, 1, 1}, {1, -1, 1}, {1, -1, -1}, {1, 1, -1}}, {{-1, 1, 1}, {-1, 1, -1}, {-1, -1, -1}, {-1, -1, 1}},
+        {{1, 1, 1}, {1, 1, -1}, {-1, 1, -1}, {-1, 1, 1}}, {{1, -1, 1}, {-1, -1, 1}, {-1, -1, -1}, {1, -1, -1}},
+        {{1, 1, 1}, {-1, 1, 1}, {-1, -1, 1}, {1, -1, 1}}, {{1, 1, -1}, {1, -1, -1}, {-1, -1, -1}, {-1, 1, -1}},
+    };
+    static const tb_vec3 normals[6] = {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}};
+    tb_vec3 size = tb_abs(direction);
+    int axis = size.z > tb_maxf(size.x, size.y) ? 2 : size.y > size.x;
+    int side = 2 * axis + (tb_component(direction, axis) < 0);
+    face->normal = normals[side];
+    face->count = 4;
+    for (int corner = 0; corner < 4; corner++) {
+        face->corners[corner] = tb_mul(half, corners[side][corner]);
+    }
+}
+
+static void triangle_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face) {
+    bool is_front = tb_dot(convex->plane.normal, direction) >= 0;
+    face->normal = is_front ? convex->plane.normal : tb_negate(convex->plane.normal);
+    face->count = 3;
+    face->corners[0] = convex->triangle->vertices[0];
+    face->corners[1] = convex->triangle->vertices[is_front ? 1 : 2];
+    face->corners[2] = convex->triangle->vertices[is_front ? 2 : 1];
+}
+
+void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face) {
+    switch (convex->core) {
+    case TB_CORE_HULL:
+        hull_face(convex->hull, direction, face);
+        break;
+    case TB_CORE_BOX:
+        box_face(convex->half_extents, direction, face);
+        break;
+    case TB_CORE_TRIANGLE:
+        triangle_face(convex, direction, face);
+        break;
+    default:
+        face->normal = tb_splat(0);
+        face->count = convex->vertex_count;
+        face->corners[0] = convex->half_extents;
+        face->corners[1] = tb_negate(convex->half_extents);
+        break;
+    }
+}

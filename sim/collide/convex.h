@@ -1,0 +1,82 @@
+// The pieces that the narrow phase works on: a convex core, grown by a radius, in its own frame.
+//
+// A new kind needs a support point and a supporting face; every pair then has the general search and clipping.
+#pragma once
+
+#include "sim/shape/shape.h"
+
+enum {
+    TB_MAX_CORNERS = 32 // a face with more is thinned out
+};
+
+// Of two pieces, the later kind lends its frame to the pair.
+typedef enum tb_core {
+    TB_CORE_POINT,
+    TB_CORE_SEGMENT,
+    TB_CORE_BOX,
+    TB_CORE_HULL,
+    TB_CORE_TRIANGLE,
+    TB_CORE_PLANE, // unbounded: it has no support point, and is never the second of a pair
+    TB_CORE_COUNT,
+} tb_core;
+
+typedef struct tb_convex {
+    tb_core core;
+    int vertex_count;
+    float radius;
+    float inner_radius; // of a ball round `center` that fits inside; 0 for a triangle or a plane
+    tb_vec3 center;
+    union {
+        tb_vec3 half_extents; // of a box; a segment and a point are boxes with none along some axes
+        const tb_hull *hull;
+        const tb_triangle *triangle;
+    };
+    tb_plane plane; // of a plane or a triangle
+} tb_convex;
+
+// A face, an edge or a vertex of a core. Only a face has a normal, and it runs counter-clockwise round it.
+typedef struct tb_feature {
+    tb_vec3 normal;
+    int count;
+    tb_vec3 corners[TB_MAX_CORNERS];
+} tb_feature;
+
+// Of any shape but a mesh.
+void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex);
+
+// Borrows the triangle. False if it is too thin to have a normal.
+bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex);
+
+// The part of the core that would rest on a plane pressed against it from `direction`, a unit vector.
+void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face);
+
+int tb_hull_support(const tb_hull *hull, tb_vec3 direction);
+
+// The index of the core's farthest vertex along `direction`.
+static inline int tb_convex_support(const tb_convex *convex, tb_vec3 direction) {
+    switch (convex->core) {
+    case TB_CORE_HULL:
+        return tb_hull_support(convex->hull, direction);
+    case TB_CORE_TRIANGLE: {
+        const tb_vec3 *vertices = convex->triangle->vertices;
+        float second = tb_dot(tb_sub(vertices[1], vertices[0]), direction);
+        float third = tb_dot(tb_sub(vertices[2], vertices[0]), direction);
+        return third > tb_maxf(second, 0) ? 2 : second > 0;
+    }
+    default:
+        return ((direction.y < 0) | (direction.x < 0) << 1 | (direction.z < 0) << 2) & (convex->vertex_count - 1);
+    }
+}
+
+static inline tb_vec3 tb_convex_vertex(const tb_convex *convex, int index) {
+    static const tb_vec3 signs[8] = {{1, 1, 1},  {1, -1, 1},  {-1, 1, 1},  {-1, -1, 1},
+                                     {1, 1, -1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, -1}};
+    switch (convex->core) {
+    case TB_CORE_HULL:
+        return convex->hull->vertices[index];
+    case TB_CORE_TRIANGLE:
+        return convex->triangle->vertices[index];
+    default:
+        return tb_mul(convex->half_extents, signs[index]);
+    }
+}

@@ -1,0 +1,125 @@
+// Two convex pieces, one of each body, and the steps that lead from them to a patch of contact.
+#pragma once
+
+#include "sim/collide/collide.h"
+#include "sim/collide/convex.h"
+
+// Everything is in the frame of `a`, whose core is never an earlier kind than that of `b`.
+typedef struct tb_couple {
+    const tb_convex *a, *b;
+    tb_mat3 turn; // of b
+    tb_vec3 position;
+    tb_vec3 travel;
+    float margin;
+    float size;         // the smaller inner radius of the two, which scales every tolerance
+    tb_pair_hint *hint; // may be NULL
+} tb_couple;
+
+// A direction from a to b, and the gap between their shadows on it: never more than their distance.
+typedef struct tb_parting {
+    tb_vec3 normal;
+    float separation;
+    tb_vec3 on_b; // the nearest or deepest point
+    bool has_point;
+} tb_parting;
+
+typedef struct tb_patch_point {
+    tb_vec3 on_b;
+    float separation;
+} tb_patch_point;
+
+// A manifold before it is reduced.
+typedef struct tb_patch {
+    tb_vec3 normal;
+    int count;
+    tb_patch_point points[2 * TB_MAX_CORNERS + 1];
+} tb_patch;
+
+static inline tb_vec3 tb_couple_place(const tb_couple *couple, tb_vec3 point_of_b) {
+    return tb_add(tb_mat3_apply(couple->turn, point_of_b), couple->position);
+}
+
+// The vertex of b's core that lies lowest along `normal`.
+static inline tb_vec3 tb_couple_lowest(const tb_couple *couple, tb_vec3 normal) {
+    int index = tb_convex_support(couple->b, tb_mat3_apply_transposed(couple->turn, tb_negate(normal)));
+    return tb_couple_place(couple, tb_convex_vertex(couple->b, index));
+}
+
+// How far the travel closes a gap along `normal`.
+static inline float tb_couple_closing(const tb_couple *couple, tb_vec3 normal) {
+    return -tb_dot(couple->travel, normal);
+}
+
+// Whether a gap along `normal` is within the margin, or closes.
+static inline bool tb_couple_reaches(const tb_couple *couple, tb_vec3 normal, float separation) {
+    return separation <= tb_maxf(couple->margin, tb_couple_closing(couple, normal));
+}
+
+// The overlap that only counts as brushing past: the slop, or less for small pieces.
+static inline float tb_couple_graze(const tb_couple *couple) {
+    return tb_minf(TB_SLOP, 0.25f * couple->size);
+}
+
+// Whether b stays all but clear of a plane that it is `separation` above. The travel gets more leeway than the pose,
+// since it holds a tick's fall that whatever b slides on is about to undo.
+static inline bool tb_couple_skims(const tb_couple *couple, tb_vec3 normal, float separation) {
+    float graze = tb_couple_graze(couple);
+    return separation > -graze && separation - tb_couple_closing(couple, normal) > -3 * graze;
+}
+
+// The couple after `share` of its travel.
+static inline tb_couple tb_couple_advance(const tb_couple *couple, float share) {
+    tb_couple later = *couple;
+    later.position = tb_add_scaled(couple->position, couple->travel, share);
+    later.travel = tb_scale(couple->travel, 1 - share);
+    return later;
+}
+
+// The couple as b sees it, whatever the order of their kinds.
+static inline tb_couple tb_couple_reverse(const tb_couple *couple) {
+    return (tb_couple){
+        .a = couple->b,
+        .b = couple->a,
+        .turn = tb_mat3_transpose(couple->turn),
+        .position = tb_mat3_apply_transposed(couple->turn, tb_negate(couple->position)),
+        .travel = tb_mat3_apply_transposed(couple->turn, tb_negate(couple->travel)),
+        .margin = couple->margin,
+        .size = couple->size,
+    };
+}
+
+// The direction of greatest separation or least overlap, by the quickest way for the two kinds. It may stop early, with
+// no point, at any direction whose gap is out of reach. Two boxes may give a face's normal, with no point.
+tb_parting tb_find_parting(const tb_couple *couple);
+
+// The same for any two bounded pieces, from their support points alone, and with a point whenever they are in reach.
+// `guess`, a unit vector or zero, starts the search if the hint does not.
+tb_parting tb_search_parting(const tb_couple *couple, tb_vec3 guess);
+
+tb_parting tb_part_boxes(const tb_couple *couple);
+
+// Moves b along its travel until it is no more than `tolerance` from the separation `goal`, starting from the parting
+// at the present pose. Leaves the last share tried and the parting there; false if b never gets that near.
+bool tb_cast(const tb_couple *couple, float goal, float tolerance, float *share, tb_parting *parting);
+
+// The points in reach where the two supporting faces overlap, and the parting's own point if they miss it.
+void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_patch *patch);
+
+// Takes a patch found after `share` of the travel back to the present pose.
+void tb_patch_rewind(tb_patch *patch, const tb_couple *couple, float share);
+
+// Fills the patch, perhaps with no point, and returns a distance that the pieces are at least apart.
+float tb_touch(const tb_couple *couple, tb_patch *patch);
+float tb_touch_triangle(const tb_couple *couple, tb_patch *patch);
+
+// The steps of tb_touch that come before clipping. `later` is the couple at the pose that the parting ends up for,
+// `share` of the way along. False if there is to be no contact.
+bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *later, float *share);
+
+// The share along the segment from `start` by `span` that is nearest to `point`.
+static inline float tb_nearest_share(tb_vec3 start, tb_vec3 span, tb_vec3 point) {
+    return tb_clampf(tb_dot(tb_sub(point, start), span) / tb_maxf(tb_length_squared(span), 1e-30f), 0, 1);
+}
+
+// The point of the second segment that is nearest to the first.
+tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 start_b, tb_vec3 span_b);

@@ -1,0 +1,204 @@
+#include "sim/collide/couples.h"
+
+enum {
+    BATCH_SIZE = 16 // colliders of A that are tested together against each of B's
+};
+
+// How far past the margin a large compound is searched, in metres. It is the most that the gap can then promise.
+#define LOOKAHEAD 0.1f
+
+typedef struct walk {
+    const tb_pair *pair;
+    tb_pair_hint *hint;
+    tb_couple_visitor *visit;
+    void *context;
+    float gap;
+    tb_couple couple;
+    tb_couple_source source;
+} walk;
+
+// Some of A's colliders, with their bounds in lanes.
+typedef struct batch {
+    walk *state;
+    tb_mat3 turn, spread; // B's rotation, and its entries' magnitudes
+    int count;
+    uint32_t colliders[BATCH_SIZE];
+    tb_quad3 centers[BATCH_SIZE / 4], halves[BATCH_SIZE / 4];
+} batch;
+
+static bool visit_triangle(void *context, const tb_triangle *triangle) {
+    walk *state = context;
+    tb_convex piece;
+    if (tb_convex_from_triangle(triangle, &piece)) {
+        tb_couple couple = state->couple;
+        couple.a = &piece;
+        state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
+    }
+    return true;
+}
+
+static bool is_bounded_convex(const tb_shape *shape) {
+    return shape->kind != TB_PLANE && shape->kind != TB_MESH;
+}
+
+static bool is_identity(const tb_transform *pose) {
+    return pose->rotation.w == 1 && tb_is_zero(tb_quat_vector(pose->rotation)) && tb_is_zero(pose->position);
+}
+
+static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
+    const tb_pair *pair = state->pair;
+    const tb_collider *of_a = &pair->a->colliders[index_a];
+    const tb_collider *of_b = &pair->b->colliders[index_b];
+    bool is_swapped = of_b->shape.kind > of_a->shape.kind;
+    const tb_shape *first = is_swapped ? &of_b->shape : &of_a->shape;
+    const tb_shape *second = is_swapped ? &of_a->shape : &of_b->shape;
+    if (!is_bounded_convex(second)) {
+        state->gap = 0;
+        return;
+    }
+
+    tb_transform pose_b = is_identity(&of_b->pose) ? pair->b_in_a : tb_transform_mul(pair->b_in_a, of_b->pose);
+    tb_transform frame = is_swapped ? pose_b : of_a->pose;
+    tb_transform pose = is_swapped ? of_a->pose : pose_b;
+    tb_vec3 travel = is_swapped ? tb_negate(pair->travel) : pair->travel;
+    if (!is_identity(&frame)) {
+        pose = tb_transform_relative(frame, pose);
+        travel = tb_unrotate(frame.rotation, travel);
+    }
+    tb_convex a;
+    tb_convex b;
+    tb_convex_from_shape(second, &b);
+    tb_couple couple = {&a, &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius, NULL};
+    state->source = (tb_couple_source){index_a, index_b, is_swapped, false, frame};
+
+    if (first->kind == TB_MESH) {
+        tb_aabb swept = tb_aabb_sweep(tb_aabb_grow(tb_shape_bounds(second, pose), pair->margin), travel);
+        state->couple = couple;
+        state->gap = tb_minf(state->gap, pair->margin);
+        tb_mesh_visit(&first->mesh, swept, visit_triangle, state);
+        return;
+    }
+    tb_convex_from_shape(first, &a);
+    if (is_bounded_convex(first)) {
+        couple.size = tb_minf(a.inner_radius, b.inner_radius);
+    }
+    state->source.is_only = pair->a->count == 1 && pair->b->count == 1;
+    couple.hint = state->source.is_only ? state->hint : NULL;
+    state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
+}
+
+static inline tb_quad magnitude(tb_quad v) {
+    return (tb_quad)((tb_quad_mask)v & INT32_MAX);
+}
+
+static inline tb_quad3 magnitudes(tb_vec3 v) {
+    return tb_quad3_splat(tb_abs(v));
+}
+
+// The gaps between four of A's bounds and one of B's, as boxes that turn with their bodies, along the six axes.
+// `center` is in A's frame and `half` along B's axes.
+static inline tb_quad bounds_gaps(const batch *group, int quad, tb_vec3 center, tb_vec3 half, tb_vec3 shadow) {
+    const tb_quad3 *centers = &group->centers[quad];
+    tb_quad3 halves = group->halves[quad];
+    tb_quad3 offset = {centers->x - center.x, centers->y - center.y, centers->z - center.z};
+    tb_quad gaps = magnitude(offset.x) - halves.x - shadow.x;
+    gaps = tb_quad_max(gaps, magnitude(offset.y) - halves.y - shadow.y);
+    gaps = tb_quad_max(gaps, magnitude(offset.z) - halves.z - shadow.z);
+    const tb_vec3 axes[3] = {group->turn.x, group->turn.y, group->turn.z};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        tb_quad along = magnitude(tb_quad3_dot(offset, tb_quad3_splat(axes[axis])));
+        gaps = tb_quad_max(gaps, along - tb_quad3_dot(halves, magnitudes(axes[axis])) - tb_component(half, axis));
+    }
+    return gaps;
+}
+
+// Bounds with a plane's reach have lost the precision to be culled by their centre and extent.
+static tb_vec3 safe_half_extents(tb_aabb bounds) {
+    return tb_scale(tb_aabb_half_extents(bounds), 1 + 8 * FLT_EPSILON);
+}
+
+static bool visit_against_batch(void *context, uint32_t index_b) {
+    const batch *group = context;
+    walk *state = group->state;
+    const tb_pair *pair = state->pair;
+    tb_aabb bounds = pair->b->collider_bounds[index_b];
+    tb_vec3 center = tb_add(tb_mat3_apply(group->turn, tb_aabb_center(bounds)), pair->b_in_a.position);
+    tb_vec3 half = safe_half_extents(bounds);
+    tb_vec3 shadow = tb_mat3_apply(group->spread, half);
+    float reach = tb_maxf(pair->margin, tb_length(pair->travel));
+    tb_quad least = tb_quad_splat(FLT_MAX);
+    for (int quad = 0; 4 * quad < group->count; quad++) {
+        tb_quad gaps = bounds_gaps(group, quad, center, half, shadow);
+        tb_quad_mask is_used = (tb_quad_mask){0, 1, 2, 3} + 4 * quad < group->count;
+        least = tb_quad_min(least, tb_quad_select(is_used & (gaps > reach), gaps, least));
+        for (unsigned near = tb_quad_bits(is_used & (gaps <= reach)); near; near &= near - 1) {
+            visit_colliders(state, group->colliders[4 * quad + __builtin_ctz(near)], index_b);
+        }
+    }
+    state->gap = tb_minf(state->gap, tb_minf(tb_minf(least[0], least[1]), tb_minf(least[2], least[3])));
+    return true;
+}
+
+// Visits the colliders of `own` that may come near `other`, which has `pose` and `travel` in its frame.
+static void visit_near(walk *state, const tb_compound *own, const tb_compound *other, bool is_a,
+                       tb_collider_visitor *visit, batch *group) {
+    if (own->count <= BATCH_SIZE) {
+        for (uint32_t index = 0; index < own->count; index++) {
+            visit(group, index);
+        }
+        return;
+    }
+    const tb_pair *pair = state->pair;
+    tb_transform pose = is_a ? pair->b_in_a : tb_transform_inverse(pair->b_in_a);
+    tb_vec3 travel = is_a ? pair->travel : tb_rotate(pose.rotation, tb_negate(pair->travel));
+    float reach = pair->margin + LOOKAHEAD;
+    state->gap = tb_minf(state->gap, reach);
+    tb_compound_visit(own, tb_aabb_sweep(tb_aabb_grow(tb_compound_bounds(other, pose), reach), travel), visit, group);
+}
+
+static void flush(batch *group) {
+    const tb_pair *pair = group->state->pair;
+    if (group->count > 0) {
+        visit_near(group->state, pair->b, pair->a, false, visit_against_batch, group);
+    }
+    group->count = 0;
+}
+
+static bool add_to_batch(void *context, uint32_t index_a) {
+    batch *group = context;
+    tb_aabb bounds = group->state->pair->a->collider_bounds[index_a];
+    int quad = group->count / 4;
+    int lane = group->count % 4;
+    if (lane == 0) {
+        group->centers[quad] = group->halves[quad] = tb_quad3_splat(tb_splat(0));
+    }
+    tb_quad3_set(&group->centers[quad], lane, tb_aabb_center(bounds));
+    tb_quad3_set(&group->halves[quad], lane, safe_half_extents(bounds));
+    group->colliders[group->count++] = index_a;
+    if (group->count == BATCH_SIZE) {
+        flush(group);
+    }
+    return true;
+}
+
+float tb_visit_couples(const tb_pair *pair, tb_pair_hint *hint, tb_couple_visitor *visit, void *context) {
+    walk state;
+    state.pair = pair;
+    state.hint = hint;
+    state.visit = visit;
+    state.context = context;
+    state.gap = TB_MAX_DISTANCE;
+    if (pair->a->count == 1 && pair->b->count == 1) {
+        visit_colliders(&state, 0, 0);
+    } else if (pair->a->count > 0 && pair->b->count > 0) {
+        batch group;
+        group.state = &state;
+        group.turn = tb_mat3_from_quat(pair->b_in_a.rotation);
+        group.spread = tb_mat3_abs(group.turn);
+        group.count = 0;
+        visit_near(&state, pair->a, pair->b, true, add_to_batch, &group);
+        flush(&group);
+    }
+    return tb_maxf(state.gap, 0);
+}

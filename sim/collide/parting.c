@@ -1,0 +1,134 @@
+// The table of pairs, and the partings that have a closed form.
+#include "sim/collide/couple.h"
+
+enum {
+    MAX_CAST_STEPS = 24
+};
+
+typedef tb_parting parting_finder(const tb_couple *couple);
+
+// `on_b` is on b's core, and `distance` is between the cores.
+static tb_parting between_cores(const tb_couple *couple, tb_vec3 normal, float distance, tb_vec3 on_b) {
+    return (tb_parting){normal, distance - couple->a->radius - couple->b->radius,
+                        tb_add_scaled(on_b, normal, -couple->b->radius), true};
+}
+
+// `fallback` is the normal if the points all but coincide.
+static tb_parting between_points(const tb_couple *couple, tb_vec3 on_a, tb_vec3 on_b, tb_vec3 fallback) {
+    tb_vec3 offset = tb_sub(on_b, on_a);
+    float distance = tb_length(offset);
+    if (distance > 1e-4f * couple->size) {
+        return between_cores(couple, tb_scale(offset, 1 / distance), distance, on_b);
+    }
+    return between_cores(couple, fallback, 0, on_b);
+}
+
+static tb_vec3 nearest_in_box(const tb_convex *box, tb_vec3 point) {
+    return tb_min(tb_max(point, tb_negate(box->half_extents)), box->half_extents);
+}
+
+static tb_parting part_spheres(const tb_couple *couple) {
+    return between_points(couple, tb_splat(0), couple->position, tb_axis(1));
+}
+
+static tb_parting part_capsule_sphere(const tb_couple *couple) {
+    return between_points(couple, nearest_in_box(couple->a, couple->position), couple->position, tb_axis(0));
+}
+
+tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 start_b, tb_vec3 span_b) {
+    // Cross products keep their precision where the segments are nearly parallel.
+    tb_vec3 across = tb_cross(span_a, span_b);
+    float squared = tb_length_squared(across);
+    float share = squared > 1e-30f ? tb_dot(tb_cross(tb_sub(start_b, start_a), span_b), across) / squared : 0.5f;
+    tb_vec3 on_a = tb_add_scaled(start_a, span_a, tb_clampf(share, 0, 1));
+    return tb_add_scaled(start_b, span_b, tb_nearest_share(start_b, span_b, on_a));
+}
+
+static tb_parting part_capsules(const tb_couple *couple) {
+    tb_vec3 half_a = couple->a->half_extents;
+    tb_vec3 half_b = tb_scale(couple->turn.y, couple->b->half_extents.y);
+    tb_vec3 on_b = tb_nearest_between_segments(tb_negate(half_a), tb_scale(half_a, 2), tb_sub(couple->position, half_b),
+                                               tb_scale(half_b, 2));
+    tb_vec3 on_a = nearest_in_box(couple->a, on_b);
+    bool is_crossing = tb_length_squared(tb_sub(on_b, on_a)) < 1e-7f * couple->size * couple->size;
+    tb_vec3 across = is_crossing ? tb_normalize_or(tb_cross(tb_axis(1), half_b), tb_axis(0)) : tb_axis(0);
+    return between_points(couple, on_a, on_b, across);
+}
+
+static tb_parting part_box_sphere(const tb_couple *couple) {
+    tb_vec3 center = couple->position;
+    tb_vec3 outside = tb_sub(tb_abs(center), couple->a->half_extents);
+    int axis = outside.z > tb_maxf(outside.x, outside.y) ? 2 : outside.y > outside.x;
+    tb_vec3 normal = tb_scale(tb_axis(axis), tb_component(center, axis) < 0 ? -1 : 1);
+    if (tb_largest(outside) <= 0) {
+        return between_cores(couple, normal, tb_largest(outside), center);
+    }
+    return between_points(couple, nearest_in_box(couple->a, center), center, normal);
+}
+
+static tb_parting part_triangle_sphere(const tb_couple *couple) {
+    const tb_vec3 *vertices = couple->a->triangle->vertices;
+    tb_vec3 center = couple->position;
+    tb_vec3 front = couple->a->plane.normal;
+    float height = tb_dot(front, tb_sub(center, vertices[0]));
+    tb_vec3 normal = height < 0 ? tb_negate(front) : front;
+    tb_vec3 nearest = center;
+    float least = FLT_MAX;
+    for (int from = 2, to = 0; to < 3; from = to++) {
+        tb_vec3 span = tb_sub(vertices[to], vertices[from]);
+        if (tb_dot(tb_cross(span, front), tb_sub(center, vertices[from])) > 0) {
+            tb_vec3 point = tb_add_scaled(vertices[from], span, tb_nearest_share(vertices[from], span, center));
+            float squared = tb_length_squared(tb_sub(center, point));
+            nearest = squared < least ? point : nearest;
+            least = tb_minf(squared, least);
+        }
+    }
+    return least == FLT_MAX ? between_cores(couple, normal, fabsf(height), center)
+                            : between_points(couple, nearest, center, normal);
+}
+
+static tb_parting part_plane(const tb_couple *couple) {
+    tb_plane plane = couple->a->plane;
+    tb_vec3 lowest = tb_couple_lowest(couple, plane.normal);
+    return between_cores(couple, plane.normal, tb_dot(plane.normal, lowest) - plane.offset, lowest);
+}
+
+// Starts from the face that b's centre is farthest outside of. On a floor or a wall, that is the answer.
+static tb_parting part_box(const tb_couple *couple) {
+    tb_vec3 center = tb_couple_place(couple, couple->b->center);
+    return tb_search_parting(couple, tb_normalize(tb_sub(center, nearest_in_box(couple->a, center))));
+}
+
+static tb_parting part_triangle(const tb_couple *couple) {
+    tb_plane plane = couple->a->plane;
+    bool is_front = tb_dot(plane.normal, tb_couple_place(couple, couple->b->center)) >= plane.offset;
+    return tb_search_parting(couple, is_front ? plane.normal : tb_negate(plane.normal));
+}
+
+tb_parting tb_find_parting(const tb_couple *couple) {
+    static parting_finder *const finders[TB_CORE_COUNT][TB_CORE_COUNT] = {
+        [TB_CORE_POINT] = {part_spheres},
+        [TB_CORE_SEGMENT] = {part_capsule_sphere, part_capsules},
+        [TB_CORE_BOX] = {part_box_sphere, part_box, tb_part_boxes},
+        [TB_CORE_TRIANGLE] = {part_triangle_sphere, part_triangle, part_triangle, part_triangle},
+        [TB_CORE_PLANE] = {part_plane, part_plane, part_plane, part_plane},
+    };
+    parting_finder *finder = finders[couple->a->core][couple->b->core];
+    return finder ? finder(couple) : tb_search_parting(couple, tb_splat(0));
+}
+
+// Along any fixed direction the separation is linear in the share, and is a lower bound, so no step goes too far.
+bool tb_cast(const tb_couple *couple, float goal, float tolerance, float *share, tb_parting *parting) {
+    *share = 0;
+    for (int step = 0; step < MAX_CAST_STEPS && parting->separation > goal + tolerance; step++) {
+        float closing = tb_couple_closing(couple, parting->normal);
+        float distance = parting->separation - goal;
+        if (distance >= closing * (1 - *share)) {
+            return false;
+        }
+        *share += distance / closing;
+        tb_couple later = tb_couple_advance(couple, *share);
+        *parting = tb_find_parting(&later);
+    }
+    return true;
+}
