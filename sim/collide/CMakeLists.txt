@@ -1,1 +1,5 @@
-tumble_library(collide SOURCES tree.c tree_optimize.c USES tumble_shape)
+tumble_library(collide
+    SOURCES
+        boxes.c clip.c collide.c convex.c couples.c expand.c impact.c parting.c search.c simplex.c touch.c triangle.c
+        tree.c tree_optimize.c
+    USES tumble_shape)

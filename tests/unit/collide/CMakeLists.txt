@@ -1,0 +1,2 @@
+tumble_unit_test(collide_pairs SOURCES test_pairs.c bodies.c USES tumble_collide)
+tumble_unit_test(collide_contacts SOURCES test_contacts.c bodies.c USES tumble_collide)

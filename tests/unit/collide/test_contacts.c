@@ -1,0 +1,228 @@
+// Situations whose contacts are known in closed form: resting, sliding over seams, and passing by.
+#include "tests/unit/collide/bodies.h"
+
+static const tb_vec3 up = {0, 1, 0};
+static const tb_vec3 still = {0, 0, 0};
+
+static void check_rests(const tb_pair_contacts *contacts, int points, float separation, float tolerance) {
+    assert_int_equal(contacts->count, 1);
+    assert_vec3_near(contacts->manifolds[0].normal, up, 1e-4);
+    assert_int_equal(contacts->manifolds[0].point_count, points);
+    for (int index = 0; index < points; index++) {
+        assert_near(contacts->manifolds[0].points[index].separation, separation, tolerance);
+    }
+}
+
+static tb_transform lying(float y) {
+    return (tb_transform){{0, y, 0}, tb_quat_from_axis_angle(tb_axis(2), TB_PI / 2)};
+}
+
+static void spheres_touch_on_the_line_of_their_centres(void **state) {
+    (void)state;
+    tb_pair_contacts contacts = collide(body(sphere(1)), body(sphere(0.5f)), at(0, 1.4f, 0), still);
+    check_rests(&contacts, 1, -0.1f, 1e-6f);
+    assert_vec3_near(contacts.manifolds[0].points[0].on_b, tb_v3(0, 0.9f, 0), 1e-6);
+}
+
+static void exactly_stacked_cubes_touch_at_their_four_corners(void **state) {
+    (void)state;
+    const tb_compound *cubes[] = {body(box(0.5f, 0.5f, 0.5f)), body(box_hull(0.5f, 0.5f, 0.5f))};
+    for (int trial = 0; trial < 12; trial++) {
+        float separation = (float)(trial % 3 - 1) * 0.002f;
+        tb_pair_contacts contacts = collide(cubes[trial & 1], cubes[trial >> 1 & 1], at(0, 1 + separation, 0), still);
+        check_rests(&contacts, 4, separation, 1e-6f);
+        for (int index = 0; index < 4; index++) {
+            assert_vec3_near(tb_abs(contacts.manifolds[0].points[index].on_b), tb_v3(0.5f, 0.5f + separation, 0.5f), 1e-5);
+        }
+    }
+}
+
+static void small_bodies_rest_exactly_on_a_kilometre_of_any_ground(void **state) {
+    (void)state;
+    tb_collider slabs[] = {placed(box(500, 1, 500), tb_v3(0, -1, 0)), placed(box_hull(500, 1, 500), tb_v3(0, -1, 0))};
+    const tb_compound *grounds[] = {body(ground_plane()), body_of(&slabs[0], 1), body_of(&slabs[1], 1),
+                                    body(grid(1, 1000, 0))};
+    const tb_compound *bodies[] = {body(sphere(0.025f)), body(capsule(0.025f, 0.05f)), body(box(0.025f, 0.025f, 0.025f)),
+                                   body(box_hull(0.025f, 0.025f, 0.025f))};
+    const int points[] = {1, 2, 4, 4};
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 3200; trial++) {
+        float separation = random_between(&seed, -0.003f, 0.003f);
+        tb_transform pose = lying(0.025f + separation);
+        pose.position = tb_add(pose.position, tb_mul(random_point(&seed, 400), tb_v3(1, 0, 1)));
+        pose.rotation = tb_quat_mul(tb_quat_from_axis_angle(up, random_between(&seed, 0, 6)), pose.rotation);
+        tb_pair_contacts contacts = collide(grounds[trial % 4], bodies[trial / 4 % 4], pose, still);
+        check_rests(&contacts, points[trial / 4 % 4], separation, 1e-4f);
+    }
+}
+
+static void a_capsule_along_another_touches_at_both_ends_of_their_overlap(void **state) {
+    (void)state;
+    const tb_compound *rod = body(capsule(0.1f, 1));
+    tb_pair_contacts contacts = collide(rod, rod, at(0.199f, 0.5f, 0), still);
+    assert_int_equal(contacts.manifolds[0].point_count, 2);
+    assert_vec3_near(contacts.manifolds[0].normal, tb_axis(0), 1e-5);
+    assert_near(fabsf(contacts.manifolds[0].points[0].on_b.y - contacts.manifolds[0].points[1].on_b.y), 1.5, 1e-5);
+}
+
+static void a_table_has_one_manifold_for_each_material_of_its_legs(void **state) {
+    (void)state;
+    tb_collider parts[5] = {placed(box(0.5f, 0.05f, 0.5f), tb_v3(0, 1, 0))};
+    for (int leg = 1; leg <= 4; leg++) {
+        parts[leg] = placed(box(0.05f, 0.5f, 0.05f), tb_v3(leg & 1 ? 0.45f : -0.45f, 0.5f, leg & 2 ? 0.45f : -0.45f));
+    }
+    tb_pair_contacts contacts = collide(body(ground_plane()), body_of(parts, 5), at(0, 0, 0), still);
+    check_rests(&contacts, 4, 0, 1e-6f);
+    for (int index = 0; index < 4; index++) {
+        assert_vec3_near(tb_abs(contacts.manifolds[0].points[index].on_b), tb_v3(0.5f, 0, 0.5f), 1e-5);
+    }
+    parts[3].material.friction = 0;
+    contacts = collide(body(ground_plane()), body_of(parts, 5), at(0, 0, 0), still);
+    assert_int_equal(contacts.count, 2);
+}
+
+static void compounds_touch_where_their_parts_do(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 100; trial++) {
+        tb_collider parts[2][20];
+        size_t counts[2] = {trial & 1 ? 20 : 3, trial & 2 ? 18 : 2};
+        for (size_t index = 0; index < 40; index++) {
+            tb_shape shape = random_shape(&seed, index % 3, 0.2f);
+            parts[index / 20][index % 20] = placed(shape, random_point(&seed, 1));
+            parts[index / 20][index % 20].pose.rotation = random_rotation(&seed);
+        }
+        tb_transform pose = {.position = random_point(&seed, 1.5f)};
+        pose.rotation = random_rotation(&seed);
+        double least = DBL_MAX;
+        for (size_t index = 0; index < counts[0] * counts[1]; index++) {
+            const tb_collider *a = &parts[0][index % counts[0]];
+            const tb_collider *b = &parts[1][index / counts[0]];
+            tb_vec3 normal;
+            tb_transform relative = tb_transform_relative(a->pose, tb_transform_mul(pose, b->pose));
+            least = fmin(least, true_separation(&a->shape, &b->shape, relative, &normal));
+        }
+        tb_pair_contacts contacts = collide(body_of(parts[0], counts[0]), body_of(parts[1], counts[1]), pose, still);
+        if (least < -TB_SLOP) {
+            assert_near(deepest(&contacts), least, 1e-3);
+        } else if (contacts.count == 0) {
+            assert_true(contacts.gap <= fmax(least, 0) + 1e-5);
+        }
+        release_bodies(NULL);
+    }
+}
+
+static const tb_compound *tiles(tb_shape tile) {
+    tb_collider parts[16];
+    for (int index = 0; index < 16; index++) {
+        int row = index / 4;
+        parts[index] = placed(tile, tb_v3((float)(index % 4) - 1.5f, -0.5f, (float)row - 1.5f));
+    }
+    return body_of(parts, 16);
+}
+
+static void nothing_catches_on_the_seams_of_a_flat_floor(void **state) {
+    (void)state;
+    const tb_compound *floors[] = {body(grid(32, 0.125f, 0)), tiles(box(0.5f, 0.5f, 0.5f)),
+                                   tiles(box_hull(0.5f, 0.5f, 0.5f))};
+    const tb_compound *sliders[] = {body(sphere(0.25f)), body(capsule(0.25f, 0.2f)), body(box(0.25f, 0.25f, 0.25f)),
+                                    body(box_hull(0.25f, 0.25f, 0.25f))};
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 12000; trial++) {
+        float separation = random_between(&seed, -0.002f, 0.001f);
+        tb_transform pose = lying(0.25f + separation);
+        pose.position = tb_add(pose.position, tb_mul(random_point(&seed, 1), tb_v3(1, 0, 1)));
+        float heading = trial % 5 ? random_between(&seed, 0, 6) : 0;
+        pose.rotation = tb_quat_mul(tb_quat_from_axis_angle(up, heading), pose.rotation);
+        tb_vec3 travel = tb_mul(random_point(&seed, 0.1f), tb_v3(1, 0, 1));
+        tb_pair_contacts contacts = collide(floors[trial % 3], sliders[trial / 3 % 4], pose, travel);
+        assert_near(deepest(&contacts), separation, 3e-4);
+        for (int index = 0; index < contacts.count; index++) {
+            const tb_manifold *manifold = &contacts.manifolds[index];
+            for (int point = 0; point < manifold->point_count; point++) {
+                float room = tb_maxf(manifold->points[point].separation, 0);
+                assert_near(tb_minf(room + tb_dot(manifold->normal, travel), 0), 0, 5e-4);
+            }
+        }
+    }
+}
+
+static void a_step_higher_than_the_slop_stops_a_sliding_box(void **state) {
+    (void)state;
+    const tb_compound *cube = body(box(0.5f, 0.5f, 0.5f));
+    assert_int_equal(collide(cube, cube, at(-1.01f, 0.997f, 0), tb_v3(0.05f, 0, 0)).count, 0);
+    tb_pair_contacts contacts = collide(cube, cube, at(-1.01f, 0.99f, 0), tb_v3(0.05f, 0, 0));
+    assert_int_equal(contacts.count, 1);
+    assert_vec3_near(contacts.manifolds[0].normal, tb_v3(-1, 0, 0), 1e-6);
+}
+
+static void a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre(void **state) {
+    (void)state;
+    const tb_compound *floor = body(grid(32, 0.1f, 0));
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 400; trial++) {
+        tb_shape shape = random_shape(&seed, trial % 3, 0.4f);
+        float side = trial & 1 ? 1 : -1;
+        tb_transform pose = {.position = random_point(&seed, 0.5f)};
+        pose.position.y = side * random_between(&seed, 0.01f, 0.05f);
+        pose.rotation = random_rotation(&seed);
+        tb_collider collider = placed(shape, still);
+        tb_compound *sunk = tb_compound_create(&collider, 1, &(tb_error){0});
+        tb_pair_contacts contacts = collide(floor, sunk, pose, still);
+        tb_compound_release(sunk);
+        assert_int_equal(contacts.count, 1);
+        assert_vec3_near(contacts.manifolds[0].normal, tb_scale(up, side), 1e-4);
+        assert_true(deepest(&contacts) < 0);
+    }
+}
+
+static void a_ridge_and_a_valley_both_hold_a_body_up(void **state) {
+    (void)state;
+    const tb_compound *ridge = body(grid(8, 0.5f, -0.5f));
+    tb_pair_contacts contacts = collide(ridge, body(box(0.4f, 0.4f, 0.4f)), at(0.1f, 0.399f, 0.1f), still);
+    check_rests(&contacts, 2, -0.001f, 1e-5f);
+    contacts = collide(ridge, body(sphere(0.4f)), at(0, 0.399f, 0.25f), still);
+    check_rests(&contacts, 1, -0.001f, 1e-5f);
+    contacts = collide(body(grid(8, 0.5f, 0.75f)), body(sphere(0.4f)), at(0, 0.5f, 0.1f), still);
+    assert_int_equal(contacts.count, 2);
+    assert_vec3_near(tb_add(contacts.manifolds[0].normal, contacts.manifolds[1].normal), tb_v3(0, 1.6f, 0), 1e-5);
+}
+
+static void a_body_flying_past_a_corner_is_not_deflected(void **state) {
+    (void)state;
+    const tb_compound *obstacles[] = {body(box(1, 1, 1)), body(box_hull(1, 1, 1)), body(sphere(1)), body(grid(1, 2, 0))};
+    const tb_compound *fliers[] = {body(sphere(0.1f)), body(box(0.1f, 0.1f, 0.1f)), body(capsule(0.1f, 0.1f))};
+    for (int trial = 0; trial < 12; trial++) {
+        tb_vec3 travel = {0, -6, 0};
+        assert_int_equal(collide(obstacles[trial % 4], fliers[trial / 4], at(1.11f, 3, 0), travel).count, 0);
+        assert_int_equal(collide(obstacles[trial % 4], fliers[trial / 4], at(1.05f, 3, 0), travel).count, 1);
+    }
+}
+
+static void a_sunk_body_may_slide_but_not_pass_through(void **state) {
+    (void)state;
+    tb_pair pair = {body(grid(8, 0.5f, 0)), body(box(0.25f, 0.25f, 0.25f)), at(-1, 0.2f, 0.1f), {2, -0.01f, 0}, MARGIN};
+    assert_near(tb_time_of_impact(&pair), 1, 0);
+    pair.travel.y = -1;
+    assert_near(tb_time_of_impact(&pair), 0, 0);
+    pair.b_in_a.position.y = 0.73f;
+    assert_near(tb_time_of_impact(&pair), 0.5, 1e-3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(spheres_touch_on_the_line_of_their_centres, release_bodies),
+        cmocka_unit_test_teardown(exactly_stacked_cubes_touch_at_their_four_corners, release_bodies),
+        cmocka_unit_test_teardown(small_bodies_rest_exactly_on_a_kilometre_of_any_ground, release_bodies),
+        cmocka_unit_test_teardown(a_capsule_along_another_touches_at_both_ends_of_their_overlap, release_bodies),
+        cmocka_unit_test_teardown(a_table_has_one_manifold_for_each_material_of_its_legs, release_bodies),
+        cmocka_unit_test_teardown(compounds_touch_where_their_parts_do, release_bodies),
+        cmocka_unit_test_teardown(nothing_catches_on_the_seams_of_a_flat_floor, release_bodies),
+        cmocka_unit_test_teardown(a_step_higher_than_the_slop_stops_a_sliding_box, release_bodies),
+        cmocka_unit_test_teardown(a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre, release_bodies),
+        cmocka_unit_test_teardown(a_ridge_and_a_valley_both_hold_a_body_up, release_bodies),
+        cmocka_unit_test_teardown(a_body_flying_past_a_corner_is_not_deflected, release_bodies),
+        cmocka_unit_test_teardown(a_sunk_body_may_slide_but_not_pass_through, release_bodies),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
