@@ -60,7 +60,8 @@ static tb_parting across_edges(const tb_couple *couple, int axis_a, int axis_b, 
     tb_vec3 span_a;
     tb_vec3 span_b;
     tb_vec3 start_a = leading_edge(couple->a, axis_a, normal, &span_a);
-    tb_vec3 start_b = leading_edge(couple->b, axis_b, tb_mat3_apply_transposed(couple->turn, tb_negate(normal)), &span_b);
+    tb_vec3 start_b =
+        leading_edge(couple->b, axis_b, tb_mat3_apply_transposed(couple->turn, tb_negate(normal)), &span_b);
     tb_vec3 on_b = tb_nearest_between_segments(start_a, span_a, tb_couple_place(couple, start_b),
                                                tb_mat3_apply(couple->turn, span_b));
 
@@ -105,7 +106,8 @@ tb_parting tb_part_boxes(const tb_couple *couple) {
         tb_quad gap = magnitude(rows[next] * offset[last] - rows[last] * offset[next]) - shadows;
 
         // The division magnifies rounding error, which must not pass for a gap.
-        gap = (gap - (4 * FLT_EPSILON) * (shadows + largest(half_b))) / root(tb_quad_max(squared, tb_quad_splat(PARALLEL)));
+        gap = (gap - (4 * FLT_EPSILON) * (shadows + largest(half_b))) /
+              root(tb_quad_max(squared, tb_quad_splat(PARALLEL)));
         edges[axis] = tb_quad_select(squared > PARALLEL, gap, tb_quad_splat(-FLT_MAX));
     }
     float best = largest(tb_quad_max(edges[0], tb_quad_max(edges[1], edges[2])));

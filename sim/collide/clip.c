@@ -30,7 +30,8 @@ static inline outline cut(outline shape, tb_vec3 origin, tb_vec3 outward, float 
     int count = 0;
     for (int from = shape.count - 1, to = 0; to < shape.count && count + 2 <= MAX_CLIPPED; from = to++) {
         if ((heights[from] > 0) != (heights[to] > 0) && (shape.count > 2 || to == 1)) {
-            spare[count++] = tb_lerp(shape.corners[from], shape.corners[to], heights[from] / (heights[from] - heights[to]));
+            spare[count++] =
+                tb_lerp(shape.corners[from], shape.corners[to], heights[from] / (heights[from] - heights[to]));
         }
         spare[count] = shape.corners[to];
         count += heights[to] <= 0;
@@ -131,14 +132,7 @@ void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_patch 
     if (couple->b->core != TB_CORE_POINT) {
         clip(couple, couple->margin + tb_maxf(tb_couple_closing(couple, parting->normal), 0), patch);
     }
-    if (!parting->has_point) {
-        return;
-    }
-    float deepest = FLT_MAX;
-    for (int index = 0; index < patch->count; index++) {
-        deepest = tb_minf(deepest, patch->points[index].separation);
-    }
-    if (deepest > parting->separation + 0.05f * tb_couple_graze(couple)) {
+    if (parting->has_point && tb_patch_deepest(patch) > parting->separation + 0.05f * tb_couple_graze(couple)) {
         patch->points[patch->count++] = (tb_patch_point){parting->on_b, parting->separation};
     }
 }

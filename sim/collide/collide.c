@@ -85,8 +85,9 @@ static int reduce(tb_patch_point *points, int count, tb_vec3 normal, float resol
         tb_vec3 up = area_beyond(first, second, normal, third) < 0 ? normal : tb_negate(normal);
         for (int index = 0; index < count; index++) {
             tb_vec3 point = points[index].on_b;
-            scores[index] = tb_maxf(area_beyond(first, second, up, point),
-                                    tb_maxf(area_beyond(second, third, up, point), area_beyond(third, first, up, point)));
+            scores[index] =
+                tb_maxf(area_beyond(first, second, up, point),
+                        tb_maxf(area_beyond(second, third, up, point), area_beyond(third, first, up, point)));
         }
         choice = best_choice(scores, weights, count, least_area);
     }

@@ -9,7 +9,7 @@ enum {
     TB_MAX_CORNERS = 32 // a face with more is thinned out
 };
 
-// Of two pieces, the later kind lends its frame to the pair.
+// Of two pieces, the later kind lends its frame to the pair; of a box and a hull, either may.
 typedef enum tb_core {
     TB_CORE_POINT,
     TB_CORE_SEGMENT,

@@ -4,7 +4,7 @@
 #include "sim/collide/collide.h"
 #include "sim/collide/convex.h"
 
-// Everything is in the frame of `a`, whose core is never an earlier kind than that of `b`.
+// Everything is in the frame of `a`.
 typedef struct tb_couple {
     const tb_convex *a, *b;
     tb_mat3 turn; // of b
@@ -34,6 +34,14 @@ typedef struct tb_patch {
     int count;
     tb_patch_point points[2 * TB_MAX_CORNERS + 1];
 } tb_patch;
+
+static inline float tb_patch_deepest(const tb_patch *patch) {
+    float deepest = FLT_MAX;
+    for (int index = 0; index < patch->count; index++) {
+        deepest = tb_minf(deepest, patch->points[index].separation);
+    }
+    return deepest;
+}
 
 static inline tb_vec3 tb_couple_place(const tb_couple *couple, tb_vec3 point_of_b) {
     return tb_add(tb_mat3_apply(couple->turn, point_of_b), couple->position);

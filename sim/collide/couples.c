@@ -45,11 +45,27 @@ static bool is_identity(const tb_transform *pose) {
     return pose->rotation.w == 1 && tb_is_zero(tb_quat_vector(pose->rotation)) && tb_is_zero(pose->position);
 }
 
+static bool is_polyhedron(tb_shape_kind kind) {
+    return kind == TB_BOX || kind == TB_HULL;
+}
+
+// Whether to work in the frame of B's collider. Of two polyhedra, a much larger one loses precision if it is turned.
+static bool lends_frame(const tb_pair *pair, uint32_t index_a, uint32_t index_b) {
+    tb_shape_kind kind_a = pair->a->colliders[index_a].shape.kind;
+    tb_shape_kind kind_b = pair->b->colliders[index_b].shape.kind;
+    if (is_polyhedron(kind_a) && is_polyhedron(kind_b)) {
+        const tb_aabb *a = &pair->a->collider_bounds[index_a];
+        const tb_aabb *b = &pair->b->collider_bounds[index_b];
+        return tb_largest(tb_sub(b->max, b->min)) > 16 * tb_largest(tb_sub(a->max, a->min));
+    }
+    return kind_b > kind_a;
+}
+
 static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     const tb_pair *pair = state->pair;
     const tb_collider *of_a = &pair->a->colliders[index_a];
     const tb_collider *of_b = &pair->b->colliders[index_b];
-    bool is_swapped = of_b->shape.kind > of_a->shape.kind;
+    bool is_swapped = lends_frame(pair, index_a, index_b);
     const tb_shape *first = is_swapped ? &of_b->shape : &of_a->shape;
     const tb_shape *second = is_swapped ? &of_a->shape : &of_b->shape;
     if (!is_bounded_convex(second)) {
@@ -68,7 +84,8 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     tb_convex a;
     tb_convex b;
     tb_convex_from_shape(second, &b);
-    tb_couple couple = {&a, &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius, NULL};
+    tb_couple couple = {&a,  &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius,
+                        NULL};
     state->source = (tb_couple_source){index_a, index_b, is_swapped, false, frame};
 
     if (first->kind == TB_MESH) {

@@ -7,7 +7,7 @@ enum {
 };
 
 typedef struct face {
-    tb_precise normal;    // inward
+    tb_precise normal; // inward
     double separation; // negative while the origin is inside
     uint8_t corners[3];
 } face;
@@ -21,7 +21,7 @@ typedef struct polytope {
 static bool add_face(polytope *solid, int first, int second, int third) {
     tb_precise origin = solid->vertices[first].point;
     tb_precise normal = tb_precise_normalize(tb_precise_cross(tb_precise_sub(solid->vertices[second].point, origin),
-                                        tb_precise_sub(solid->vertices[third].point, origin)));
+                                                              tb_precise_sub(solid->vertices[third].point, origin)));
     if (solid->face_count == MAX_FACES || tb_precise_dot(normal, normal) == 0) {
         return false;
     }
@@ -37,9 +37,19 @@ static tb_precise way_out(const polytope *solid) {
     }
     tb_precise edge = tb_precise_sub(solid->vertices[1].point, solid->vertices[0].point);
     tb_precise other = solid->vertex_count == 2 ? tb_widen(tb_perpendicular(tb_narrow(tb_precise_normalize(edge))))
-                                             : tb_precise_sub(solid->vertices[2].point, solid->vertices[0].point);
+                                                : tb_precise_sub(solid->vertices[2].point, solid->vertices[0].point);
     tb_precise normal = tb_precise_normalize(tb_precise_cross(edge, other));
     return tb_precise_dot(normal, normal) > 0 ? normal : (tb_precise){0, 1, 0};
+}
+
+// Whether the vertex after the last, of one or two, is clear of their point or line. A sliver's normal is noise.
+static bool adds_breadth(const polytope *solid, double least) {
+    tb_precise offset = tb_precise_sub(solid->vertices[solid->vertex_count].point, solid->vertices[0].point);
+    if (solid->vertex_count == 2) {
+        offset = tb_precise_cross(
+            offset, tb_precise_normalize(tb_precise_sub(solid->vertices[1].point, solid->vertices[0].point)));
+    }
+    return tb_precise_dot(offset, offset) > least * least;
 }
 
 // Grows the vertices into a tetrahedron, which need not hold the origin: faces that have it outside are expanded first.
@@ -68,7 +78,7 @@ static bool add_vertex(polytope *solid, tb_difference vertex, double tolerance) 
     uint64_t edges[MAX_VERTICES] = {0}; // bit `to` of word `from`, for each edge of a removed face
     for (int index = solid->face_count - 1; index >= 0; index--) {
         const face *old = &solid->faces[index];
-        if (tb_precise_dot(old->normal, vertex.point) < old->separation - 1e-3 * tolerance) {
+        if (tb_precise_dot(old->normal, vertex.point) < old->separation - 0.1 * tolerance) {
             for (int corner = 0; corner < 3; corner++) {
                 edges[old->corners[corner]] |= UINT64_C(1) << old->corners[(corner + 1) % 3];
             }
@@ -121,9 +131,11 @@ static void locate(const polytope *solid, const face *chosen, tb_gjk_simplex *si
 double tb_simplex_expand(tb_gjk_simplex *simplex, const tb_couple *couple, double tolerance) {
     polytope solid;
     solid.face_count = 0;
-    solid.vertex_count = simplex->count < 3 ? simplex->count : 3;
-    for (int index = 0; index < solid.vertex_count; index++) {
-        solid.vertices[index] = simplex->vertices[index];
+    solid.vertex_count = 1;
+    solid.vertices[0] = simplex->vertices[0];
+    for (int index = 1; index < simplex->count && solid.vertex_count < 3; index++) {
+        solid.vertices[solid.vertex_count] = simplex->vertices[index];
+        solid.vertex_count += adds_breadth(&solid, 10 * tolerance);
     }
     tb_precise across = {0, 1, 0};
     if (!seed(&solid, couple, tolerance, &across)) {

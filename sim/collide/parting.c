@@ -109,7 +109,7 @@ tb_parting tb_find_parting(const tb_couple *couple) {
     static parting_finder *const finders[TB_CORE_COUNT][TB_CORE_COUNT] = {
         [TB_CORE_POINT] = {part_spheres},
         [TB_CORE_SEGMENT] = {part_capsule_sphere, part_capsules},
-        [TB_CORE_BOX] = {part_box_sphere, part_box, tb_part_boxes},
+        [TB_CORE_BOX] = {part_box_sphere, part_box, tb_part_boxes, part_box},
         [TB_CORE_TRIANGLE] = {part_triangle_sphere, part_triangle, part_triangle, part_triangle},
         [TB_CORE_PLANE] = {part_plane, part_plane, part_plane, part_plane},
     };

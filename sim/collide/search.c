@@ -70,7 +70,8 @@ static inline bool is_out_of_reach(const search *state) {
 // False if the simplex has the vertex already.
 static inline bool add_vertex(tb_gjk_simplex *simplex, const tb_difference *vertex) {
     for (int index = 0; index < simplex->count; index++) {
-        if (simplex->vertices[index].index_a == vertex->index_a && simplex->vertices[index].index_b == vertex->index_b) {
+        if (simplex->vertices[index].index_a == vertex->index_a &&
+            simplex->vertices[index].index_b == vertex->index_b) {
             return false;
         }
     }

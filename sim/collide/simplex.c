@@ -44,8 +44,11 @@ static void try_face(const tb_precise *points, int first, int second, int third,
         tb_precise point = tb_precise_scale(normal, tb_precise_dot(normal, points[first]) * inverse);
         double squared = tb_precise_dot(point, point);
         if (squared < best->squared) {
-            *best = (nearest){
-                point, squared, 3, {first, second, third}, {of_first * inverse, of_second * inverse, of_third * inverse}};
+            *best = (nearest){point,
+                              squared,
+                              3,
+                              {first, second, third},
+                              {of_first * inverse, of_second * inverse, of_third * inverse}};
         }
         return;
     }

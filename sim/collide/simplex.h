@@ -16,7 +16,7 @@ typedef struct tb_gjk_simplex {
     int count;
     tb_difference vertices[4];
     double weights[3]; // of the nearest point
-    tb_precise normal;    // unit, from the target to the nearest point
+    tb_precise normal; // unit, from the target to the nearest point
     double distance;
 } tb_gjk_simplex;
 

@@ -132,30 +132,24 @@ bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *late
     return review_contact(later, parting) != DROP && tb_couple_reaches(later, parting->normal, parting->separation);
 }
 
-// False if the parting has no point and clipping finds none.
-static bool touch_along(const tb_couple *couple, tb_parting parting, tb_patch *patch) {
-    tb_couple later;
-    float share;
-    if (!tb_couple_reaches(couple, parting.normal, parting.separation) ||
-        !tb_anticipate(couple, &parting, &later, &share)) {
-        return true;
-    }
-    tb_clip_faces(&later, &parting, patch);
-    if (patch->count == 0 && share > 0) {
-        parting = tb_search_parting(&later, parting.normal);
-        tb_clip_faces(&later, &parting, patch);
-    }
-    tb_patch_rewind(patch, couple, share);
-    return patch->count > 0 || share > 0;
-}
-
 float tb_touch(const tb_couple *couple, tb_patch *patch) {
     patch->count = 0;
     tb_parting parting = tb_find_parting(couple);
-    if (!touch_along(couple, parting, patch)) {
-        // Boxes whose nearest features are corners, which no separating axis describes.
-        parting = tb_search_parting(couple, parting.normal);
-        touch_along(couple, parting, patch);
+    float gap = parting.separation;
+    tb_couple later;
+    float share;
+    if (!tb_couple_reaches(couple, parting.normal, gap) || !tb_anticipate(couple, &parting, &later, &share)) {
+        return gap;
     }
-    return parting.separation;
+    tb_clip_faces(&later, &parting, patch);
+    if (!parting.has_point && tb_patch_deepest(patch) > parting.separation + 0.2f * tb_couple_graze(couple)) {
+        // Boxes that are nearest at a corner, which no separating axis describes.
+        patch->count = 0;
+        parting = tb_search_parting(&later, parting.normal);
+        if (tb_couple_reaches(&later, parting.normal, parting.separation) && review_contact(&later, &parting) != DROP) {
+            tb_clip_faces(&later, &parting, patch);
+        }
+    }
+    tb_patch_rewind(patch, couple, share);
+    return gap;
 }

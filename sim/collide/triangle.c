@@ -5,11 +5,14 @@
 // Directions with a larger cosine than this count as the same.
 #define ALIGNED 0.99999f
 
+// A direction with a smaller cosine than this with the normal on b's side belongs to the other side.
+#define BEHIND (-0.7f)
+
 // The triangle as b sees it.
 typedef struct view {
     tb_parting face;    // along the normal on b's side
     tb_vec3 outward[3]; // from each edge, in the plane; not unit
-    unsigned ridges;
+    unsigned ridges, ridges_behind;
 } view;
 
 static bool lies_over(const tb_couple *couple, const view *seen, tb_vec3 point) {
@@ -21,9 +24,7 @@ static bool lies_over(const tb_couple *couple, const view *seen, tb_vec3 point) 
 
 // Whether the edge or corner that leads along `normal` belongs to a ridge.
 static bool is_on_ridge(const tb_couple *couple, const view *seen, tb_vec3 normal) {
-    if (tb_dot(normal, seen->face.normal) < -0.7f) {
-        return false;
-    }
+    unsigned ridges = tb_dot(normal, seen->face.normal) < BEHIND ? seen->ridges_behind : seen->ridges;
     const tb_vec3 *vertices = couple->a->triangle->vertices;
     int corner = tb_convex_support(couple->a, normal);
     int previous = (corner + 2) % 3;
@@ -32,7 +33,7 @@ static bool is_on_ridge(const tb_couple *couple, const view *seen, tb_vec3 norma
     bool is_corner = tb_minf(slope_after, slope_before) > 1e-3f;
     unsigned after = is_corner || slope_after <= slope_before;
     unsigned before = is_corner || slope_before <= slope_after;
-    return (seen->ridges & (after << corner | before << previous)) != 0;
+    return (ridges & (after << corner | before << previous)) != 0;
 }
 
 static tb_parting face_parting(const tb_couple *couple, tb_vec3 normal) {
@@ -41,7 +42,7 @@ static tb_parting face_parting(const tb_couple *couple, tb_vec3 normal) {
 }
 
 // The slow way, for a piece that is near a ridge or is sunk.
-static float touch_by_search(const tb_couple *couple, const view *seen, bool is_at_rim, tb_patch *patch) {
+static float touch_by_search(const tb_couple *couple, view *seen, bool is_at_rim, tb_patch *patch) {
     tb_parting parting = tb_find_parting(couple);
     float gap = parting.separation;
     tb_couple later;
@@ -53,6 +54,10 @@ static float touch_by_search(const tb_couple *couple, const view *seen, bool is_
     // A piece that is cut by the triangle, with its centre or its lowest point over it, is sunk in the surface.
     bool is_under = gap < 0 && (lies_over(couple, seen, seen->face.on_b) ||
                                 lies_over(couple, seen, tb_couple_place(couple, couple->b->center)));
+    if (gap < -2 * tb_couple_graze(couple)) {
+        // A leaning piece may hook under a rim, but must not be pulled through the surface.
+        seen->ridges_behind &= is_under ? 0 : seen->ridges;
+    }
     if (gap > 0 || is_on_ridge(couple, seen, parting.normal)) {
         if (!tb_anticipate(couple, &parting, &later, &share)) {
             return gap;
@@ -82,6 +87,7 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     view seen;
     seen.face = face_parting(couple, is_front ? front : tb_negate(front));
     seen.ridges = is_front ? triangle->front_ridges : triangle->back_ridges;
+    seen.ridges_behind = is_front ? triangle->back_ridges : triangle->front_ridges;
     float height = seen.face.separation;
     if (!tb_couple_reaches(couple, seen.face.normal, height)) {
         return height;
@@ -102,8 +108,8 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     bool is_at_rim = false;
     for (int edge = 0; edge < 3; edge++) {
         tb_vec3 outward = tb_normalize(seen.outward[edge]);
-        float beyond = tb_dot(outward, tb_sub(tb_couple_lowest(couple, outward), triangle->vertices[edge])) -
-                       couple->b->radius;
+        float beyond =
+            tb_dot(outward, tb_sub(tb_couple_lowest(couple, outward), triangle->vertices[edge])) - couple->b->radius;
         if (!tb_couple_reaches(couple, outward, beyond)) {
             return beyond;
         }

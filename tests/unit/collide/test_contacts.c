@@ -32,7 +32,8 @@ static void exactly_stacked_cubes_touch_at_their_four_corners(void **state) {
         tb_pair_contacts contacts = collide(cubes[trial & 1], cubes[trial >> 1 & 1], at(0, 1 + separation, 0), still);
         check_rests(&contacts, 4, separation, 1e-6f);
         for (int index = 0; index < 4; index++) {
-            assert_vec3_near(tb_abs(contacts.manifolds[0].points[index].on_b), tb_v3(0.5f, 0.5f + separation, 0.5f), 1e-5);
+            assert_vec3_near(tb_abs(contacts.manifolds[0].points[index].on_b), tb_v3(0.5f, 0.5f + separation, 0.5f),
+                             1e-5);
         }
     }
 }
@@ -42,8 +43,8 @@ static void small_bodies_rest_exactly_on_a_kilometre_of_any_ground(void **state)
     tb_collider slabs[] = {placed(box(500, 1, 500), tb_v3(0, -1, 0)), placed(box_hull(500, 1, 500), tb_v3(0, -1, 0))};
     const tb_compound *grounds[] = {body(ground_plane()), body_of(&slabs[0], 1), body_of(&slabs[1], 1),
                                     body(grid(1, 1000, 0))};
-    const tb_compound *bodies[] = {body(sphere(0.025f)), body(capsule(0.025f, 0.05f)), body(box(0.025f, 0.025f, 0.025f)),
-                                   body(box_hull(0.025f, 0.025f, 0.025f))};
+    const tb_compound *bodies[] = {body(sphere(0.025f)), body(capsule(0.025f, 0.05f)),
+                                   body(box(0.025f, 0.025f, 0.025f)), body(box_hull(0.025f, 0.025f, 0.025f))};
     const int points[] = {1, 2, 4, 4};
     uint64_t seed = 1;
     for (int trial = 0; trial < 3200; trial++) {
@@ -190,7 +191,8 @@ static void a_ridge_and_a_valley_both_hold_a_body_up(void **state) {
 
 static void a_body_flying_past_a_corner_is_not_deflected(void **state) {
     (void)state;
-    const tb_compound *obstacles[] = {body(box(1, 1, 1)), body(box_hull(1, 1, 1)), body(sphere(1)), body(grid(1, 2, 0))};
+    const tb_compound *obstacles[] = {body(box(1, 1, 1)), body(box_hull(1, 1, 1)), body(sphere(1)),
+                                      body(grid(1, 2, 0))};
     const tb_compound *fliers[] = {body(sphere(0.1f)), body(box(0.1f, 0.1f, 0.1f)), body(capsule(0.1f, 0.1f))};
     for (int trial = 0; trial < 12; trial++) {
         tb_vec3 travel = {0, -6, 0};
