@@ -1,0 +1,6 @@
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET GLOBAL libuv)
+
+tumble_library(host
+    SOURCES buffer.c envelope.c host.c importer.c log.c metrics.c packet.c request.c sandbox.c schedule.c task.c turn.c upload.c
+            world.c
+    USES tumble_scene PkgConfig::LIBUV m)

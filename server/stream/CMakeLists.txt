@@ -1,0 +1,1 @@
+tumble_library(stream SOURCES stream.c USES tumble_host)

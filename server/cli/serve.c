@@ -1,0 +1,215 @@
+// `tumble serve`: hosts worlds until it is told to stop.
+#include "clients/viewer/assets.h"
+#include "server/cli/setup.h"
+#include "server/host/log.h"
+#include "server/net/server.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+typedef struct settings {
+    const char *address, *token;
+    uint64_t port, game_port, threads;
+    tb_msg_ImportOptions import;
+    tb_operands scenes;
+} settings;
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+typedef struct service {
+    uv_loop_t loop;
+    uv_signal_t signals[TB_COUNT(stop_signals)];
+    tb_host *host;
+    tb_server *server;
+    tb_arena arena;
+} service;
+
+typedef struct first_world {
+    char name[TB_LIMIT_WORLD_NAME + 1];
+    tb_simulation *simulation;
+} first_world;
+
+// The file's name without its extension, and with '_' for each character that a world's name cannot have.
+static void name_after_file(const char *path, char name[TB_LIMIT_WORLD_NAME + 1]) {
+    const char *slash = strrchr(path, '/');
+    const char *start = slash ? slash + 1 : path;
+    const char *dot = strrchr(start, '.');
+    const char *end = dot && dot != start ? dot : start + strlen(start);
+    size_t length = 0;
+    for (const char *at = start; at < end && length < TB_LIMIT_WORLD_NAME; at++) {
+        bool continues_character = (*at & 0xC0) == 0x80 && length > 0;
+        if (!continues_character) {
+            name[length] = tb_is_world_name_character(*at) && (length > 0 || *at != '.') ? *at : '_';
+            length++;
+        }
+    }
+    name[length] = '\0';
+}
+
+static bool name_worlds(tb_operands paths, first_world *worlds, tb_error *error) {
+    for (size_t i = 0; i < paths.count; i++) {
+        name_after_file(paths.items[i], worlds[i].name);
+        for (size_t before = 0; before < i; before++) {
+            if (strcmp(worlds[before].name, worlds[i].name) == 0) {
+                return tb_fail(error, TB_CONFLICT, "%s: world \"%s\" is already named after %s", paths.items[i],
+                               worlds[i].name, paths.items[before]);
+            }
+        }
+    }
+    return true;
+}
+
+static tb_simulation *load(const char *path, const tb_msg_ImportOptions *options, tb_compute compute, tb_error *error) {
+    tb_arena arena = {0};
+    tb_msg_Scene scene;
+    tb_simulation *simulation = NULL;
+    if (tb_load_scene(path, options, compute, &arena, &scene, error)) {
+        simulation = tb_simulation_create(&scene, compute, error);
+        if (!simulation) {
+            tb_error_prefix(error, "%s", path);
+        }
+    }
+    tb_arena_free(&arena);
+    return simulation;
+}
+
+// All are loaded before any is hosted, so that no world's clock runs while the loop cannot.
+static bool host_scenes(service *self, const settings *chosen, tb_error *error) {
+    tb_operands paths = chosen->scenes;
+    first_world *worlds = TB_NEW(&self->arena, first_world, paths.count);
+    if (!worlds) {
+        return tb_fail_memory(error);
+    }
+    bool is_well = name_worlds(paths, worlds, error);
+    for (size_t i = 0; is_well && i < paths.count; i++) {
+        worlds[i].simulation = load(paths.items[i], &chosen->import, tb_host_facilities(self->host)->compute, error);
+        is_well = worlds[i].simulation != NULL;
+    }
+    for (size_t i = 0; i < paths.count; i++) {
+        if (is_well) {
+            is_well = tb_host_put(self->host, worlds[i].name, worlds[i].simulation, error) != NULL;
+        } else {
+            tb_simulation_destroy(worlds[i].simulation);
+        }
+    }
+    return is_well;
+}
+
+static bool listen_on_ports(service *self, const settings *chosen, tb_error *error) {
+    tb_static_file *files = TB_NEW(&self->arena, tb_static_file, tb_viewer_asset_count);
+    if (!files) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < tb_viewer_asset_count; i++) {
+        const tb_asset *asset = &tb_viewer_assets[i];
+        files[i] = (tb_static_file){asset->path, asset->content_type, asset->content};
+    }
+    const tb_server_options options = {
+        .address = chosen->address,
+        .port = (int)chosen->port,
+        .game_port = (int)chosen->game_port,
+        .token = chosen->token && chosen->token[0] ? chosen->token : NULL,
+        .files = files,
+        .file_count = tb_viewer_asset_count,
+    };
+    self->server = tb_server_create(self->host, &options, error);
+    return self->server != NULL;
+}
+
+static void stop(uv_signal_t *handle, int signal_number) {
+    service *self = handle->data;
+    tb_log(TB_LOG_INFO, "stopping on %s", signal_number == SIGINT ? "SIGINT" : "SIGTERM");
+    tb_host_stop(self->host);
+    tb_server_stop(self->server);
+}
+
+static void run_until_stopped(service *self) {
+    for (size_t i = 0; i < TB_COUNT(stop_signals); i++) {
+        uv_signal_init(&self->loop, &self->signals[i]);
+        self->signals[i].data = self;
+        uv_signal_start(&self->signals[i], stop, stop_signals[i]);
+        uv_unref((uv_handle_t *)&self->signals[i]);
+    }
+    printf("{\"url\": \"%s\", \"game_port\": %d}\n", tb_server_url(self->server), tb_server_game_port(self->server));
+    fflush(stdout);
+    uv_run(&self->loop, UV_RUN_DEFAULT);
+
+    // Closing the handles brings back the signals' default, by which a repeated one would spoil the exit.
+    for (size_t i = 0; i < TB_COUNT(stop_signals); i++) {
+        uv_close((uv_handle_t *)&self->signals[i], NULL);
+        signal(stop_signals[i], SIG_IGN);
+    }
+}
+
+// The usual soft limit of 1,024 is far below our own on connections.
+static void allow_many_descriptors(void) {
+    const rlim_t wanted = (rlim_t)2 * TB_LIMIT_CONNECTIONS;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted) {
+        limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool serve(const settings *chosen, tb_error *error) {
+    tb_compute compute;
+    if (!tb_choose_compute(chosen->threads, &compute, error)) {
+        return false;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    allow_many_descriptors();
+    service self = {0};
+    int status = uv_loop_init(&self.loop);
+    if (status < 0) {
+        return tb_fail(error, TB_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
+    }
+    self.host = tb_host_create(&self.loop, compute.thread_count, compute.simd, error);
+    bool has_started = self.host && listen_on_ports(&self, chosen, error) && host_scenes(&self, chosen, error);
+    if (has_started) {
+        run_until_stopped(&self);
+    } else if (self.host) {
+        tb_host_stop(self.host);
+    }
+    tb_server_destroy(self.server);
+    tb_host_destroy(self.host);
+    uv_loop_close(&self.loop);
+    tb_arena_free(&self.arena);
+    return has_started;
+}
+
+static bool set_log_level(const tb_flag *flag, const char *text, tb_error *error) {
+    (void)flag;
+    return tb_log_set_level(text, error);
+}
+
+int tb_serve_main(int argc, char **argv) {
+    settings chosen = {.address = "127.0.0.1", .token = getenv("TUMBLE_TOKEN"), .port = 7400, .game_port = 7401};
+    const tb_flag flags[] = {
+        TB_TEXT_FLAG("host", "ADDRESS", &chosen.address, "where to listen (default: 127.0.0.1)"),
+        TB_NUMBER_FLAG("port", &chosen.port, 0, UINT16_MAX, "for HTTP, WebSocket and the viewer (default: 7400)"),
+        TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP sessions (default: 7401)"),
+        TB_TEXT_FLAG("token", "TOKEN", &chosen.token, "what clients must show (default: TUMBLE_TOKEN, or none)"),
+        {.name = "log-level",
+         .value_name = "LEVEL",
+         .help = "debug, info (default), warning or error",
+         .set = set_log_level},
+        TB_THREADS_FLAG(&chosen.threads),
+        TB_IMPORT_FLAGS(&chosen.import),
+    };
+    const tb_syntax syntax = {
+        .operands = "[SCENE...]",
+        .max_operands = TB_LIMIT_WORLDS,
+        .about = "Hosts worlds, each SCENE as one named after its file.\n"
+                 "Port 0 picks a free one. Any address but loopback needs a token.",
+        .flags = flags,
+        .flag_count = TB_COUNT(flags),
+    };
+    int exit_code = TB_EXIT_DONE;
+    if (!tb_parse_arguments(&syntax, argc, argv, &chosen.scenes, &exit_code)) {
+        return exit_code;
+    }
+    tb_error error;
+    return serve(&chosen, &error) ? TB_EXIT_DONE : tb_exit_failed(&error);
+}

@@ -1,0 +1,260 @@
+#include "server/host/host.h"
+
+#include "server/host/log.h"
+#include "server/host/upload.h"
+
+#include <string.h>
+#include <time.h>
+
+struct tb_host {
+    tb_facilities facilities;
+    tb_uploads uploads;
+    TB_ARRAY(tb_hosted *) worlds; // by name
+    uint64_t last_epoch;
+    bool is_stopping;
+};
+
+bool tb_is_world_name_character(char character) {
+    bool is_letter = (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+    return is_letter || (character >= '0' && character <= '9') || (character && strchr("._-", character));
+}
+
+bool tb_check_world_name(const char *name, tb_error *error) {
+    if (!name || !name[0]) {
+        return tb_fail(error, TB_INVALID, "the request names no world");
+    }
+    size_t length = 0;
+    while (tb_is_world_name_character(name[length])) {
+        length++;
+    }
+    if (name[length] || length > TB_LIMIT_WORLD_NAME || name[0] == '.') {
+        return tb_fail(error, TB_INVALID,
+                       "\"%.100s\" is not a world's name, which is up to %d of A-Z, a-z, 0-9, '_', '-' and '.', "
+                       "and does not start with '.'",
+                       name, TB_LIMIT_WORLD_NAME);
+    }
+    return true;
+}
+
+// Where the world of that name is, or would go.
+static size_t place_of(const tb_host *host, const char *name) {
+    size_t low = 0;
+    for (size_t high = host->worlds.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(host->worlds.items[middle]->name, name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static tb_hosted *look_up(const tb_host *host, const char *name) {
+    size_t place = place_of(host, name);
+    bool found = place < host->worlds.count && strcmp(host->worlds.items[place]->name, name) == 0;
+    return found ? host->worlds.items[place] : NULL;
+}
+
+static bool check_running(const tb_host *host, tb_error *error) {
+    return !host->is_stopping || tb_fail(error, TB_UNAVAILABLE, "the server is stopping");
+}
+
+tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) {
+    if (!check_running(host, error) || !tb_check_world_name(name, error)) {
+        return NULL;
+    }
+    tb_hosted *world = look_up(host, name);
+    if (!world) {
+        tb_error_set(error, TB_NOT_FOUND, "there is no world \"%s\"", name);
+    }
+    return world;
+}
+
+bool tb_host_check_ready(const tb_host *host, tb_error *error) {
+    if (host->worlds.count >= TB_LIMIT_WORLDS) {
+        return tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
+    }
+    return check_running(host, error);
+}
+
+static bool check_room_for(const tb_host *host, const char *name, tb_error *error) {
+    return tb_check_world_name(name, error) && (look_up(host, name) || tb_host_check_ready(host, error));
+}
+
+static tb_hosted *add_world(tb_host *host, const char *name, tb_error *error) {
+    tb_hosted *world =
+        tb_reserve(&host->worlds, host->worlds.count + 1) ? tb_hosted_create(&host->facilities, name) : NULL;
+    if (!world) {
+        (void)tb_fail_memory(error);
+        return NULL;
+    }
+    size_t place = place_of(host, name);
+    for (size_t i = host->worlds.count++; i > place; i--) {
+        host->worlds.items[i] = host->worlds.items[i - 1];
+    }
+    host->worlds.items[place] = world;
+    return world;
+}
+
+tb_hosted *tb_host_put(tb_host *host, const char *name, tb_simulation *simulation, tb_error *error) {
+    tb_hosted *before = NULL;
+    tb_hosted *world = NULL;
+    if (check_room_for(host, name, error)) {
+        before = look_up(host, name);
+        world = before ? before : add_world(host, name, error);
+    }
+    if (!world) {
+        tb_discard_simulation(&host->facilities.workers, simulation);
+        return NULL;
+    }
+    tb_hosted_load(world, simulation, ++host->last_epoch);
+    tb_log(TB_LOG_INFO, "world \"%s\" %s, with %u bodies", name, before ? "replaced" : "created",
+           world->info.body_count);
+    return world;
+}
+
+static void finish_upload(void *context, tb_request *request, tb_simulation *simulation,
+                          const tb_msg_WorldInfo *notes) {
+    tb_host *host = context;
+    request->created = !look_up(host, request->message.world);
+    tb_hosted *world = tb_host_put(host, request->message.world, simulation, &request->error);
+    if (world) {
+        tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(world_info, 0);
+        reply.content.world_info = world->info;
+        reply.content.world_info.warnings = notes->warnings;
+        tb_request_set_reply(request, &reply);
+    }
+    tb_request_return(request);
+}
+
+static void delete_world(tb_host *host, tb_request *request) {
+    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
+    if (!world) {
+        return;
+    }
+    size_t place = place_of(host, world->name);
+    host->worlds.count--;
+    for (size_t i = place; i < host->worlds.count; i++) {
+        host->worlds.items[i] = host->worlds.items[i + 1];
+    }
+    tb_log(TB_LOG_INFO, "world \"%s\" deleted", world->name);
+    tb_hosted_close(world, "the world was deleted");
+    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+}
+
+static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
+    for (size_t i = 0; i < host->worlds.count; i++) {
+        if (!tb_push_in(&request->arena, &list->worlds, tb_hosted_info(host->worlds.items[i]))) {
+            return tb_fail_memory(&request->error);
+        }
+    }
+    return true;
+}
+
+static void list_worlds(tb_host *host, tb_request *request) {
+    tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(worlds, .worlds = {0});
+    if (describe_worlds(host, request, &reply.content.worlds)) {
+        tb_request_set_reply(request, &reply);
+    }
+}
+
+static void report_status(tb_host *host, tb_request *request) {
+    tb_msg_WorldList list = {0};
+    const char *text = describe_worlds(host, request, &list)
+                           ? tb_metrics_text(&host->facilities.metrics, &list, &request->arena)
+                           : NULL;
+    if (!text) {
+        (void)tb_fail_memory(&request->error);
+    } else if (request->content_only) {
+        request->reply = tb_packet_copy((tb_bytes){(const uint8_t *)text, strlen(text)});
+    } else {
+        tb_request_set_reply(request,
+                             &TB_SERVER_MESSAGE(status, .ready = tb_host_check_ready(host, NULL), .metrics = text));
+    }
+}
+
+void tb_host_submit(tb_host *host, tb_request *request) {
+    request->lent = true;
+    switch (request->message.which_request) {
+    case tb_msg_ClientMessage_list_worlds_tag:
+        list_worlds(host, request);
+        break;
+    case tb_msg_ClientMessage_get_status_tag:
+        report_status(host, request);
+        break;
+    case tb_msg_ClientMessage_delete_world_tag:
+        delete_world(host, request);
+        break;
+    case tb_msg_ClientMessage_put_world_tag:
+        if (check_room_for(host, request->message.world, &request->error)) {
+            tb_uploads_submit(&host->uploads, request);
+            return;
+        }
+        break;
+    case tb_msg_ClientMessage_get_state_tag:
+    case tb_msg_ClientMessage_get_scene_tag:
+    case tb_msg_ClientMessage_step_world_tag:
+    case tb_msg_ClientMessage_commands_tag: {
+        tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
+        if (world) {
+            tb_hosted_submit(world, request);
+            return;
+        }
+        break;
+    }
+    default:
+        tb_error_set(&request->error, TB_UNSUPPORTED, "the message holds no request that this server knows");
+    }
+    tb_request_return(request);
+}
+
+tb_host *tb_host_create(uv_loop_t *loop, int thread_count, tb_simd simd, tb_error *error) {
+    tb_host *host = calloc(1, sizeof *host);
+    if (!host) {
+        (void)tb_fail_memory(error);
+        return NULL;
+    }
+    tb_facilities *facilities = &host->facilities;
+    if (!tb_workers_open(&facilities->workers, loop, thread_count, error)) {
+        free(host);
+        return NULL;
+    }
+    facilities->loop = loop;
+    facilities->compute = (tb_compute){facilities->workers.pool, thread_count, simd};
+    host->uploads = (tb_uploads){.facilities = facilities, .on_built = finish_upload, .context = host};
+
+    // Epochs count up from the time in microseconds, so those of a restarted server are new too.
+    host->last_epoch = (uint64_t)time(NULL) * 1000000 + uv_hrtime() / 1000 % 1000000;
+    if (!tb_schedule_open(&facilities->schedule, loop, TB_LIMIT_WORLDS)) {
+        (void)tb_fail_memory(error);
+        tb_host_destroy(host);
+        return NULL;
+    }
+    return host;
+}
+
+void tb_host_stop(tb_host *host) {
+    host->is_stopping = true;
+    while (host->worlds.count) {
+        tb_hosted_close(host->worlds.items[--host->worlds.count], "the server is stopping");
+    }
+    tb_uploads_cancel_all(&host->uploads);
+}
+
+void tb_host_destroy(tb_host *host) {
+    if (!host) {
+        return;
+    }
+    tb_host_stop(host);
+    uv_run(host->facilities.loop, UV_RUN_DEFAULT);
+    tb_schedule_close(&host->facilities.schedule);
+    tb_workers_close(&host->facilities.workers);
+    uv_run(host->facilities.loop, UV_RUN_DEFAULT);
+    tb_array_free(&host->worlds);
+    free(host);
+}
+
+tb_facilities *tb_host_facilities(tb_host *host) {
+    return &host->facilities;
+}

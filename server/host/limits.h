@@ -1,0 +1,48 @@
+// Every bound on what the server's clients can make it hold or wait for. docs/protocol.md lists them for users.
+#pragma once
+
+enum {
+    TB_KIB = 1024,
+    TB_MIB = 1024 * TB_KIB,
+};
+
+// Counts.
+enum {
+    TB_LIMIT_CONNECTIONS = 10000,
+    TB_LIMIT_WORLDS = 4096,
+    TB_LIMIT_WORLD_NAME = 64,       // characters
+    TB_LIMIT_WORLD_REQUESTS = 1024, // waiting for one world
+    TB_LIMIT_SESSION_REQUESTS = 64, // unanswered in one session, after which it is not read
+    TB_LIMIT_IMPORTERS = 8,         // child processes at once, on a machine with as many cores
+    TB_LIMIT_UPLOADS = 256,         // being imported, or waiting for it
+    TB_LIMIT_WARNINGS = 100,        // from one import
+};
+
+// Sizes, in bytes.
+enum {
+    TB_LIMIT_HTTP_HEAD = 16 * TB_KIB,
+    TB_LIMIT_HELLO = 4 * TB_KIB, // a message from a session that has not been welcomed
+    TB_LIMIT_JSON = 8 * TB_MIB,  // parsing takes up to forty times as much
+    TB_LIMIT_UPLOAD = 256 * TB_MIB,
+    TB_LIMIT_MESSAGE = TB_LIMIT_UPLOAD + 4 * TB_KIB,
+    TB_LIMIT_COOKED = 512 * TB_MIB,     // what an importer sends back
+    TB_LIMIT_DECODED = 1024 * TB_MIB,   // memory for one decoded message or scene
+    TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all bodies, messages and importers' answers together
+    TB_LIMIT_UNSENT = TB_MIB,           // past this a connection is not read, and its stream skips ahead
+    TB_LIMIT_SLOWEST_RATE = 4 * TB_KIB, // each second, of a body or message that has begun
+    TB_LIMIT_IMPORTER_MIB = 4096,       // an importer's address space
+};
+
+// Times, in seconds.
+enum {
+    TB_LIMIT_OPENING_SECONDS = 10, // for an HTTP head, or a session's Hello
+    TB_LIMIT_SILENCE_SECONDS = 30, // within a body or message
+    TB_LIMIT_IDLE_SECONDS = 120,   // between HTTP requests
+    TB_LIMIT_STALL_SECONDS = 300,  // for a peer to take any of what we send
+    TB_LIMIT_PARTING_SECONDS = 2,  // to answer a peer that has closed its side, or when we are stopping
+    TB_LIMIT_LINGER_SECONDS = 5,   // for a peer to read our last words and close
+    TB_LIMIT_IMPORT_SECONDS = 120,
+};
+
+// A world that is further behind its clock than this gives the rest of the time up.
+#define TB_LIMIT_CATCH_UP_SECONDS 0.25

@@ -1,0 +1,68 @@
+#include "server/host/metrics.h"
+
+#include <stdio.h>
+
+typedef struct series {
+    const char *name, *type, *help;
+    double value;
+} series;
+
+static void describe(FILE *text, const series *row) {
+    fprintf(text, "# HELP tumble_%s %s\n# TYPE tumble_%s %s\n", row->name, row->help, row->name, row->type);
+}
+
+static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_WorldList *list) {
+    double bodies = 0;
+    double awake = 0;
+    for (size_t i = 0; i < list->worlds.count; i++) {
+        bodies += list->worlds.items[i].body_count;
+        awake += list->worlds.items[i].awake_count;
+    }
+    const series rows[] = {
+        {"worlds", "gauge", "Worlds hosted.", (double)list->worlds.count},
+        {"bodies", "gauge", "Bodies in all worlds.", bodies},
+        {"awake_bodies", "gauge", "Bodies that are awake.", awake},
+        {"connections", "gauge", "Open connections.", (double)metrics->connections},
+        {"subscribers", "gauge", "Sessions that subscribe to a world.", (double)metrics->subscribers},
+        {"uploads", "gauge", "Uploads being imported or waiting for it.", (double)metrics->uploads},
+        {"buffered_bytes", "gauge", "Bytes of requests held in memory.", (double)metrics->buffered_bytes},
+        {"ticks_total", "counter", "Ticks run.", (double)metrics->ticks},
+        {"step_seconds_total", "counter", "Time spent running ticks.", metrics->step_seconds},
+        {"dropped_seconds_total", "counter", "Time that worlds gave up to keep pace.", metrics->dropped_seconds},
+        {"requests_total", "counter", "Requests answered.", (double)metrics->requests},
+        {"request_errors_total", "counter", "Requests answered with an error.", (double)metrics->refusals},
+        {"sent_bytes_total", "counter", "Bytes sent to clients.", (double)metrics->sent_bytes},
+        {"stream_skips_total", "counter", "Times that a subscriber fell behind.", (double)metrics->stream_skips},
+        {"importer_failures_total", "counter", "Importers that crashed or ran out of time.",
+         (double)metrics->importer_failures},
+    };
+    for (size_t i = 0; i < TB_COUNT(rows); i++) {
+        describe(text, &rows[i]);
+        fprintf(text, "tumble_%s %.15g\n", rows[i].name, rows[i].value);
+    }
+}
+
+// A world's name has no character that a label must escape.
+static void write_worlds(FILE *text, const tb_msg_WorldList *list) {
+    const series row = {"world_dropped_seconds_total", "counter", "Time that one world gave up to keep pace.", 0};
+    describe(text, &row);
+    for (size_t i = 0; i < list->worlds.count; i++) {
+        const tb_msg_WorldInfo *world = &list->worlds.items[i];
+        fprintf(text, "tumble_%s{world=\"%s\"} %.15g\n", row.name, world->name, world->dropped_seconds);
+    }
+}
+
+const char *tb_metrics_text(const tb_metrics *metrics, const tb_msg_WorldList *list, tb_arena *arena) {
+    char *written = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&written, &size);
+    if (!text) {
+        return NULL;
+    }
+    write_totals(text, metrics, list);
+    write_worlds(text, list);
+    bool whole = !ferror(text);
+    const char *copy = fclose(text) == 0 && whole ? tb_arena_copy(arena, written, size) : NULL;
+    free(written);
+    return copy;
+}

@@ -1,0 +1,69 @@
+#include "server/host/packet.h"
+
+#include <string.h>
+
+static const tb_message_type *const reply_types[] = {
+    [tb_msg_ServerMessage_done_tag] = &tb_type_Done,
+    [tb_msg_ServerMessage_worlds_tag] = &tb_type_WorldList,
+    [tb_msg_ServerMessage_world_info_tag] = &tb_type_WorldInfo,
+    [tb_msg_ServerMessage_state_tag] = &tb_type_State,
+    [tb_msg_ServerMessage_scene_tag] = &tb_type_Scene,
+    [tb_msg_ServerMessage_results_tag] = &tb_type_BatchResult,
+    [tb_msg_ServerMessage_status_tag] = &tb_type_Status,
+};
+
+tb_packet *tb_packet_copy(tb_bytes content) {
+    tb_packet *packet = malloc(sizeof *packet + content.size);
+    if (packet) {
+        *packet = (tb_packet){.references = 1, .size = content.size};
+        memcpy(packet->data, content.size ? content.data : (const uint8_t *)"", content.size);
+    }
+    return packet;
+}
+
+static tb_packet *encode(const tb_message_type *type, const void *message, tb_encoding encoding, tb_json_style style,
+                         tb_error *error) {
+    tb_arena arena = {0};
+    tb_bytes bytes;
+    bool encoded = encoding == TB_ENCODING_JSON ? tb_encode_json(type, message, style, &arena, &bytes, error)
+                                                : tb_encode(type, message, &arena, &bytes, error);
+    tb_packet *packet = encoded ? tb_packet_copy(bytes) : NULL;
+    if (encoded && !packet) {
+        (void)tb_fail_memory(error);
+    }
+    tb_arena_free(&arena);
+    return packet;
+}
+
+// A scene is mostly defaults, and reads best without them.
+static tb_json_style style_of(const tb_msg_ServerMessage *message) {
+    return message->which_content == tb_msg_ServerMessage_scene_tag ? TB_JSON_SPARSE : TB_JSON_FULL;
+}
+
+tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error) {
+    return encode(&tb_type_ServerMessage, message, encoding, style_of(message), error);
+}
+
+tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error) {
+    return encode(reply_types[message->which_content], &message->content, encoding, style_of(message), error);
+}
+
+tb_packet *tb_packet_error(uint32_t request_id, const char *code, const char *text, tb_encoding encoding) {
+    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(error, .code = code, .message = text);
+    message.request_id = request_id;
+    tb_error ignored;
+    return encode(&tb_type_ServerMessage, &message, encoding, TB_JSON_SPARSE, &ignored);
+}
+
+tb_packet *tb_packet_hold(tb_packet *packet) {
+    if (packet) {
+        packet->references++;
+    }
+    return packet;
+}
+
+void tb_packet_release(tb_packet *packet) {
+    if (packet && --packet->references == 0) {
+        free(packet);
+    }
+}

@@ -1,0 +1,64 @@
+// One request and its reply, whichever transport it came by.
+//
+// The transport owns it, but lends it out: to be decoded, and then to the host. Each loan ends with one call of
+// `on_return` on the loop thread, which may come before the lending function returns.
+#pragma once
+
+#include "server/host/buffer.h"
+#include "server/host/packet.h"
+#include "server/host/task.h"
+
+#include <stdatomic.h>
+
+typedef struct tb_request tb_request;
+
+// What a request's body holds.
+typedef enum tb_body_kind {
+    TB_BODY_MESSAGE,       // a ClientMessage
+    TB_BODY_MESSAGE_JSON,  // the same as JSON
+    TB_BODY_COMMANDS_JSON, // a CommandBatch, for a `message` that is already a step or a batch
+} tb_body_kind;
+
+struct tb_request {
+    // Set by the transport.
+    tb_msg_ClientMessage message;
+    tb_arena arena; // holds what `message` points to
+    tb_buffer body;
+    tb_body_kind body_kind;
+    tb_encoding encoding; // of the reply
+    bool content_only;    // whether the reply goes without its ServerMessage
+    void (*on_return)(tb_request *request);
+    void *owner;
+
+    // The outcome: a reply or an error.
+    tb_packet *reply;
+    tb_error error;
+    bool created; // a world that did not exist before
+
+    // For the borrower.
+    bool lent;
+    atomic_bool abandoned;
+    void (*on_abandon)(void *borrower);
+    void *borrower;
+    tb_task decoding;
+    tb_request *next;
+};
+
+// NULL when memory runs out. `buffered_bytes` is the body's budget.
+tb_request *tb_request_create(uint64_t *buffered_bytes, void (*on_return)(tb_request *), void *owner);
+
+// Ends the transport's ownership; NULL is allowed. If the request is lent out, an upload or a long step is cut short,
+// and `on_return` is not called.
+void tb_request_release(tb_request *request);
+
+// Lends the request out to have its body decoded into `message`, off the loop if it is large. Failure sets `error`.
+void tb_request_decode(tb_request *request, tb_workers *workers);
+
+// For the borrower, on any thread: encodes `reply` as the outcome.
+void tb_request_set_reply(tb_request *request, tb_msg_ServerMessage *reply);
+
+// For the borrower, on the loop thread: ends the loan.
+void tb_request_return(tb_request *request);
+
+// Sets the error and ends the loan.
+#define tb_request_refuse(request, ...) (tb_error_set(&(request)->error, __VA_ARGS__), tb_request_return(request))

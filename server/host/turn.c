@@ -1,0 +1,197 @@
+#include "server/host/turn.h"
+
+#include "server/host/limits.h"
+#include "sim/base/clock.h"
+#include "sim/scene/limits.h"
+
+// How long a turn of requests holds a worker before other worlds get theirs: well inside a tick at 60 Hz.
+static const double SLICE_SECONDS = 0.002;
+
+// Scratch memory past this is given back after each turn, so that one large reply is not paid for ever.
+enum {
+    KEPT_SCRATCH = 4 * TB_MIB
+};
+
+void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *info) {
+    const tb_world *world = tb_simulation_world(simulation);
+    tb_world_counts counts = tb_world_count(world);
+    info->tick = tb_world_tick(world);
+    info->tick_hz = tb_world_get_options(world).tick_hz;
+    info->paused = tb_simulation_is_paused(simulation);
+    info->body_count = (uint32_t)counts.bodies;
+    info->awake_count = (uint32_t)counts.awake_bodies;
+}
+
+tb_simulation *tb_turn_load(tb_turn *turn, tb_simulation *simulation, const tb_msg_WorldInfo *info) {
+    tb_simulation *before = turn->simulation;
+    turn->simulation = simulation;
+    turn->info = *info;
+    turn->told_tick = info->tick;
+    turn->is_mid_step = turn->has_untold_changes = turn->has_failed = false;
+    turn->stop = false;
+    return before;
+}
+
+static tb_msg_CommandBatch commands_of(const tb_request *request) {
+    tb_msg_CommandBatch batch = {0};
+    if (request->message.which_request == tb_msg_ClientMessage_commands_tag) {
+        batch = request->message.request.commands;
+    } else if (request->message.which_request == tb_msg_ClientMessage_step_world_tag) {
+        batch.commands.items = request->message.request.step_world.commands.items;
+        batch.commands.count = request->message.request.step_world.commands.count;
+    }
+    return batch;
+}
+
+// A batch is applied in one call, however many ticks its step commands ask for.
+static bool has_step_command(const tb_request *request) {
+    tb_msg_CommandBatch batch = commands_of(request);
+    for (size_t i = 0; i < batch.commands.count; i++) {
+        if (batch.commands.items[i].which_action == tb_msg_Command_step_tag) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tb_turn_may_be_long(const tb_turn *turn) {
+    return turn->requests && !turn->is_mid_step && has_step_command(turn->requests);
+}
+
+static bool run_tick(tb_turn *turn, tb_error *error) {
+    turn->has_failed = !tb_simulation_step(turn->simulation, error);
+    return !turn->has_failed;
+}
+
+static void run_due_ticks(tb_turn *turn) {
+    double start = tb_seconds();
+    tb_error error;
+    for (uint64_t left = turn->ticks_due; left > 0 && !turn->stop && run_tick(turn, &error);) {
+        left--;
+    }
+    turn->step_seconds += tb_seconds() - start;
+}
+
+static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
+    tb_msg_CommandBatch batch = commands_of(request);
+    turn->has_untold_changes = true;
+    return tb_simulation_apply(turn->simulation, &batch, &turn->stop, &turn->scratch, result, &request->error);
+}
+
+static bool begin_step(tb_turn *turn, tb_request *request) {
+    const tb_msg_StepWorld *step = &request->message.request.step_world;
+    turn->step_ticks_left = step->has_ticks ? step->ticks : 1;
+    if (turn->step_ticks_left > TB_MAX_BATCH_TICKS) {
+        return tb_fail(&request->error, TB_TOO_LARGE, "ticks: %u is more than the limit of %d in one request",
+                       turn->step_ticks_left, TB_MAX_BATCH_TICKS);
+    }
+    if (!tb_simulation_is_paused(turn->simulation)) {
+        return tb_fail(&request->error, TB_CONFLICT, "world \"%s\" is running; pause it before stepping it",
+                       turn->info.name);
+    }
+    tb_msg_BatchResult unused;
+    return apply_commands(turn, request, &unused);
+}
+
+// Goes on until the step ends or the slice does, which leaves `is_mid_step` set.
+static bool continue_step(tb_turn *turn, tb_request *request, double slice_end) {
+    double start = tb_seconds();
+    bool healthy = true;
+    while (healthy && turn->step_ticks_left > 0) {
+        healthy = run_tick(turn, &request->error);
+        turn->step_ticks_left--;
+        if (turn->stop || tb_seconds() > slice_end) {
+            break;
+        }
+    }
+    turn->step_seconds += tb_seconds() - start;
+    turn->is_mid_step = healthy && turn->step_ticks_left > 0 && !request->abandoned;
+    return healthy && turn->step_ticks_left == 0;
+}
+
+static void serve(tb_turn *turn, tb_request *request, double slice_end) {
+    tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(state, 0);
+    tb_error *error = &request->error;
+    bool served = false;
+    switch (request->message.which_request) {
+    case tb_msg_ClientMessage_commands_tag:
+        reply.which_content = tb_msg_ServerMessage_results_tag;
+        served = apply_commands(turn, request, &reply.content.results);
+        break;
+    case tb_msg_ClientMessage_get_scene_tag:
+        reply.which_content = tb_msg_ServerMessage_scene_tag;
+        served = tb_simulation_scene(turn->simulation, &turn->scratch, &reply.content.scene, error);
+        break;
+    case tb_msg_ClientMessage_step_world_tag:
+        served = (turn->is_mid_step || begin_step(turn, request)) && continue_step(turn, request, slice_end) &&
+                 tb_simulation_state(turn->simulation, &turn->scratch, &reply.content.state, error);
+        break;
+    default:
+        served = tb_simulation_state(turn->simulation, &turn->scratch, &reply.content.state, error);
+    }
+    if (served) {
+        tb_request_set_reply(request, &reply);
+    }
+}
+
+static void serve_requests(tb_turn *turn) {
+    double slice_end = tb_seconds() + SLICE_SECONDS;
+    tb_request **answered_end = &turn->answered;
+    while (turn->requests && !turn->stop) {
+        tb_request *request = turn->requests;
+        serve(turn, request, slice_end);
+        if (turn->is_mid_step) {
+            return;
+        }
+        turn->requests = request->next;
+        request->next = NULL;
+        *answered_end = request;
+        answered_end = &request->next;
+
+        // Each step gets a frame of its own.
+        bool has_stepped = tb_world_tick(tb_simulation_world(turn->simulation)) != turn->told_tick;
+        if (has_stepped || tb_turn_may_be_long(turn) || tb_seconds() > slice_end) {
+            return;
+        }
+    }
+}
+
+// A running world speaks once a tick. A paused one speaks whenever it has changed, but not in the middle of a step.
+static void tell_audience(tb_turn *turn) {
+    bool has_ticked = turn->info.tick != turn->told_tick;
+    bool speaks = !turn->is_mid_step && (has_ticked || (turn->has_untold_changes && turn->info.paused));
+    tb_msg_Snapshot changes = {0};
+    tb_frame frame = {.info = &turn->info, .simulation = turn->simulation, .arena = &turn->scratch};
+    if (speaks) {
+        tb_error error;
+        frame.is_lost =
+            !tb_simulation_take_changes(turn->simulation, &turn->scratch, turn->audience ? &changes : NULL, &error);
+        bool is_news = has_ticked || changes.changes.count || changes.bodies.count;
+        frame.changes = is_news && !frame.is_lost ? &changes : NULL;
+        turn->told_tick = turn->info.tick;
+        turn->has_untold_changes = false;
+    }
+    frame.is_settled = !turn->has_untold_changes;
+    if (turn->audience) {
+        turn->audience->calls->capture(turn->audience, &frame);
+    }
+}
+
+void tb_turn_run(tb_turn *turn) {
+    uint64_t first_tick = turn->info.tick;
+    turn->step_seconds = 0;
+    if (turn->ticks_due) {
+        run_due_ticks(turn);
+    } else {
+        serve_requests(turn);
+    }
+    tb_describe_simulation(turn->simulation, &turn->info);
+    turn->info.paused |= turn->has_failed;
+    turn->ticks_run = turn->info.tick - first_tick;
+    tell_audience(turn);
+
+    if (turn->scratch.reserved > KEPT_SCRATCH) {
+        tb_arena_free(&turn->scratch);
+    }
+    tb_arena_reset(&turn->scratch);
+}

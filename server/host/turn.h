@@ -1,0 +1,40 @@
+// A turn: one short stretch of a world's work, done on a worker. It runs due ticks or serves requests, never both.
+#pragma once
+
+#include "server/host/audience.h"
+#include "server/host/request.h"
+
+// Belongs to the worker during a turn, and to the loop thread between turns.
+typedef struct tb_turn {
+    // Kept from turn to turn.
+    tb_simulation *simulation;
+    tb_msg_WorldInfo info;
+    tb_request *requests; // taken from the world's queue and not yet answered, oldest first
+    bool is_mid_step;     // the first request is a step that has begun
+    uint32_t step_ticks_left;
+    bool has_untold_changes; // commands on a running world, which the next tick's frame will tell
+    uint64_t told_tick;
+    tb_arena scratch;
+
+    // What to do.
+    uint64_t ticks_due;    // 0 to serve requests
+    tb_audience *audience; // NULL to make no frame
+    atomic_bool stop;      // any thread may set it to end the turn early
+
+    // What was done.
+    tb_request *answered; // oldest first
+    uint64_t ticks_run;
+    double step_seconds;
+    bool has_failed; // a tick ran out of memory, so the world steps no more
+} tb_turn;
+
+// Takes ownership of `simulation`, and starts afresh but for the requests. Returns the one before, or NULL.
+tb_simulation *tb_turn_load(tb_turn *turn, tb_simulation *simulation, const tb_msg_WorldInfo *info);
+
+// Whether the next turn of requests may take long, since it cannot be cut into slices.
+bool tb_turn_may_be_long(const tb_turn *turn);
+
+void tb_turn_run(tb_turn *turn);
+
+// Fills in what `info` says about the simulation.
+void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *info);

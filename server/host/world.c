@@ -1,0 +1,283 @@
+#include "server/host/world.h"
+
+#include "server/host/log.h"
+#include "sim/base/clock.h"
+
+#include <math.h>
+#include <stdio.h>
+
+// A dozing world runs its ticks once in this time, and before it answers anything, so no one can tell.
+static const double DOZE_SECONDS = 1;
+
+// Dozing worlds wake in this many groups: few enough to save wake-ups, and enough that no burst makes a tick late.
+enum {
+    DOZE_GROUPS = 16
+};
+
+static const double SECONDS_BETWEEN_WARNINGS = 30;
+
+typedef struct disposal {
+    tb_task task;
+    tb_simulation *simulation;
+} disposal;
+
+static void dispose(void *context) {
+    tb_simulation_destroy(((disposal *)context)->simulation);
+}
+
+void tb_discard_simulation(tb_workers *workers, tb_simulation *simulation) {
+    if (!simulation) {
+        return;
+    }
+    disposal *job = malloc(sizeof *job);
+    if (!job) {
+        tb_simulation_destroy(simulation);
+        return;
+    }
+    *job = (disposal){{.work = dispose, .finish = free, .context = job}, simulation};
+    tb_task_start(workers, &job->task);
+}
+
+static void start_clock(tb_hosted *world) {
+    world->clock = (tb_tick_clock){.origin = tb_seconds(), .hz = world->info.tick_hz};
+    world->is_dozing = false;
+}
+
+static void drop_ticks(tb_hosted *world, uint64_t ticks, double now) {
+    double seconds = (double)ticks / world->clock.hz;
+    world->clock.spent += ticks;
+    world->info.dropped_seconds += seconds;
+    world->facilities->metrics.dropped_seconds += seconds;
+    if (now >= world->next_warning) {
+        world->next_warning = now + SECONDS_BETWEEN_WARNINGS;
+        tb_log(TB_LOG_WARNING, "world \"%s\" cannot keep pace, and has dropped %.3f s so far", world->name,
+               world->info.dropped_seconds);
+    }
+}
+
+// The ticks that the world should run, after giving up those that are too late.
+static uint64_t ticks_owed(tb_hosted *world, double now) {
+    if (world->info.paused || world->turn.is_mid_step) {
+        return 0;
+    }
+    double backlog_seconds = TB_LIMIT_CATCH_UP_SECONDS + (world->is_dozing ? DOZE_SECONDS : 0);
+    uint64_t most = (uint64_t)ceil(backlog_seconds * world->clock.hz);
+    uint64_t owed = tb_clock_owed(&world->clock, now);
+    if (owed > most) {
+        drop_ticks(world, owed - most, now);
+        return most;
+    }
+    return owed;
+}
+
+static bool is_watched(const tb_hosted *world) {
+    return world->audience && world->audience->is_present;
+}
+
+static void set_alarm(tb_hosted *world, double now) {
+    if (world->info.paused) {
+        return;
+    }
+    world->is_dozing = world->info.awake_count == 0 && !is_watched(world) && !world->turn.has_untold_changes;
+    double time = tb_clock_next_due(&world->clock);
+    if (world->is_dozing) {
+        double phase = DOZE_SECONDS * (double)(world->info.epoch % DOZE_GROUPS) / DOZE_GROUPS;
+        time = fmax(time, phase + DOZE_SECONDS * ceil((now - phase) / DOZE_SECONDS));
+    }
+    tb_schedule_set(&world->facilities->schedule, &world->alarm, time);
+}
+
+static void take_queue(tb_hosted *world) {
+    if (!world->turn.requests) {
+        world->turn.requests = world->queue;
+        world->queue = NULL;
+        world->queue_end = &world->queue;
+    }
+}
+
+static void start_turn(tb_hosted *world, uint64_t ticks) {
+    tb_turn *turn = &world->turn;
+    tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
+    world->clock.spent += ticks;
+    world->is_in_turn = true;
+    turn->ticks_due = ticks;
+    turn->info.dropped_seconds = world->info.dropped_seconds;
+    turn->audience = is_watched(world) ? world->audience : NULL;
+    if (turn->audience) {
+        turn->audience->calls->begin_turn(turn->audience);
+    }
+    take_queue(world);
+    if (!ticks && tb_turn_may_be_long(turn)) {
+        tb_task_start_apart(&world->facilities->workers, &world->task);
+    } else {
+        tb_task_start(&world->facilities->workers, &world->task);
+    }
+}
+
+void tb_hosted_wake(tb_hosted *world) {
+    if (world->is_in_turn || world->end_reason) {
+        return;
+    }
+    double now = tb_seconds();
+    uint64_t owed = ticks_owed(world, now);
+    bool has_requests = world->request_count > 0;
+    bool owes_frame = world->audience && world->audience->wants_frame && !world->turn.has_untold_changes;
+    if (owed && !(has_requests && world->requests_go_next)) {
+        start_turn(world, world->is_dozing ? owed : 1);
+    } else if (has_requests || owes_frame) {
+        start_turn(world, 0);
+    } else {
+        set_alarm(world, now);
+    }
+}
+
+static void answer(tb_hosted *world, tb_request **list) {
+    while (*list) {
+        tb_request *request = *list;
+        *list = request->next;
+        world->request_count--;
+        tb_request_return(request);
+    }
+}
+
+static void refuse_all(tb_hosted *world, tb_request **list) {
+    for (tb_request *request = *list; request; request = request->next) {
+        tb_error_set(&request->error, TB_CONFLICT, "world \"%s\": %s", world->name, world->end_reason);
+    }
+    answer(world, list);
+}
+
+static void destroy(tb_hosted *world) {
+    refuse_all(world, &world->turn.requests);
+    refuse_all(world, &world->queue);
+    if (world->audience) {
+        world->audience->calls->destroy(world->audience);
+    }
+    tb_discard_simulation(&world->facilities->workers, world->turn.simulation);
+    tb_discard_simulation(&world->facilities->workers, world->replacement);
+    tb_arena_free(&world->turn.scratch);
+    free(world);
+}
+
+// Requests that have not begun go on to the new simulation, but half a step cannot.
+static void install_replacement(tb_hosted *world) {
+    tb_turn *turn = &world->turn;
+    tb_request *interrupted = turn->is_mid_step ? turn->requests : NULL;
+    tb_discard_simulation(&world->facilities->workers, tb_turn_load(turn, world->replacement, &world->info));
+    world->replacement = NULL;
+    if (interrupted) {
+        turn->requests = interrupted->next;
+        world->request_count--;
+        tb_request_refuse(interrupted, TB_CONFLICT, "world \"%s\" was replaced during the step", world->name);
+    }
+}
+
+static void record_turn(tb_hosted *world) {
+    const tb_turn *turn = &world->turn;
+    bool was_paused = world->info.paused;
+    world->info = turn->info;
+    world->is_dozing = false;
+    if (was_paused && !world->info.paused) {
+        start_clock(world);
+    }
+    if (turn->has_failed && !was_paused) {
+        tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory in a tick, and has stopped", world->name);
+    }
+}
+
+static void run_turn(void *context) {
+    tb_turn_run(&((tb_hosted *)context)->turn);
+}
+
+// Replies run their clients' next requests, which may replace or close this very world. It stays in its turn until
+// they have all gone out, so that neither takes effect under our feet.
+static void finish_turn(void *context) {
+    tb_hosted *world = context;
+    tb_turn *turn = &world->turn;
+    world->facilities->metrics.ticks += turn->ticks_run;
+    world->facilities->metrics.step_seconds += turn->step_seconds;
+    if (!world->replacement) {
+        record_turn(world);
+    }
+    if (turn->audience) {
+        turn->audience->calls->end_turn(turn->audience);
+    }
+    answer(world, &turn->answered);
+    if (world->replacement && !world->end_reason) {
+        install_replacement(world);
+    }
+    world->is_in_turn = false;
+    world->requests_go_next = turn->ticks_due > 0 && world->request_count > 0;
+    if (world->end_reason) {
+        destroy(world);
+    } else {
+        tb_hosted_wake(world);
+    }
+}
+
+static void ring(void *world) {
+    tb_hosted_wake(world);
+}
+
+tb_hosted *tb_hosted_create(tb_facilities *facilities, const char *name) {
+    tb_hosted *world = calloc(1, sizeof *world);
+    if (world) {
+        snprintf(world->name, sizeof world->name, "%s", name);
+        world->facilities = facilities;
+        world->queue_end = &world->queue;
+        world->alarm = (tb_alarm){.ring = ring, .context = world};
+        world->task = (tb_task){.work = run_turn, .finish = finish_turn, .context = world};
+    }
+    return world;
+}
+
+void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch) {
+    tb_discard_simulation(&world->facilities->workers, world->replacement);
+    world->replacement = simulation;
+    world->info = (tb_msg_WorldInfo){.name = world->name, .epoch = epoch};
+    tb_describe_simulation(simulation, &world->info);
+    start_clock(world);
+    tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
+    if (world->is_in_turn) {
+        world->turn.stop = true;
+    } else {
+        install_replacement(world);
+    }
+    if (world->audience) {
+        world->audience->calls->restart(world->audience);
+    }
+    tb_hosted_wake(world);
+}
+
+void tb_hosted_close(tb_hosted *world, const char *reason) {
+    world->end_reason = reason;
+    world->turn.stop = true;
+    tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
+    if (world->audience) {
+        world->audience->calls->dismiss(world->audience, reason);
+    }
+    if (!world->is_in_turn) {
+        destroy(world);
+    }
+}
+
+void tb_hosted_submit(tb_hosted *world, tb_request *request) {
+    if (world->request_count >= TB_LIMIT_WORLD_REQUESTS) {
+        tb_request_refuse(request, TB_UNAVAILABLE, "world \"%s\" already has %d requests waiting", world->name,
+                          TB_LIMIT_WORLD_REQUESTS);
+        return;
+    }
+    request->next = NULL;
+    *world->queue_end = request;
+    world->queue_end = &request->next;
+    world->request_count++;
+    tb_hosted_wake(world);
+}
+
+tb_msg_WorldInfo tb_hosted_info(const tb_hosted *world) {
+    tb_msg_WorldInfo info = world->info;
+    if (world->is_dozing && !info.paused) {
+        info.tick += tb_clock_owed(&world->clock, tb_seconds()) + (world->is_in_turn ? world->turn.ticks_due : 0);
+    }
+    return info;
+}

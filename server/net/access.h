@@ -1,0 +1,26 @@
+// Who may use the server.
+//
+// With a token, the token is all that counts. Without one the server is on loopback, where the danger is a web page
+// in the user's own browser, so a request must be addressed to loopback and come from no other origin.
+#pragma once
+
+#include "sim/base/error.h"
+
+#include <stdint.h>
+
+typedef struct tb_access {
+    bool needs_token;
+    uint8_t token_digest[32];
+} tb_access;
+
+// `token` is NULL for none.
+bool tb_access_init(tb_access *access, const char *token, tb_error *error);
+
+// Takes the same time however much of `token` is right. NULL is a missing token.
+bool tb_access_check_token(const tb_access *access, const char *token, tb_error *error);
+
+// Takes the values of the Host and Origin headers, each NULL if absent.
+bool tb_access_check_site(const tb_access *access, const char *host, const char *origin, tb_error *error);
+
+// Whether `address`, in numbers, is one of loopback.
+bool tb_is_loopback_address(const char *address);

@@ -1,0 +1,79 @@
+// One peer's socket: bounded buffers each way, deadlines, and an orderly end. A protocol gives the bytes meaning.
+//
+// A connection and its protocol's state are freed only from the loop itself, never inside one of these calls.
+#pragma once
+
+#include "server/net/access.h"
+#include "server/net/server.h"
+
+typedef struct tb_connection tb_connection;
+
+// What all of a server's connections share.
+typedef struct tb_site {
+    tb_host *host;
+    tb_facilities *facilities;
+    tb_access access;
+    const tb_static_file *files;
+    size_t file_count;
+    TB_ARRAY(tb_connection *) connections;
+    uv_timer_t patrol; // looks for deadlines that have passed
+    bool is_stopping;
+    char read_space[64 * TB_KIB];
+} tb_site;
+
+typedef struct tb_protocol {
+    // Returns how many bytes it took. After taking none it is asked again at the next tb_connection_resume.
+    size_t (*receive)(void *state, tb_bytes input);
+    void (*on_sent)(void *state); // may be NULL
+    void (*on_deadline)(void *state);
+    bool (*owes_reply)(void *state);
+
+    // Says goodbye, with the cause if it is a failure, and calls tb_connection_finish.
+    void (*end)(void *state, const tb_error *cause);
+    void (*destroy)(void *state);
+} tb_protocol;
+
+struct tb_connection {
+    tb_site *site;
+    const tb_protocol *protocol;
+    void *state;
+    double deadline;     // by tb_seconds; the protocol's to set, and INFINITY for none
+    size_t unsent_bytes; // of memory, so a small write counts for more than its size
+    bool is_finished;    // nothing more is received or sent
+
+    uv_tcp_t socket;
+    uv_shutdown_t shutdown;
+    size_t place; // among the site's connections
+    TB_ARRAY(uint8_t) input;
+    double parting_time; // when we give up on replies still owed; INFINITY until one side wants to end
+    double last_progress;
+    size_t last_queue_size;
+    bool is_reading, is_feeding, should_feed_again, has_peer_ended, is_shut_down;
+};
+
+// `speak` sets the new connection's protocol and state, or returns false when memory runs out.
+// False, with the peer left waiting, if there is no memory even to take it.
+bool tb_connection_accept(tb_site *site, uv_stream_t *listener, bool (*speak)(tb_connection *));
+
+// Sends a copy of `head`, then `body`, which is either static or lies in `holder`.
+void tb_connection_send(tb_connection *connection, tb_bytes head, tb_bytes body, tb_packet *holder);
+
+// Whether so much is unsent that no more requests should be taken.
+bool tb_connection_is_congested(const tb_connection *connection);
+
+// Offers the protocol the input that it has not yet taken.
+void tb_connection_resume(tb_connection *connection);
+
+void tb_connection_set_deadline(tb_connection *connection, double seconds_from_now);
+
+// Moves the deadline on for `size` bytes of a body or message, at the slowest rate that we accept.
+void tb_connection_note_progress(tb_connection *connection, size_t size);
+
+// Closes once all has been sent.
+void tb_connection_finish(tb_connection *connection);
+
+// Closes at once.
+void tb_connection_drop(tb_connection *connection);
+
+// Ends every connection as soon as it is owed nothing.
+void tb_site_stop(tb_site *site);

@@ -1,0 +1,30 @@
+// Writes HTTP responses.
+#pragma once
+
+#include "server/net/connection.h"
+
+// Those that no tb_code stands for.
+enum {
+    TB_HTTP_OK = 200,
+    TB_HTTP_CREATED = 201,
+    TB_HTTP_NO_CONTENT = 204,
+    TB_HTTP_METHOD_NOT_ALLOWED = 405,
+    TB_HTTP_TIMEOUT = 408,
+    TB_HTTP_UPGRADE_REQUIRED = 426,
+    TB_HTTP_HEAD_TOO_LARGE = 431,
+};
+
+typedef struct tb_response {
+    int status;               // 0 for the usual one
+    const char *content_type; // NULL for JSON
+    const char *headers;      // more of them, each with its line end; may be NULL
+    tb_bytes body;
+    tb_packet *holder;  // of the body, unless that is static
+    bool omits_body;    // as the answer to HEAD does
+    bool is_kept_alive; // otherwise the connection ends with it
+} tb_response;
+
+void tb_send_response(tb_connection *connection, const tb_response *response);
+
+// Sends `error` in place of the response's body.
+void tb_send_error_response(tb_connection *connection, tb_response response, const tb_error *error);

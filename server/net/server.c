@@ -1,0 +1,164 @@
+#include "server/net/server.h"
+
+#include "server/host/log.h"
+#include "server/net/http.h"
+#include "server/net/tcp.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    RETRY_MILLISECONDS = 1000
+};
+
+typedef struct listener {
+    uv_tcp_t socket;
+    uv_timer_t retry;
+    tb_site *site;
+    bool (*speak)(tb_connection *connection);
+    int port;
+} listener;
+
+struct tb_server {
+    tb_site site;
+    listener web, game;
+    char url[INET6_ADDRSTRLEN + sizeof "http://[]:65535"];
+};
+
+// libuv offers no other peer until this one is taken, so we keep trying.
+static void take_peer(uv_timer_t *retry) {
+    listener *self = retry->data;
+    if (!tb_connection_accept(self->site, (uv_stream_t *)&self->socket, self->speak)) {
+        tb_log(TB_LOG_ERROR, "cannot accept a connection: out of memory");
+        uv_timer_start(retry, take_peer, RETRY_MILLISECONDS, 0);
+    }
+}
+
+static void accept_connection(uv_stream_t *socket, int status) {
+    listener *self = socket->data;
+    if (status < 0) {
+        tb_log(TB_LOG_WARNING, "cannot accept a connection: %s", uv_strerror(status));
+    } else {
+        take_peer(&self->retry);
+    }
+}
+
+static in_port_t *port_of(struct sockaddr_storage *address) {
+    return address->ss_family == AF_INET6 ? &((struct sockaddr_in6 *)address)->sin6_port
+                                          : &((struct sockaddr_in *)address)->sin_port;
+}
+
+static bool listen_on(listener *self, struct sockaddr_storage address, const char *name, tb_error *error) {
+    *port_of(&address) = htons((uint16_t)self->port);
+    int size = sizeof address;
+    int status = uv_tcp_bind(&self->socket, (struct sockaddr *)&address, 0);
+    if (status == 0) {
+        status = uv_listen((uv_stream_t *)&self->socket, SOMAXCONN, accept_connection);
+    }
+    if (status == 0) {
+        status = uv_tcp_getsockname(&self->socket, (struct sockaddr *)&address, &size);
+    }
+    if (status < 0) {
+        return tb_fail(error, TB_UNAVAILABLE, "cannot listen on %s, port %d: %s", name, self->port,
+                       uv_strerror(status));
+    }
+    self->port = ntohs(*port_of(&address));
+    return true;
+}
+
+// Prefers IPv4, so that "localhost" is reached by clients that know no other.
+static bool resolve(uv_loop_t *loop, const char *name, struct sockaddr_storage *address, tb_error *error) {
+    uv_getaddrinfo_t lookup;
+    int status = uv_getaddrinfo(loop, &lookup, NULL, name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM});
+    if (status < 0) {
+        return tb_fail(error, TB_INVALID, "cannot listen on \"%s\": %s", name, uv_strerror(status));
+    }
+    const struct addrinfo *chosen = lookup.addrinfo;
+    while (chosen->ai_family != AF_INET && chosen->ai_next) {
+        chosen = chosen->ai_next;
+    }
+    memcpy(address, chosen->ai_addr, chosen->ai_addrlen);
+    uv_freeaddrinfo(lookup.addrinfo);
+    return true;
+}
+
+static bool open_ports(tb_server *server, const tb_server_options *options, tb_error *error) {
+    struct sockaddr_storage address = {0};
+    if (!resolve(server->site.facilities->loop, options->address, &address, error)) {
+        return false;
+    }
+    char name[INET6_ADDRSTRLEN] = "";
+    uv_ip_name((struct sockaddr *)&address, name, sizeof name);
+    if (!options->token && !tb_is_loopback_address(name)) {
+        return tb_fail(error, TB_FORBIDDEN, "%s is not loopback, so it needs a token: give --token or set TUMBLE_TOKEN",
+                       name);
+    }
+    if (!listen_on(&server->web, address, name, error) || !listen_on(&server->game, address, name, error)) {
+        return false;
+    }
+    bool needs_brackets = address.ss_family == AF_INET6;
+    snprintf(server->url, sizeof server->url, needs_brackets ? "http://[%s]:%d" : "http://%s:%d", name,
+             server->web.port);
+    return true;
+}
+
+static void init_listener(listener *self, tb_site *site, int port, bool (*speak)(tb_connection *)) {
+    *self = (listener){.site = site, .speak = speak, .port = port};
+    uv_tcp_init(site->facilities->loop, &self->socket);
+    uv_timer_init(site->facilities->loop, &self->retry);
+    self->socket.data = self->retry.data = self;
+}
+
+static void close_listener(listener *self) {
+    uv_close((uv_handle_t *)&self->socket, NULL);
+    uv_close((uv_handle_t *)&self->retry, NULL);
+}
+
+tb_server *tb_server_create(tb_host *host, const tb_server_options *options, tb_error *error) {
+    tb_server *server = calloc(1, sizeof *server);
+    if (!server) {
+        (void)tb_fail_memory(error);
+        return NULL;
+    }
+    tb_site *site = &server->site;
+    site->host = host;
+    site->facilities = tb_host_facilities(host);
+    site->files = options->files;
+    site->file_count = options->file_count;
+    uv_timer_init(site->facilities->loop, &site->patrol);
+    init_listener(&server->web, site, options->port, tb_speak_http);
+    init_listener(&server->game, site, options->game_port, tb_speak_tcp);
+    if (!tb_access_init(&site->access, options->token, error) || !open_ports(server, options, error)) {
+        tb_server_destroy(server);
+        return NULL;
+    }
+    return server;
+}
+
+void tb_server_stop(tb_server *server) {
+    if (!server->site.is_stopping) {
+        close_listener(&server->web);
+        close_listener(&server->game);
+        tb_site_stop(&server->site);
+    }
+}
+
+void tb_server_destroy(tb_server *server) {
+    if (!server) {
+        return;
+    }
+    uv_loop_t *loop = server->site.facilities->loop;
+    tb_server_stop(server);
+    uv_run(loop, UV_RUN_DEFAULT);
+    uv_close((uv_handle_t *)&server->site.patrol, NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+    free(server);
+}
+
+const char *tb_server_url(const tb_server *server) {
+    return server->url;
+}
+
+int tb_server_game_port(const tb_server *server) {
+    return server->game.port;
+}

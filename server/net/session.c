@@ -1,0 +1,297 @@
+#include "server/net/session.h"
+
+#include "proto/framing.h"
+#include "server/host/log.h"
+
+#include <math.h>
+#include <string.h>
+
+static tb_metrics *metrics_of(const tb_session *session) {
+    return &session->connection->site->facilities->metrics;
+}
+
+// A NULL packet is one that memory ran out for, and a conversation with a gap in it cannot go on.
+static void send_packet(void *context, tb_packet *packet) {
+    tb_session *session = context;
+    if (packet) {
+        session->transport->send(session, packet);
+    } else {
+        tb_connection_drop(session->connection);
+    }
+}
+
+static void send_error(tb_session *session, uint32_t request_id, const tb_error *error) {
+    tb_log(TB_LOG_DEBUG, "a session was told: %s", error->message);
+    metrics_of(session)->refusals++;
+    tb_packet *packet =
+        tb_packet_error(request_id, tb_code_name(error->code), error->message, session->options.encoding);
+    send_packet(session, packet);
+    tb_packet_release(packet);
+}
+
+static void fail(tb_session *session, uint32_t request_id, const tb_error *cause) {
+    if (!session->connection->is_finished) {
+        send_error(session, request_id, cause);
+        session->transport->close(session, cause);
+    }
+}
+
+void tb_session_end(void *context, const tb_error *cause) {
+    tb_session *session = context;
+    if (cause) {
+        fail(session, 0, cause);
+    } else if (!session->connection->is_finished) {
+        session->transport->close(session, NULL);
+    }
+}
+
+static size_t count_unsent(void *session) {
+    return ((tb_session *)session)->connection->unsent_bytes;
+}
+
+// A world's own WebSocket ends with its world.
+static void note_stream_end(void *context) {
+    tb_session *session = context;
+    if (session->options.world[0] && session->pending.count == 0) {
+        tb_session_end(session, NULL);
+    }
+}
+
+static bool subscribe(tb_session *session, const char *name, tb_error *error) {
+    tb_hosted *world = tb_host_find(session->connection->site->host, name, error);
+    return world && tb_subscribe(&session->subscriber, world, error);
+}
+
+static tb_msg_ServerMessage welcome(void) {
+    return TB_SERVER_MESSAGE(welcome, .protocol_version = TB_PROTOCOL_VERSION, .server_version = TUMBLE_VERSION);
+}
+
+// Follows the first Welcome.
+static void admit(tb_session *session) {
+    session->is_welcomed = true;
+    tb_connection_set_deadline(session->connection, INFINITY);
+    tb_error error;
+    if (session->options.world[0] && !subscribe(session, session->options.world, &error)) {
+        fail(session, 0, &error);
+    }
+}
+
+// A newer client is met at our version, so only one that states none has nothing in common with us.
+static void greet(tb_session *session, tb_request *request) {
+    const tb_msg_Hello *hello = &request->message.request.hello;
+    if (hello->protocol_version == 0) {
+        tb_error_set(&request->error, TB_UNSUPPORTED, "protocol version 0 is not supported; this server speaks %d",
+                     TB_PROTOCOL_VERSION);
+    } else if (session->options.is_trusted ||
+               tb_access_check_token(&session->connection->site->access, hello->token, &request->error)) {
+        session->options.is_trusted = true;
+        tb_msg_ServerMessage reply = welcome();
+        tb_request_set_reply(request, &reply);
+    }
+}
+
+static void submit(tb_session *session, tb_request *request) {
+    tb_msg_ClientMessage *message = &request->message;
+    if (!message->world) {
+        message->world = tb_arena_copy(&request->arena, session->options.world, sizeof session->options.world);
+    }
+    if (message->which_request == tb_msg_ClientMessage_hello_tag) {
+        greet(session, request);
+    } else if (!session->is_welcomed) {
+        tb_error_set(&request->error, session->options.is_trusted ? TB_INVALID : TB_UNAUTHORIZED,
+                     "a session must open with Hello");
+    } else if (message->which_request == tb_msg_ClientMessage_subscribe_tag) {
+        if (subscribe(session, message->world, &request->error)) {
+            tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+        }
+    } else if (message->which_request == tb_msg_ClientMessage_unsubscribe_tag) {
+        tb_unsubscribe(&session->subscriber);
+        tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    } else {
+        tb_host_submit(session->connection->site->host, request);
+    }
+}
+
+static void answer_oldest(tb_session *session) {
+    tb_request *request = session->pending.items[0].request;
+    memmove(session->pending.items, session->pending.items + 1, --session->pending.count * sizeof(tb_pending));
+    metrics_of(session)->requests++;
+    if (request->error.code == TB_OK) {
+        send_packet(session, request->reply);
+        if (!session->is_welcomed) {
+            admit(session);
+        }
+    } else if (session->is_welcomed) {
+        send_error(session, request->message.request_id, &request->error);
+    } else {
+        fail(session, request->message.request_id, &request->error);
+    }
+    tb_request_release(request);
+}
+
+static bool is_batch(const tb_pending *entry) {
+    return entry->request->message.which_request == tb_msg_ClientMessage_commands_tag;
+}
+
+// Does the one thing that is next, if there is any.
+static bool advance_once(tb_session *session) {
+    tb_pending *entries = session->pending.items;
+    size_t next = 0;
+    while (next < session->pending.count && entries[next].stage == TB_PENDING_SUBMITTED) {
+        next++;
+    }
+    if (next > 0 && !entries[0].request->lent) {
+        answer_oldest(session);
+        return true;
+    }
+    if (next == session->pending.count || entries[next].request->lent ||
+        tb_connection_is_congested(session->connection)) {
+        return false;
+    }
+    tb_pending *entry = &entries[next];
+    if (entry->stage == TB_PENDING_RECEIVED) {
+        entry->stage = TB_PENDING_DECODED;
+        tb_request_decode(entry->request, &session->connection->site->facilities->workers);
+        return true;
+    }
+    if (next > 0 && !(is_batch(entry) && is_batch(entry - 1))) {
+        return false;
+    }
+    entry->stage = TB_PENDING_SUBMITTED;
+    if (entry->request->error.code == TB_OK) {
+        submit(session, entry->request);
+    }
+    return true;
+}
+
+// A request can come back before the call that lent it returns, and the loop here then carries on with it.
+static void advance(tb_session *session) {
+    if (session->is_advancing) {
+        return;
+    }
+    session->is_advancing = true;
+    while (!session->connection->is_finished && advance_once(session)) {
+    }
+    session->is_advancing = false;
+}
+
+static void take_back(tb_request *request) {
+    tb_session *session = request->owner;
+    if (!session->is_advancing) {
+        advance(session);
+        tb_connection_resume(session->connection);
+    }
+}
+
+void tb_session_open(tb_session *session, tb_connection *connection, const tb_transport *transport,
+                     const tb_session_options *options) {
+    static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end};
+    *session = (tb_session){
+        .connection = connection,
+        .transport = transport,
+        .options = *options,
+        .subscriber = {.calls = &calls, .context = session, .encoding = options->encoding},
+    };
+    tb_connection_set_deadline(connection, TB_LIMIT_OPENING_SECONDS);
+    if (options->world[0] && options->is_trusted) {
+        tb_error ignored;
+        tb_msg_ServerMessage message = welcome();
+        tb_packet *packet = tb_packet_encode(&message, options->encoding, &ignored);
+        send_packet(session, packet);
+        tb_packet_release(packet);
+        admit(session);
+    }
+}
+
+void tb_session_release(tb_session *session) {
+    tb_unsubscribe(&session->subscriber);
+    tb_request_release(session->incoming);
+    for (size_t i = 0; i < session->pending.count; i++) {
+        tb_request_release(session->pending.items[i].request);
+    }
+    tb_array_free(&session->pending);
+}
+
+bool tb_session_wants_input(const tb_session *session) {
+    return !session->connection->is_finished && session->pending.count < TB_LIMIT_SESSION_REQUESTS &&
+           !tb_connection_is_congested(session->connection);
+}
+
+void tb_session_begin_message(tb_session *session, tb_encoding encoding) {
+    if (session->connection->is_finished) {
+        return;
+    }
+    session->incoming = tb_request_create(&metrics_of(session)->buffered_bytes, take_back, session);
+    if (!session->incoming) {
+        tb_connection_drop(session->connection);
+        return;
+    }
+    session->incoming->body_kind = encoding == TB_ENCODING_JSON ? TB_BODY_MESSAGE_JSON : TB_BODY_MESSAGE;
+    session->incoming->encoding = session->options.encoding;
+    if (session->is_welcomed) {
+        tb_connection_set_deadline(session->connection, TB_LIMIT_SILENCE_SECONDS);
+    }
+}
+
+void tb_session_announce(tb_session *session, uint64_t size) {
+    if (session->connection->is_finished) {
+        return;
+    }
+    size_t limit = session->incoming->body_kind == TB_BODY_MESSAGE_JSON ? TB_LIMIT_JSON : TB_LIMIT_MESSAGE;
+    limit = session->is_welcomed ? limit : TB_LIMIT_HELLO;
+    if (size > limit - session->incoming->body.bytes.count) {
+        tb_error cause;
+        tb_error_set(&cause, TB_TOO_LARGE, "the message is over the limit of %zu bytes%s", limit,
+                     session->is_welcomed ? "" : " for the Hello that must open a session");
+        fail(session, 0, &cause);
+    }
+}
+
+void tb_session_add_piece(tb_session *session, tb_bytes piece) {
+    tb_error cause;
+    if (!session->connection->is_finished && !tb_buffer_append(&session->incoming->body, piece, &cause)) {
+        fail(session, 0, &cause);
+    } else if (session->is_welcomed) {
+        tb_connection_note_progress(session->connection, piece.size);
+    }
+}
+
+void tb_session_end_message(tb_session *session) {
+    if (session->connection->is_finished) {
+        return;
+    }
+    if (!tb_push(&session->pending, (tb_pending){session->incoming, TB_PENDING_RECEIVED})) {
+        tb_connection_drop(session->connection);
+        return;
+    }
+    session->incoming = NULL;
+    if (session->is_welcomed) {
+        tb_connection_set_deadline(session->connection, INFINITY);
+    }
+    advance(session);
+}
+
+void tb_session_on_sent(void *context) {
+    tb_session *session = context;
+    advance(session);
+    if (session->connection->unsent_bytes == 0) {
+        tb_subscriber_drained(&session->subscriber);
+    }
+}
+
+void tb_session_on_deadline(void *context) {
+    tb_session *session = context;
+    if (!session->is_welcomed) {
+        fail(session, 0,
+             &(tb_error){session->options.is_trusted ? TB_INVALID : TB_UNAUTHORIZED, "no Hello came in time"});
+    } else if (tb_session_wants_input(session)) {
+        fail(session, 0, &(tb_error){TB_INVALID, "a message was arriving too slowly"});
+    } else {
+        // It is we who are not reading.
+        tb_connection_set_deadline(session->connection, TB_LIMIT_SILENCE_SECONDS);
+    }
+}
+
+bool tb_session_owes_reply(void *session) {
+    return ((tb_session *)session)->pending.count > 0;
+}

@@ -1,0 +1,41 @@
+// A world's stream: StreamStart, a snapshot of every body, then a snapshot of what changed in each frame.
+//
+// A frame is encoded once for each encoding in use, on the world's worker, and subscribers share the result. One that
+// cannot keep up is sent nothing until it has taken all that it was sent, and then starts again at the present.
+#pragma once
+
+#include "server/host/world.h"
+
+typedef struct tb_subscriber tb_subscriber;
+
+// What a subscriber's transport does for the stream. None of these may subscribe or unsubscribe anyone.
+typedef struct tb_subscriber_calls {
+    void (*send)(void *context, tb_packet *packet);
+    size_t (*unsent_bytes)(void *context);
+    void (*on_end)(void *context); // after StreamEnd, when it is no longer subscribed
+} tb_subscriber_calls;
+
+typedef enum tb_subscriber_stage {
+    TB_SUBSCRIBER_JOINING, // waits for a StreamStart
+    TB_SUBSCRIBER_LIVE,
+    TB_SUBSCRIBER_BEHIND, // waits for its transport to drain
+} tb_subscriber_stage;
+
+// Set the first three and zero the rest. For the loop thread.
+struct tb_subscriber {
+    const tb_subscriber_calls *calls;
+    void *context;
+    tb_encoding encoding;
+
+    struct tb_stream *stream; // NULL when it is not subscribed
+    size_t place;             // among the stream's subscribers
+    tb_subscriber_stage stage;
+    size_t start_bytes; // the size of its last start, which does not count as falling behind
+};
+
+// Replaces its subscription, if it has one. Nothing is sent before this returns.
+bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_error *error);
+void tb_unsubscribe(tb_subscriber *subscriber);
+
+// The transport calls this whenever it has sent everything.
+void tb_subscriber_drained(tb_subscriber *subscriber);
