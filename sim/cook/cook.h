@@ -5,6 +5,7 @@
 #include "sim/import/import.h"
 
 // Adds to each mesh, in `arena`, whatever cooked collision it lacks. The result does not depend on the team.
+// `team` may be NULL. On failure the scene is as it was.
 bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena *arena, tb_error *error);
 
 // The whole way from a file to a cooked scene: tb_import, then tb_cook.

@@ -175,7 +175,7 @@ tb_hull *tb_hull_create(const tb_vec3 *points, size_t count, int max_vertices, t
     tb_arena scratch = {0};
     tb_polytope polytope;
     tb_hull *hull = NULL;
-    if (tb_polytope_build(points, count, (uint32_t)max_vertices, &scratch, &polytope, error)) {
+    if (tb_polytope_build(points, count, (uint32_t)max_vertices, TB_THICKEST_SHEET, &scratch, &polytope, error)) {
         hull = pack(&polytope);
         if (!hull) {
             (void)tb_fail_memory(error);

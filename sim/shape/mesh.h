@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// In square metres. A float cannot square anything smaller, so such a triangle has no normal.
+#define TB_LEAST_TRIANGLE_AREA 1e-15
+
 // Immutable, and shared by reference count between any threads.
 typedef struct tb_mesh tb_mesh;
 

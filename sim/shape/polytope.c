@@ -6,20 +6,19 @@
 #include <string.h>
 
 enum {
-    MOST_CANDIDATES = 1024, // points of a large cloud that are weighed as vertices; a ball loses 0.5% of its radius
-    MOST_PRUNINGS = 4,      // each leaves a valid solid, and the second seldom finds anything
+    MOST_PRUNINGS = 4, // each leaves a valid solid, and the second seldom finds anything
 };
 
-#define COPLANAR_SHARE 2e-5    // of the cloud's length: how far a vertex may be off its face's plane
-#define FLAT_SHARE 1e-5        // of the cloud's length: anything thinner is flat
-#define SHEET_SHARE 1e-3       // of the cloud's length: how thick a flat cloud is made
-#define SHEET_MOST_METRES 0.01 // unless that is more than this
+#define COPLANAR_SHARE 2e-5 // of the cloud's length: how far a vertex may be off its face's plane
+#define FLAT_SHARE 1e-5     // of the cloud's length: anything thinner is flat
+#define SHEET_SHARE 1e-3    // of the cloud's length: how thick a flat cloud is made, if that is allowed
 
 typedef struct point_cloud {
     const tb_vec3 *points;
     uint32_t count;
-    tb_vec3 reach;    // the largest coordinate on each axis, which sets the size of rounding errors
-    double tolerance; // in metres, for being in a plane
+    tb_vec3 reach;         // the largest coordinate on each axis, which sets the size of rounding errors
+    double tolerance;      // in metres, for being in a plane
+    double thickest_sheet; // in metres
 } point_cloud;
 
 static bool check_points(const tb_vec3 *points, size_t count, point_cloud *cloud, tb_error *error) {
@@ -29,7 +28,8 @@ static bool check_points(const tb_vec3 *points, size_t count, point_cloud *cloud
     if (count > UINT32_MAX / 8) {
         return tb_fail(error, TB_TOO_LARGE, "%zu points are too many", count);
     }
-    *cloud = (point_cloud){.points = points, .count = (uint32_t)count};
+    cloud->points = points;
+    cloud->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
         if (!tb_is_in_range(points[i])) {
             return tb_fail(error, TB_INVALID, "point %zu is not finite or is over %g m out", i, TB_MAX_DISTANCE);
@@ -51,7 +51,7 @@ static bool thicken(point_cloud *cloud, tb_precise origin, tb_precise normal, do
     if (!points) {
         return false;
     }
-    double half = fmax(0.5 * fmin(SHEET_SHARE * length, SHEET_MOST_METRES), 2 * least_span(cloud, length, normal));
+    double half = fmax(0.5 * fmin(SHEET_SHARE * length, cloud->thickest_sheet), 2 * least_span(cloud, length, normal));
     for (uint32_t i = 0; i < cloud->count; i++) {
         tb_precise point = tb_widen(cloud->points[i]);
         double height = tb_precise_dot(tb_precise_sub(point, origin), normal);
@@ -274,14 +274,13 @@ static bool simplify(tb_quickhull *hull, point_cloud *cloud, uint32_t limit, tb_
            (tb_quickhull_grow_best(hull, arena) || tb_fail_memory(error)) && prune(hull, cloud, arena, error);
 }
 
-bool tb_polytope_build(const tb_vec3 *points, size_t count, uint32_t max_vertices, tb_arena *arena,
-                       tb_polytope *polytope, tb_error *error) {
+bool tb_polytope_build(const tb_vec3 *points, size_t count, uint32_t max_vertices, float thickest_sheet,
+                       tb_arena *arena, tb_polytope *polytope, tb_error *error) {
     *polytope = (tb_polytope){0};
     tb_quickhull *hull = &polytope->surface;
-    point_cloud cloud;
+    point_cloud cloud = {.thickest_sheet = thickest_sheet};
     return check_points(points, count, &cloud, error) && make_solid(&cloud, arena, error) &&
-           wrap(hull, &cloud, max_vertices > MOST_CANDIDATES ? max_vertices : MOST_CANDIDATES, arena, error) &&
-           prune(hull, &cloud, arena, error) &&
+           wrap(hull, &cloud, TB_POLYTOPE_MAX_VERTICES, arena, error) && prune(hull, &cloud, arena, error) &&
            (hull->point_count <= max_vertices || simplify(hull, &cloud, max_vertices, arena, error)) &&
            (make_polygons(polytope, cloud.tolerance, arena) || tb_fail_memory(error));
 }

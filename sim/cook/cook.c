@@ -1,0 +1,172 @@
+// Works out what each mesh lacks, cooks the meshes side by side, and gathers the results in the scene's order.
+#include "sim/cook/cook.h"
+
+#include "sim/cook/modes.h"
+#include "sim/scene/limits.h"
+
+#include <stdio.h>
+
+enum {
+    MOST_WARNINGS = 8 // about single meshes; the rest are counted
+};
+
+typedef struct mesh_task {
+    size_t first_new; // of the mesh's cooked entries
+    bool is_used;     // by a body or a collider
+    bool has_failed;
+    bool misses[TB_MAX_COOKED_VARIANTS];
+    tb_error error;
+} mesh_task;
+
+typedef struct kitchen {
+    tb_msg_Scene *scene;
+    tb_table meshes;
+    mesh_task *tasks;                     // one for each mesh
+    tb_arena results[TB_MAX_THREADS + 1]; // one for each seat
+    tb_arena *arena;
+} kitchen;
+
+static bool order(tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_arena *arena, tb_error *error) {
+    tb_msg_CookedCollision request = tb_collision_request(body);
+    if (tb_find_cooked(mesh, &request)) {
+        return true;
+    }
+    if (mesh->cooked.count >= TB_MAX_COOKED_VARIANTS) {
+        return tb_fail(error, TB_TOO_LARGE, "its mesh would be cooked in more than %d ways", TB_MAX_COOKED_VARIANTS);
+    }
+    return tb_push_in(arena, &mesh->cooked, request) || tb_fail_memory(error);
+}
+
+static tb_msg_Mesh *use_mesh(kitchen *work, const char *name, tb_error *error) {
+    tb_msg_Mesh *mesh = tb_find_mesh(&work->meshes, name, error);
+    if (mesh) {
+        work->tasks[mesh - work->scene->meshes.items].is_used = true;
+    }
+    return mesh;
+}
+
+static bool plan_body(kitchen *work, const tb_msg_Body *body, tb_error *error) {
+    for (size_t i = 0; i < body->colliders.count; i++) {
+        const tb_msg_Collider *collider = &body->colliders.items[i];
+        if (collider->which_shape == tb_msg_Collider_triangle_mesh_tag &&
+            !use_mesh(work, collider->shape.triangle_mesh.mesh, error)) {
+            return tb_fail_at(error, "colliders[%zu]", i);
+        }
+    }
+    if (body->has_collision && !tb_check_collision_options(&body->collision, error)) {
+        return tb_fail_at(error, "collision");
+    }
+    if (!body->mesh) {
+        return true;
+    }
+    tb_msg_Mesh *mesh = use_mesh(work, body->mesh, error);
+    return mesh && (!tb_wants_generated_collision(body) || order(mesh, body, work->arena, error));
+}
+
+// Appends an empty entry to a mesh for each way in which it has yet to be cooked.
+static bool plan(kitchen *work, tb_error *error) {
+    tb_msg_Scene *scene = work->scene;
+    if (!tb_index_meshes(scene, &work->meshes, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < scene->bodies.count; i++) {
+        if (!plan_body(work, &scene->bodies.items[i], error)) {
+            return tb_fail_in(error, "bodies", i, scene->bodies.items[i].name);
+        }
+    }
+    // A mesh that nothing uses is there for commands to spawn.
+    static const tb_msg_Body spawned = {.type = tb_msg_Body_Type_DYNAMIC};
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        tb_msg_Mesh *mesh = &scene->meshes.items[i];
+        if (!work->tasks[i].is_used && !order(mesh, &spawned, work->arena, error)) {
+            return tb_fail_in(error, "meshes", i, mesh->name);
+        }
+    }
+    return true;
+}
+
+static void cook_meshes(void *context, size_t begin, size_t end, int seat) {
+    kitchen *work = context;
+    for (size_t i = begin; i < end; i++) {
+        tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
+        mesh_task *task = &work->tasks[i];
+        task->has_failed = task->first_new < mesh->cooked.count &&
+                           !tb_cook_mesh(mesh, task->first_new, task->misses, &work->results[seat], &task->error);
+    }
+}
+
+// Moves the new entries out of the seats' arenas.
+static bool gather(kitchen *work, tb_error *error) {
+    for (size_t i = 0; i < work->scene->meshes.count; i++) {
+        tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
+        if (work->tasks[i].has_failed) {
+            tb_error_set(error, work->tasks[i].error.code, "%s", work->tasks[i].error.message);
+            return tb_fail_in(error, "meshes", i, mesh->name);
+        }
+        for (size_t entry = work->tasks[i].first_new; entry < mesh->cooked.count; entry++) {
+            tb_msg_CookedCollision made = mesh->cooked.items[entry];
+            if (!tb_copy_message(&tb_type_CookedCollision, &made, work->arena, &mesh->cooked.items[entry])) {
+                return tb_fail_memory(error);
+            }
+        }
+    }
+    return true;
+}
+
+static void warn_of_misses(const kitchen *work, tb_warnings warnings) {
+    char line[320];
+    size_t count = 0;
+    for (size_t i = 0; i < work->scene->meshes.count; i++) {
+        const tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
+        const mesh_task *task = &work->tasks[i];
+        for (size_t entry = task->first_new; entry < mesh->cooked.count; entry++) {
+            if (task->misses[entry - task->first_new] && ++count <= MOST_WARNINGS) {
+                snprintf(line, sizeof line,
+                         "mesh \"%.100s\": its collision misses the tolerance, with a gap of %.3g of its longest side",
+                         mesh->name, mesh->cooked.items[entry].error);
+                tb_make_printable(line);
+                warnings.add(warnings.context, line);
+            }
+        }
+    }
+    if (count > MOST_WARNINGS) {
+        snprintf(line, sizeof line, "the collision of %zu more meshes misses the tolerance", count - MOST_WARNINGS);
+        warnings.add(warnings.context, line);
+    }
+}
+
+static bool cook_all(kitchen *work, tb_team *team, tb_error *error) {
+    if (!plan(work, error)) {
+        return false;
+    }
+    if (team) {
+        tb_team_for(team, work->scene->meshes.count, 1, cook_meshes, work);
+        tb_team_dismiss(team);
+    } else {
+        cook_meshes(work, 0, work->scene->meshes.count, 0);
+    }
+    return gather(work, error);
+}
+
+bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena *arena, tb_error *error) {
+    kitchen work = {.scene = scene, .tasks = calloc(scene->meshes.count + 1, sizeof(mesh_task)), .arena = arena};
+    if (!work.tasks) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        work.tasks[i].first_new = scene->meshes.items[i].cooked.count;
+    }
+    bool is_cooked = cook_all(&work, team, error);
+    if (is_cooked && warnings.add) {
+        warn_of_misses(&work, warnings);
+    }
+    for (size_t i = 0; !is_cooked && i < scene->meshes.count; i++) {
+        scene->meshes.items[i].cooked.count = work.tasks[i].first_new;
+    }
+    for (size_t seat = 0; seat < TB_COUNT(work.results); seat++) {
+        tb_arena_free(&work.results[seat]);
+    }
+    tb_table_free(&work.meshes);
+    free(work.tasks);
+    return is_cooked;
+}

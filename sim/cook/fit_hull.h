@@ -1,0 +1,13 @@
+// Fits a hull of few vertices to a point cloud, so that it still rests as the cloud would.
+#pragma once
+
+#include "sim/shape/polytope.h"
+
+enum {
+    TB_COOKED_HULL_VERTICES = 32 // the cost of a contact grows with the square of this
+};
+
+// The vertices are points of the cloud. The hull has the cloud's bounds, and its largest faces keep their planes.
+// Otherwise as tb_polytope_build.
+bool tb_fit_hull(const tb_vec3 *points, size_t count, float thickest_sheet, tb_arena *arena, tb_polytope *hull,
+                 tb_error *error);

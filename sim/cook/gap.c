@@ -1,0 +1,154 @@
+#include "sim/cook/gap.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAF_SIZE = 4,
+    MOST_SPLITS = 40, // of one patch; the negligible gap ends a search long before
+};
+
+#define CLOSE_ENOUGH 1.03 // a patch that cannot beat the widest gap by this factor is not searched
+
+typedef struct patch {
+    tb_precise corners[3];
+    int splits;
+} patch;
+
+void tb_surface_free(tb_surface *surface) {
+    tb_bvh_free(&surface->tree);
+    free(surface->leaves);
+    surface->leaves = NULL;
+}
+
+static bool index_surface(tb_surface *surface) {
+    if (surface->tree.nodes) {
+        return true;
+    }
+    free(surface->leaves);
+    surface->leaves =
+        surface->triangle_count <= TB_BVH_MAX_ITEMS ? calloc(surface->triangle_count, sizeof(tb_boxed)) : NULL;
+    if (!surface->leaves) {
+        return false;
+    }
+    for (size_t i = 0; i < surface->triangle_count; i++) {
+        tb_aabb box = TB_AABB_EMPTY;
+        for (int corner = 0; corner < 3; corner++) {
+            box = tb_aabb_include(box, surface->vertices[surface->indices[3 * i + corner]]);
+        }
+        surface->leaves[i] = tb_boxed_make(box, (uint32_t)i);
+    }
+    return tb_bvh_build(&surface->tree, surface->leaves, (uint32_t)surface->triangle_count, LEAF_SIZE);
+}
+
+static patch facet_patch(const tb_quickhull *hull, uint32_t index) {
+    const uint32_t *vertices = hull->facets[index].vertices;
+    return (patch){.corners = {tb_widen(hull->points[vertices[0]]), tb_widen(hull->points[vertices[1]]),
+                               tb_widen(hull->points[vertices[2]])}};
+}
+
+// Distance to a convex solid is greatest at a vertex of the mesh, so this side of the gap is exact.
+static double widest_overhang(const tb_surface *surface, const tb_quickhull *hull) {
+    double widest = 0; // squared
+    for (size_t i = 0; i < surface->vertex_count; i++) {
+        tb_precise point = tb_widen(surface->vertices[i]);
+        double nearest = INFINITY;
+        for (uint32_t facet = 0; facet < hull->facet_count && nearest > widest; facet++) {
+            tb_precise offset = tb_precise_sub(point, tb_widen(hull->points[hull->facets[facet].vertices[0]]));
+            if (tb_precise_dot(offset, hull->facets[facet].normal) > 0) {
+                patch face = facet_patch(hull, facet);
+                nearest = fmin(nearest,
+                               tb_triangle_distance_squared(point, face.corners[0], face.corners[1], face.corners[2]));
+            }
+        }
+        widest = nearest > widest && nearest < INFINITY ? nearest : widest;
+    }
+    return sqrt(widest);
+}
+
+static double squared_to_triangle(const tb_surface *surface, uint32_t triangle, tb_precise point) {
+    return tb_triangle_distance_squared(point, tb_surface_corner(surface, triangle, 0),
+                                        tb_surface_corner(surface, triangle, 1),
+                                        tb_surface_corner(surface, triangle, 2));
+}
+
+typedef struct nearest_search {
+    const tb_surface *surface;
+    tb_precise point;
+    double squared;
+    uint32_t triangle;
+} nearest_search;
+
+static float try_triangle(void *context, uint32_t place) {
+    nearest_search *search = context;
+    uint32_t triangle = search->surface->leaves[place].item;
+    double squared = squared_to_triangle(search->surface, triangle, search->point);
+    if (squared < search->squared) {
+        search->squared = squared;
+        search->triangle = triangle;
+    }
+    return (float)search->squared;
+}
+
+// Widens `gap` to that at the patch's centre, and returns a bound on the gap anywhere in the patch. Distance to one
+// triangle is convex, so it is greatest at a corner.
+static double probe(const tb_surface *surface, const patch *piece, double *gap) {
+    tb_precise sum = tb_precise_add(tb_precise_add(piece->corners[0], piece->corners[1]), piece->corners[2]);
+    nearest_search search = {surface, tb_precise_scale(sum, 1.0 / 3), INFINITY, 0};
+    tb_bvh_nearest(&surface->tree, tb_narrow(search.point), INFINITY, try_triangle, &search);
+    *gap = fmax(*gap, sqrt(search.squared));
+    double bound = 0;
+    for (int i = 0; i < 3; i++) {
+        bound = fmax(bound, squared_to_triangle(surface, search.triangle, piece->corners[i]));
+    }
+    return sqrt(bound);
+}
+
+// Cuts a patch across its longest edge.
+static void split(patch whole, patch halves[2]) {
+    int longest = 0;
+    double most = 0;
+    for (int i = 0; i < 3; i++) {
+        tb_precise edge = tb_precise_sub(whole.corners[(i + 1) % 3], whole.corners[i]);
+        if (tb_precise_dot(edge, edge) > most) {
+            most = tb_precise_dot(edge, edge);
+            longest = i;
+        }
+    }
+    int next = (longest + 1) % 3;
+    whole.splits++;
+    halves[0] = halves[1] = whole;
+    halves[0].corners[longest] = tb_precise_scale(tb_precise_add(whole.corners[longest], whole.corners[next]), 0.5);
+    halves[1].corners[next] = halves[0].corners[longest];
+}
+
+// Branch and bound (Guthe, Borodin and Klein, "Fast and Accurate Hausdorff Distance Calculation between Meshes", 2005).
+static void search_patch(const tb_surface *surface, patch whole, tb_gap_limits limits, int most_splits, double *gap) {
+    patch stack[MOST_SPLITS + 2];
+    stack[0] = whole;
+    for (int size = 1; size > 0 && *gap <= limits.hopeless;) {
+        patch piece = stack[--size];
+        double bound = probe(surface, &piece, gap);
+        if (bound > CLOSE_ENOUGH * *gap && bound > limits.negligible && piece.splits < most_splits) {
+            split(piece, &stack[size]);
+            size += 2;
+        }
+    }
+}
+
+bool tb_measure_gap(tb_surface *surface, const tb_polytope *solid, tb_gap_limits limits, double *gap) {
+    *gap = widest_overhang(surface, &solid->surface);
+    if (surface->triangle_count == 0 || *gap > limits.hopeless) {
+        return true;
+    }
+    if (!index_surface(surface)) {
+        return false;
+    }
+    // A coarse look at every facet first finds a wide gap, which spares most of the fine one.
+    static const int passes[] = {2, MOST_SPLITS};
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < solid->surface.facet_count; i++) {
+            search_patch(surface, facet_patch(&solid->surface, i), limits, passes[pass], gap);
+        }
+    }
+    return true;
+}
