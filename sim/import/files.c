@@ -1,5 +1,7 @@
 #include "sim/import/files.h"
 
+#include "proto/base64.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -26,23 +28,6 @@ static char *unescape(const char *text, tb_arena *arena) {
     return result;
 }
 
-// Both alphabets of RFC 4648. Negative for any other character.
-static int base64_digit(char c) {
-    if (c >= 'A' && c <= 'Z') {
-        return c - 'A';
-    }
-    if (c >= 'a' && c <= 'z') {
-        return c - 'a' + 26;
-    }
-    if (c >= '0' && c <= '9') {
-        return c - '0' + 52;
-    }
-    if (c == '+' || c == '-') {
-        return 62;
-    }
-    return c == '/' || c == '_' ? 63 : -1;
-}
-
 static bool read_data_uri(const char *uri, tb_arena *arena, tb_bytes *content, tb_error *error) {
     char *text = unescape(uri, arena);
     if (!text) {
@@ -58,7 +43,7 @@ static bool read_data_uri(const char *uri, tb_arena *arena, tb_bytes *content, t
     uint32_t bits = 0;
     int bit_count = 0;
     for (const char *c = comma + 1; *c; c++) {
-        int digit = base64_digit(*c);
+        int digit = tb_base64_digit(*c);
         if (digit < 0 && !strchr("= \t\r\n", *c)) {
             return tb_fail(error, TB_INVALID, "the data URI holds '%c', which is not base64", *c);
         }
