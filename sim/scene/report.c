@@ -1,7 +1,7 @@
 #include "sim/scene/report.h"
 
+#include "sim/scene/outline.h"
 #include "sim/scene/records.h"
-#include "sim/scene/surface.h"
 
 enum {
     // A sphere's triangles then lie within 0.5% of its radius.
@@ -20,12 +20,12 @@ static bool include_collider(const tb_collider *collider, tb_transform body_pose
         return true;
     }
     tb_arena_reset(scratch);
-    tb_surface surface;
-    if (!tb_shape_surface(&collider->shape, OBJ_SEGMENTS, scratch, &surface)) {
+    tb_outline outline;
+    if (!tb_shape_outline(&collider->shape, OBJ_SEGMENTS, scratch, &outline)) {
         return false;
     }
-    for (size_t i = 0; i < surface.vertices.count; i++) {
-        *bounds = tb_aabb_include(*bounds, tb_transform_point(pose, surface.vertices.items[i]));
+    for (size_t i = 0; i < outline.vertices.count; i++) {
+        *bounds = tb_aabb_include(*bounds, tb_transform_point(pose, outline.vertices.items[i]));
     }
     return true;
 }
@@ -103,14 +103,14 @@ static void write_object_name(FILE *stream, const tb_body_record *record, uint32
 }
 
 // The offset is added in double, so that a small collider far away keeps its shape.
-static void write_surface(FILE *stream, const tb_surface *surface, tb_transform pose, size_t first_vertex) {
-    for (size_t i = 0; i < surface->vertices.count; i++) {
-        tb_vec3 turned = tb_rotate(pose.rotation, surface->vertices.items[i]);
+static void write_outline(FILE *stream, const tb_outline *outline, tb_transform pose, size_t first_vertex) {
+    for (size_t i = 0; i < outline->vertices.count; i++) {
+        tb_vec3 turned = tb_rotate(pose.rotation, outline->vertices.items[i]);
         fprintf(stream, "v %.13g %.13g %.13g\n", (double)pose.position.x + turned.x, (double)pose.position.y + turned.y,
                 (double)pose.position.z + turned.z);
     }
-    for (size_t i = 0; i < surface->indices.count; i += 3) {
-        const uint32_t *corners = &surface->indices.items[i];
+    for (size_t i = 0; i < outline->indices.count; i += 3) {
+        const uint32_t *corners = &outline->indices.items[i];
         fprintf(stream, "f %zu %zu %zu\n", first_vertex + corners[0], first_vertex + corners[1],
                 first_vertex + corners[2]);
     }
@@ -125,13 +125,13 @@ bool tb_simulation_write_obj(const tb_simulation *simulation, FILE *stream, tb_e
         for (uint32_t index = 0; has_memory && record && index < record->colliders->compound->count; index++) {
             const tb_collider *collider = &record->colliders->compound->colliders[index];
             tb_arena_reset(&scratch);
-            tb_surface surface;
-            has_memory = tb_shape_surface(&collider->shape, OBJ_SEGMENTS, &scratch, &surface);
-            if (has_memory && surface.indices.count) {
+            tb_outline outline;
+            has_memory = tb_shape_outline(&collider->shape, OBJ_SEGMENTS, &scratch, &outline);
+            if (has_memory && outline.indices.count) {
                 write_object_name(stream, record, index);
-                write_surface(stream, &surface, tb_transform_mul(pose_of(simulation, record), collider->pose),
+                write_outline(stream, &outline, tb_transform_mul(pose_of(simulation, record), collider->pose),
                               next_vertex);
-                next_vertex += surface.vertices.count;
+                next_vertex += outline.vertices.count;
             }
         }
     }

@@ -1,6 +1,6 @@
 #include "sim/scene/scale.h"
 
-#include "sim/scene/surface.h"
+#include "sim/scene/outline.h"
 
 // Skew and unevenness below this share are the rounding of an exported matrix.
 #define EXACT_ENOUGH 1e-5f
@@ -58,10 +58,10 @@ static bool become_hull(tb_msg_Collider *collider, const tb_vec3 *points, size_t
 
 static bool primitive_to_hull(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
     tb_collider primitive;
-    tb_surface surface;
+    tb_outline outline;
     return tb_collider_from_message(collider, NULL, &primitive, error) && tb_shape_check(&primitive.shape, error) &&
-           (tb_shape_surface(&primitive.shape, STRETCHED_SEGMENTS, arena, &surface) || tb_fail_memory(error)) &&
-           become_hull(collider, surface.vertices.items, surface.vertices.count, by, arena, error);
+           (tb_shape_outline(&primitive.shape, STRETCHED_SEGMENTS, arena, &outline) || tb_fail_memory(error)) &&
+           become_hull(collider, outline.vertices.items, outline.vertices.count, by, arena, error);
 }
 
 // A thin part of a shrunken mesh must not fall below what the engine takes.

@@ -5,11 +5,11 @@
 #include "sim/shape/shape.h"
 
 // Counter-clockwise from outside, in the shape's frame. It is closed if the shape is convex, and empty for a plane.
-typedef struct tb_surface {
+typedef struct tb_outline {
     TB_ARRAY(tb_vec3) vertices;
     TB_ARRAY(uint32_t) indices;
-} tb_surface;
+} tb_outline;
 
 // A round shape gets `segments` (a multiple of 4) round its equator, with every vertex on the true surface.
 // False when memory runs out.
-bool tb_shape_surface(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_surface *surface);
+bool tb_shape_outline(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_outline *outline);

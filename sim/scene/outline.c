@@ -1,20 +1,20 @@
-#include "sim/scene/surface.h"
+#include "sim/scene/outline.h"
 
 typedef struct builder {
-    tb_surface *surface;
+    tb_outline *outline;
     tb_arena *arena;
     uint32_t segments;
     bool failed;
 } builder;
 
 static void add_vertex(builder *out, tb_vec3 vertex) {
-    out->failed |= !tb_push_in(out->arena, &out->surface->vertices, vertex);
+    out->failed |= !tb_push_in(out->arena, &out->outline->vertices, vertex);
 }
 
 static void add_triangle(builder *out, uint32_t a, uint32_t b, uint32_t c) {
     const uint32_t corners[] = {a, b, c};
     for (int i = 0; i < 3; i++) {
-        out->failed |= !tb_push_in(out->arena, &out->surface->indices, corners[i]);
+        out->failed |= !tb_push_in(out->arena, &out->outline->indices, corners[i]);
     }
 }
 
@@ -49,7 +49,7 @@ static void add_round(builder *out, float radius, float half_height) {
         return;
     }
     uint32_t first_ring = 2;
-    uint32_t last_ring = (uint32_t)out->surface->vertices.count - segments;
+    uint32_t last_ring = (uint32_t)out->outline->vertices.count - segments;
     for (uint32_t i = 0; i < segments; i++) {
         uint32_t next = (i + 1) % segments;
         add_triangle(out, 0, first_ring + i, first_ring + next);
@@ -95,7 +95,7 @@ static void add_hull(builder *out, const tb_shape *shape) {
 
 static bool add_mesh_triangle(void *context, const tb_triangle *triangle) {
     builder *out = context;
-    uint32_t first = (uint32_t)out->surface->vertices.count;
+    uint32_t first = (uint32_t)out->outline->vertices.count;
     for (int i = 0; i < 3; i++) {
         add_vertex(out, triangle->vertices[i]);
     }
@@ -109,13 +109,13 @@ static void add_mesh(builder *out, const tb_shape *shape) {
     tb_mesh_visit(&shape->mesh, everything, add_mesh_triangle, out);
 }
 
-bool tb_shape_surface(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_surface *surface) {
+bool tb_shape_outline(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_outline *outline) {
     static void (*const outliners[TB_SHAPE_KIND_COUNT])(builder *, const tb_shape *) = {
         [TB_SPHERE] = add_sphere, [TB_CAPSULE] = add_capsule, [TB_BOX] = add_box,
         [TB_HULL] = add_hull,     [TB_MESH] = add_mesh,
     };
-    *surface = (tb_surface){0};
-    builder out = {surface, arena, segments, false};
+    *surface = (tb_outline){0};
+    builder out = {outline, arena, segments, false};
     if (outliners[shape->kind]) {
         outliners[shape->kind](&out, shape);
     }
