@@ -9,9 +9,10 @@ enum {
     MOST_PRUNINGS = 4, // each leaves a valid solid, and the second seldom finds anything
 };
 
-#define COPLANAR_SHARE 2e-5 // of the cloud's length: how far a vertex may be off its face's plane
-#define FLAT_SHARE 1e-5     // of the cloud's length: anything thinner is flat
-#define SHEET_SHARE 1e-3    // of the cloud's length: how thick a flat cloud is made, if that is allowed
+#define COPLANAR_SHARE 2e-5  // of the cloud's length: how far a vertex may be off its face's plane
+#define COPLANAR_COSINE 0.99 // a small facet may be that near a plane and still face another way
+#define FLAT_SHARE 1e-5      // of the cloud's length: anything thinner is flat
+#define SHEET_SHARE 1e-3     // of the cloud's length: how thick a flat cloud is made, if that is allowed
 
 typedef struct point_cloud {
     const tb_vec3 *points;
@@ -232,7 +233,7 @@ static void add_polygon(face_finder *finder, uint32_t seed_index, tb_polytope *p
         const tb_facet *facet = &hull->facets[across[edge]];
         int start = (facet->vertices[1] == corners[edge]) + 2 * (facet->vertices[2] == corners[edge]);
         uint32_t tip = facet->vertices[(start + 1) % 3];
-        if (!can_join(finder, seed, across[edge]) || tb_precise_dot(facet->normal, seed->normal) < 0.5 ||
+        if (!can_join(finder, seed, across[edge]) || tb_precise_dot(facet->normal, seed->normal) < COPLANAR_COSINE ||
             !turns_left(hull, seed->normal, corners[(edge + count - 1) % count], corners[edge], tip) ||
             !turns_left(hull, seed->normal, tip, corners[(edge + 1) % count], corners[(edge + 2) % count])) {
             edge++;

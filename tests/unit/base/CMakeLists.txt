@@ -1,0 +1,1 @@
+tumble_unit_test(base SOURCES base.c USES tumble_base)

@@ -1,0 +1,1 @@
+tumble_unit_test(cook SOURCES cook.c USES tumble_cook)
