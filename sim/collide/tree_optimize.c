@@ -34,7 +34,8 @@ static tb_boxed *dissolve(tb_tree *tree, const tb_tree_node *node, bool wholly, 
             end = dissolve(tree, &tree->nodes[child], wholly, end);
             tb_tree_return_node(tree, child);
         } else {
-            *end++ = tb_boxed_make(tb_boxes_get(&node->boxes, lane), child);
+            *end = tb_boxed_make(tb_boxes_get(&node->boxes, lane), child);
+            end++->weight = tb_tree_items_under(tree, child);
         }
     }
     return end;

@@ -49,17 +49,18 @@ static binning choose_binning(const tb_boxed *items, uint32_t count) {
 static int cheapest_cut(const tb_boxed *items, uint32_t count, const binning *layout) {
     bin bins[MOST_BINS];
     float upper_costs[MOST_BINS];
-    for (int i = 0; i < layout->count; i++) {
+    for (int i = 0; i < MOST_BINS; i++) {
         bins[i] = empty_bin;
     }
     for (uint32_t i = 0; i < count; i++) {
-        merge(&bins[bin_of(layout, &items[i])], items[i].min, items[i].max, 1);
+        merge(&bins[bin_of(layout, &items[i])], items[i].min, items[i].max, items[i].weight);
     }
     bin upper = empty_bin;
     for (int i = layout->count - 1; i > 0; i--) {
         merge(&upper, bins[i].min, bins[i].max, bins[i].count);
         upper_costs[i] = cost_of(&upper);
     }
+    uint32_t total = upper.count + bins[0].count;
     bin lower = empty_bin;
     int best = 0;
     float least = INFINITY;
@@ -67,7 +68,7 @@ static int cheapest_cut(const tb_boxed *items, uint32_t count, const binning *la
         merge(&lower, bins[i - 1].min, bins[i - 1].max, bins[i - 1].count);
         float cost = cost_of(&lower) + upper_costs[i];
         // Boxes with no area cost the same wherever they are cut, and then the middle is best.
-        if (lower.count > 0 && lower.count < count && (cost < least || (cost == least && 2 * i <= layout->count))) {
+        if (lower.count > 0 && lower.count < total && (cost < least || (cost == least && 2 * i <= layout->count))) {
             least = cost;
             best = i;
         }

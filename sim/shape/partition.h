@@ -11,10 +11,11 @@ enum {
 typedef struct tb_boxed {
     tb_quad min, max; // the last lanes are 0
     uint32_t item;
+    uint32_t weight; // how many things it stands for; at least 1
 } tb_boxed;
 
 static inline tb_boxed tb_boxed_make(tb_aabb box, uint32_t item) {
-    return (tb_boxed){{box.min.x, box.min.y, box.min.z, 0}, {box.max.x, box.max.y, box.max.z, 0}, item};
+    return (tb_boxed){{box.min.x, box.min.y, box.min.z, 0}, {box.max.x, box.max.y, box.max.z, 0}, item, 1};
 }
 
 static inline tb_aabb tb_boxed_bounds(const tb_boxed *boxed) {
