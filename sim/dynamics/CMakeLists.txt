@@ -1,0 +1,5 @@
+tumble_library(dynamics
+    SOURCES body.c body_control.c broad_phase.c check.c contact.c graph.c joint.c joint_rows.c motion.c narrow_phase.c
+            patch.c plan.c query.c sleep.c solver.c state_hash.c store.c target.c world.c
+    USES tumble_collide)
+add_subdirectory(kernel)

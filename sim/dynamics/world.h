@@ -27,7 +27,8 @@ typedef struct tb_world_options {
 } tb_world_options;
 
 typedef struct tb_world_counts {
-    size_t bodies, awake_bodies, joints, manifolds;
+    size_t bodies, awake_bodies, joints;
+    size_t manifolds; // solved in the last tick
 } tb_world_counts;
 
 // Earth's gravity along -Y, 60 Hz, sleep, one thread and the widest instruction set.

@@ -49,6 +49,11 @@ static inline tb_quat tb_quat_normalize(tb_quat q) {
     return (tb_quat){q.x * factor, q.y * factor, q.z * factor, q.w * factor};
 }
 
+// Normalizes, but leaves every bit of a quaternion that is a unit one but for rounding.
+static inline tb_quat tb_quat_restore(tb_quat q) {
+    return fabsf(tb_quat_dot(q, q) - 1) < 5e-7f ? q : tb_quat_normalize(q);
+}
+
 static inline tb_quat tb_quat_from_axis_angle(tb_vec3 unit_axis, float angle) {
     tb_vec3 v = tb_scale(unit_axis, tb_sin(0.5f * angle));
     return (tb_quat){v.x, v.y, v.z, tb_cos(0.5f * angle)};

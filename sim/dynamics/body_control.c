@@ -1,0 +1,103 @@
+// Reading, placing and pushing bodies between ticks.
+#include "sim/dynamics/body.h"
+
+#include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/check.h"
+#include "sim/dynamics/sleep.h"
+#include "sim/dynamics/target.h"
+
+tb_body_state tb_body_get_state(const tb_world *world, tb_body_id body) {
+    uint32_t slot = tb_slot_of(world, body);
+    return (tb_body_state){
+        .pose = tb_pose_of(world, slot),
+        .linear_velocity = world->bodies.velocities[slot].linear,
+        .angular_velocity = world->bodies.velocities[slot].angular,
+        .sleeping = world->bodies.records[slot].type != TB_STATIC && !tb_is_awake(world, slot),
+    };
+}
+
+static void refit(tb_world *world, uint32_t slot) {
+    if (tb_refit_bounds(world, slot)) {
+        tb_publish_bounds(world, slot);
+    }
+}
+
+void tb_body_set_pose(tb_world *world, tb_body_id body, tb_transform pose) {
+    uint32_t slot = tb_slot_of(world, body);
+    tb_wake_neighbours(world, slot);
+    tb_wake(world, slot);
+    if (world->bodies.records[slot].has_target) {
+        tb_body_set_velocity(world, body, tb_splat(0), tb_splat(0));
+    }
+    tb_place_body(world, slot, (tb_transform){pose.position, tb_quat_restore(pose.rotation)});
+    refit(world, slot);
+    if (world->bodies.records[slot].type == TB_STATIC) {
+        tb_wake_overlapping(world, slot);
+    }
+    tb_touch_body(world, slot);
+}
+
+// Scales in two steps, so that the length of a huge vector does not overflow.
+static tb_vec3 limit_length(tb_vec3 v, float limit) {
+    float largest = tb_largest(tb_abs(v));
+    v = largest > limit ? tb_scale(v, limit / largest) : v;
+    float length = tb_length(v);
+    return length > limit ? tb_scale(v, limit / length) : v;
+}
+
+void tb_set_velocity(tb_world *world, uint32_t slot, tb_vec3 linear, tb_vec3 angular) {
+    world->bodies.velocities[slot].linear = limit_length(linear, TB_MAX_SPEED);
+    world->bodies.velocities[slot].angular = limit_length(angular, TB_MAX_SPIN);
+    refit(world, slot);
+}
+
+void tb_body_set_velocity(tb_world *world, tb_body_id body, tb_vec3 linear, tb_vec3 angular) {
+    uint32_t slot = tb_slot_of(world, body);
+    if (world->bodies.records[slot].type != TB_STATIC) {
+        tb_cancel_target(world, slot);
+        tb_wake(world, slot);
+        tb_set_velocity(world, slot, linear, angular);
+    }
+}
+
+static tb_vec3 moment_of(const tb_world *world, uint32_t slot, tb_vec3 push, const tb_vec3 *point, tb_vec3 moment) {
+    return point ? tb_add(moment, tb_cross(tb_sub(*point, world->bodies.frames[slot].center), push)) : moment;
+}
+
+// No more than takes a body to its top speed within a sub-step, so that nothing overflows however light it is.
+static float strongest_useful(const tb_world *world, float inertia, float top_speed) {
+    return tb_minf(inertia * top_speed * 16 * world->options.tick_hz, TB_MAX_MAGNITUDE);
+}
+
+void tb_body_apply_force(tb_world *world, tb_body_id body, tb_vec3 force, const tb_vec3 *point, tb_vec3 torque) {
+    uint32_t slot = tb_slot_of(world, body);
+    if (!tb_is_dynamic(world, slot)) {
+        return;
+    }
+    const tb_inertia *inertia = &world->bodies.inertias[slot];
+    tb_load *load = &world->bodies.loads[slot];
+    load->force =
+        limit_length(tb_add(load->force, force), strongest_useful(world, 1 / inertia->inverse_mass, TB_MAX_SPEED));
+    load->torque = limit_length(tb_add(load->torque, moment_of(world, slot, force, point, torque)),
+                                strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
+    tb_wake(world, slot);
+}
+
+void tb_body_apply_impulse(tb_world *world, tb_body_id body, tb_vec3 impulse, const tb_vec3 *point,
+                           tb_vec3 angular_impulse) {
+    uint32_t slot = tb_slot_of(world, body);
+    if (!tb_is_dynamic(world, slot)) {
+        return;
+    }
+    const tb_inertia *inertia = &world->bodies.inertias[slot];
+    tb_quat axes = tb_quat_mul(world->bodies.frames[slot].rotation, inertia->axes);
+    tb_vec3 moment = limit_length(moment_of(world, slot, impulse, point, angular_impulse),
+                                  strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
+    moment = tb_unrotate(axes, moment);
+    tb_vec3 spin = {moment.x / inertia->moments.x, moment.y / inertia->moments.y, moment.z / inertia->moments.z};
+
+    const tb_velocity *velocity = &world->bodies.velocities[slot];
+    tb_wake(world, slot);
+    tb_set_velocity(world, slot, tb_add_scaled(velocity->linear, impulse, inertia->inverse_mass),
+                    tb_add(velocity->angular, tb_rotate(axes, spin)));
+}

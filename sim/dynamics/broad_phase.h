@@ -1,0 +1,26 @@
+// Keeps a contact for just those pairs of bodies whose bounds overlap, touching only what moved.
+//
+// Since that set follows from the bounds alone, nothing depends on the shape of the trees.
+#pragma once
+
+#include "sim/dynamics/store.h"
+
+// How near two of a body's points must be to count as a contact, apart from its spin.
+float tb_body_margin(const tb_world *world, uint32_t slot);
+
+// How far its spin can push its surface out in a tick, as far as contacts allow for it.
+float tb_spin_margin(const tb_world *world, uint32_t slot);
+
+void tb_enter_broad_phase(tb_world *world, uint32_t slot);
+void tb_leave_broad_phase(tb_world *world, uint32_t slot);
+
+// Gives a body new bounds if its pose and velocity call for them, and says whether it did. Threads may do this for
+// different bodies at once, so it is left to tb_publish_bounds to tell the trees.
+bool tb_refit_bounds(tb_world *world, uint32_t slot);
+void tb_publish_bounds(tb_world *world, uint32_t slot);
+
+// Has the next search look for this body's pairs again.
+void tb_mark_unpaired(tb_world *world, uint32_t slot);
+
+// Creates the contacts that are missing. False when memory runs out.
+bool tb_find_pairs(tb_world *world);

@@ -1,0 +1,107 @@
+#include "sim/dynamics/contact.h"
+
+#include "sim/dynamics/graph.h"
+
+bool tb_should_collide(const tb_world *world, uint32_t slot_a, uint32_t slot_b) {
+    const tb_body *a = &world->bodies.records[slot_a];
+    const tb_body *b = &world->bodies.records[slot_b];
+    if (a->type != TB_DYNAMIC && b->type != TB_DYNAMIC) {
+        return false;
+    }
+    return a->first_joint == TB_NONE || b->first_joint == TB_NONE ||
+           tb_map_get(&world->joints.excluded_pairs, tb_pair_key(world, slot_a, slot_b)) == TB_NONE;
+}
+
+static uint32_t take_index(tb_contacts *contacts) {
+    if (contacts->free.count > 0) {
+        return contacts->free.items[--contacts->free.count];
+    }
+    size_t total = contacts->all.count + 1;
+    bool has_room =
+        tb_reserve(&contacts->all, total) && tb_reserve(&contacts->free, total) && tb_reserve(&contacts->awake, total);
+    if (!has_room) {
+        return TB_NONE;
+    }
+    contacts->all.items[contacts->all.count] = (tb_contact){0};
+    return (uint32_t)contacts->all.count++;
+}
+
+tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b) {
+    tb_contacts *contacts = &world->contacts;
+    tb_body *bodies = world->bodies.records;
+    uint64_t key = tb_pair_key(world, slot_a, slot_b);
+    uint32_t index = take_index(contacts);
+    if (index == TB_NONE || !tb_map_set(&contacts->by_key, key, index)) {
+        return NULL;
+    }
+    bool swap = bodies[slot_b].type != TB_DYNAMIC ||
+                (bodies[slot_a].type == TB_DYNAMIC && bodies[slot_b].id < bodies[slot_a].id);
+
+    // A free contact keeps the memory for its patches.
+    tb_contact *contact = &contacts->all.items[index];
+    *contact = (tb_contact){
+        .slots = {swap ? slot_b : slot_a, swap ? slot_a : slot_b},
+        .gap = -1,
+        .patch_capacity = contact->patch_capacity,
+        .awake_index = TB_NONE,
+        .patches = contact->patches,
+        .key = key,
+    };
+    for (uint32_t side = 0; side < 2; side++) {
+        tb_link_edge(world, tb_contact_edge, &bodies[contact->slots[side]].first_contact, 2 * index + side);
+    }
+    tb_contact_set_awake(world, index, tb_is_awake(world, slot_a) || tb_is_awake(world, slot_b));
+    return contact;
+}
+
+void tb_contact_destroy(tb_world *world, uint32_t index) {
+    tb_contacts *contacts = &world->contacts;
+    tb_contact *contact = &contacts->all.items[index];
+    if (contact->patch_count > 0 || contact->colors != 0) {
+        tb_return_colors(world, contact->slots, contact->colors);
+    }
+    for (uint32_t side = 0; side < 2; side++) {
+        uint32_t *first = &world->bodies.records[contact->slots[side]].first_contact;
+        tb_unlink_edge(world, tb_contact_edge, first, 2 * index + side);
+    }
+    tb_contact_set_awake(world, index, false);
+    tb_map_remove(&contacts->by_key, contact->key);
+    contact->key = 0;
+    tb_append_index(&contacts->free, index);
+}
+
+void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake) {
+    tb_contact *all = world->contacts.all.items;
+    tb_indices *list = &world->contacts.awake;
+    uint32_t at = all[index].awake_index;
+    if (awake && at == TB_NONE) {
+        all[index].awake_index = (uint32_t)list->count;
+        tb_append_index(list, index);
+    } else if (!awake && at != TB_NONE) {
+        list->items[at] = list->items[--list->count];
+        all[list->items[at]].awake_index = at;
+        all[index].awake_index = TB_NONE;
+    }
+}
+
+bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count) {
+    if (count > contact->patch_capacity) {
+        tb_patch *patches = realloc(contact->patches, count * sizeof *patches);
+        if (!patches) {
+            return false;
+        }
+        contact->patches = patches;
+        contact->patch_capacity = count;
+    }
+    return true;
+}
+
+void tb_contacts_free(tb_contacts *contacts) {
+    for (size_t i = 0; i < contacts->all.count; i++) {
+        free(contacts->all.items[i].patches);
+    }
+    tb_array_free(&contacts->all);
+    tb_array_free(&contacts->free);
+    tb_array_free(&contacts->awake);
+    tb_map_free(&contacts->by_key);
+}

@@ -1,0 +1,21 @@
+// The life of a contact, from when two bodies' bounds meet until they part.
+#pragma once
+
+#include "sim/dynamics/store.h"
+
+// Whether the two bodies may have a contact.
+bool tb_should_collide(const tb_world *world, uint32_t slot_a, uint32_t slot_b);
+
+// Takes the bodies in either order. NULL when memory runs out.
+tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b);
+
+// Wakes nothing.
+void tb_contact_destroy(tb_world *world, uint32_t index);
+
+// A contact is awake while either of its bodies is.
+void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake);
+
+// False when memory runs out.
+bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count);
+
+void tb_contacts_free(tb_contacts *contacts);

@@ -1,0 +1,180 @@
+// Creating and removing joints.
+#include "sim/dynamics/joint.h"
+
+#include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/check.h"
+#include "sim/dynamics/contact.h"
+#include "sim/dynamics/graph.h"
+#include "sim/dynamics/joint_rows.h"
+#include "sim/dynamics/sleep.h"
+
+tb_joint_options tb_joint_defaults(void) {
+    return (tb_joint_options){.frame_a = TB_TRANSFORM_IDENTITY, .frame_b = TB_TRANSFORM_IDENTITY};
+}
+
+static bool check_spring(float stiffness, float damping, tb_error *error) {
+    return tb_check_range("stiffness", stiffness, 0, TB_MAX_MAGNITUDE, error) &&
+           tb_check_range("damping", damping, 0, TB_MAX_MAGNITUDE, error);
+}
+
+static bool check_limit(const tb_joint_limit *limit, tb_error *error) {
+    if (limit->axes == 0 || limit->axes > TB_XYZ) {
+        return tb_fail(error, TB_INVALID, "a limit needs one, two or three axes");
+    }
+    if (limit->min > limit->max) {
+        return tb_fail(error, TB_INVALID, "min is %g, which is above max, %g", limit->min, limit->max);
+    }
+    return tb_check_range("min", limit->min, -FLT_MAX, TB_MAX_DISTANCE, error) &&
+           tb_check_range("max", limit->max, -TB_MAX_DISTANCE, FLT_MAX, error) &&
+           check_spring(limit->stiffness, limit->damping, error);
+}
+
+static bool check_drive(const tb_joint_drive *drive, tb_error *error) {
+    return tb_check_range("position", drive->position, -TB_MAX_DISTANCE, TB_MAX_DISTANCE, error) &&
+           tb_check_range("velocity", drive->velocity, -TB_MAX_SPEED, TB_MAX_SPEED, error) &&
+           tb_check_range("max_force", drive->max_force, 0, FLT_MAX, error) &&
+           check_spring(drive->stiffness, drive->damping, error);
+}
+
+bool tb_joint_check(const tb_joint_options *options, tb_error *error) {
+    if (options->body_a == options->body_b) {
+        return tb_fail(error, TB_INVALID, "a joint needs two different bodies");
+    }
+    if (options->limit_count < 0 || options->limit_count > TB_MAX_JOINT_LIMITS) {
+        return tb_fail(error, TB_INVALID, "a joint has at most %d limits", TB_MAX_JOINT_LIMITS);
+    }
+    if (!tb_check_pose(options->frame_a, error) || !tb_check_pose(options->frame_b, error)) {
+        return tb_fail_at(error, "anchor");
+    }
+    for (int i = 0; i < options->limit_count; i++) {
+        if (!check_limit(&options->limits[i], error)) {
+            return tb_fail_at(error, "limits");
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (!check_drive(&options->linear_drives[axis], error) || !check_drive(&options->angular_drives[axis], error)) {
+            return tb_fail_at(error, "drive");
+        }
+    }
+    return true;
+}
+
+// A joint's rows are set aside at their largest, and cut down once their number is known.
+bool tb_joints_reserve(tb_world *world, size_t more) {
+    tb_joints *joints = &world->joints;
+    size_t total = joints->by_id.count + more;
+    if (!tb_reserve(&joints->all, total) || !tb_reserve(&joints->free, total) ||
+        !tb_map_reserve(&joints->by_id, total) || !tb_map_reserve(&joints->excluded_pairs, total) ||
+        !tb_reserve(&joints->spare_rows, more)) {
+        return false;
+    }
+    while (joints->spare_rows.count < more) {
+        tb_joint_rows *rows = malloc(TB_JOINT_ROWS_SIZE(TB_MAX_JOINT_ROWS));
+        if (!rows) {
+            return false;
+        }
+        joints->spare_rows.items[joints->spare_rows.count++] = rows;
+    }
+    return true;
+}
+
+void tb_joints_free(tb_joints *joints) {
+    for (size_t i = 0; i < joints->all.count; i++) {
+        free(joints->all.items[i].rows);
+    }
+    for (size_t i = 0; i < joints->spare_rows.count; i++) {
+        free(joints->spare_rows.items[i]);
+    }
+    tb_array_free(&joints->all);
+    tb_array_free(&joints->free);
+    tb_array_free(&joints->spare_rows);
+    tb_map_free(&joints->by_id);
+    tb_map_free(&joints->excluded_pairs);
+}
+
+static tb_joint_rows *make_rows(tb_world *world, const tb_joint_options *options, const uint32_t slots[2]) {
+    const tb_body *bodies = world->bodies.records;
+    tb_joint_rows *rows = world->joints.spare_rows.items[--world->joints.spare_rows.count];
+    tb_build_joint_rows(options, (tb_vec3[]){bodies[slots[0]].local_center, bodies[slots[1]].local_center}, rows);
+    tb_joint_rows *smaller = realloc(rows, TB_JOINT_ROWS_SIZE(rows->row_count));
+    return smaller ? smaller : rows;
+}
+
+static void exclude_pair(tb_world *world, const uint32_t slots[2]) {
+    uint64_t key = tb_pair_key(world, slots[0], slots[1]);
+    uint32_t count = tb_map_get(&world->joints.excluded_pairs, key);
+    tb_map_set(&world->joints.excluded_pairs, key, count == TB_NONE ? 1 : count + 1);
+    uint32_t contact = tb_map_get(&world->contacts.by_key, key);
+    if (contact != TB_NONE) {
+        tb_contact_destroy(world, contact);
+    }
+}
+
+static void readmit_pair(tb_world *world, const uint32_t slots[2]) {
+    uint64_t key = tb_pair_key(world, slots[0], slots[1]);
+    uint32_t count = tb_map_get(&world->joints.excluded_pairs, key);
+    if (count > 1) {
+        tb_map_set(&world->joints.excluded_pairs, key, count - 1);
+    } else {
+        tb_map_remove(&world->joints.excluded_pairs, key);
+        tb_mark_unpaired(world, slots[0]);
+    }
+}
+
+static void wake_ends(tb_world *world, const uint32_t slots[2]) {
+    for (int side = 0; side < 2; side++) {
+        if (tb_is_dynamic(world, slots[side])) {
+            tb_wake(world, slots[side]);
+        }
+    }
+}
+
+tb_joint_id tb_joint_create(tb_world *world, const tb_joint_options *options, tb_error *error) {
+    uint32_t slots[2] = {tb_slot_of(world, options->body_a), tb_slot_of(world, options->body_b)};
+    if (slots[0] == TB_NONE || slots[1] == TB_NONE) {
+        tb_error_set(error, TB_NOT_FOUND, "there is no body %u",
+                     slots[0] == TB_NONE ? options->body_a : options->body_b);
+        return 0;
+    }
+    if (!tb_joint_check(options, error) || !tb_world_reserve(world, 0, 1, error)) {
+        return 0;
+    }
+    wake_ends(world, slots);
+
+    tb_joints *joints = &world->joints;
+    uint32_t index = joints->free.count > 0 ? joints->free.items[--joints->free.count] : (uint32_t)joints->all.count++;
+    tb_joint *joint = &joints->all.items[index];
+    *joint = (tb_joint){.id = joints->next_id++, .slots = {slots[0], slots[1]}, .collide = options->collide};
+    joint->rows = make_rows(world, options, slots);
+    joint->color = tb_take_colors(world, slots, TB_STAGE_JOINTS, 1);
+    tb_map_set(&joints->by_id, joint->id, index);
+    for (uint32_t side = 0; side < 2; side++) {
+        tb_link_edge(world, tb_joint_edge, &world->bodies.records[slots[side]].first_joint, 2 * index + side);
+    }
+    if (!joint->collide) {
+        exclude_pair(world, slots);
+    }
+    return joint->id;
+}
+
+bool tb_joint_exists(const tb_world *world, tb_joint_id joint) {
+    return tb_map_get(&world->joints.by_id, joint) != TB_NONE;
+}
+
+void tb_joint_remove(tb_world *world, tb_joint_id id) {
+    tb_joints *joints = &world->joints;
+    uint32_t index = tb_map_get(&joints->by_id, id);
+    tb_joint *joint = &joints->all.items[index];
+    wake_ends(world, joint->slots);
+    if (!joint->collide) {
+        readmit_pair(world, joint->slots);
+    }
+    for (uint32_t side = 0; side < 2; side++) {
+        tb_unlink_edge(world, tb_joint_edge, &world->bodies.records[joint->slots[side]].first_joint, 2 * index + side);
+    }
+    tb_return_colors(world, joint->slots, joint->color);
+    free(joint->rows);
+    *joint = (tb_joint){0};
+    tb_map_remove(&joints->by_id, id);
+    tb_append_index(&joints->free, index);
+}

@@ -1,0 +1,15 @@
+# One source, compiled for each lane width. The scalar build serves every processor.
+set(widths 1)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    list(APPEND widths 4 8 16)
+endif()
+set(flags_8 -mavx2)
+set(flags_16 -mavx512f -mavx512dq -mavx512vl)
+
+foreach(width ${widths})
+    add_library(tumble_kernel_${width} OBJECT bodies.c contact_setup.c contacts.c joint_measure.c joints.c kernel.c)
+    target_include_directories(tumble_kernel_${width} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_compile_definitions(tumble_kernel_${width} PRIVATE TB_LANES=${width})
+    target_compile_options(tumble_kernel_${width} PRIVATE ${flags_${width}})
+    target_sources(tumble_dynamics PRIVATE $<TARGET_OBJECTS:tumble_kernel_${width}>)
+endforeach()

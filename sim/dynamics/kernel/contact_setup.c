@@ -1,0 +1,198 @@
+// Patches into batches, and their impulses back again.
+#include "sim/dynamics/kernel/contact_batch.h"
+
+// Friction acts at the centre of the points that touch. One this far off (m) no longer counts towards it.
+#define TOUCH_RANGE 0.004f
+
+// The two bodies of each patch, while it is prepared.
+typedef struct patch_bodies {
+    lane_response a, b;
+    lane_quat rotation_a;
+    lane_mat3 rotation_b;
+    lane3 a_to_b; // between their centres
+} patch_bodies;
+
+LANE_INLINE void load_links(const tb_stage *stage, size_t index, contact_batch *batch, const void *patches[TB_LANES],
+                            bool paired) {
+    static const tb_patch no_patch = {.surface.normal = {0, 1, 0}};
+    for (size_t i = 0, at = index * TB_LANES; i < TB_LANES; i++, at++) {
+        bool used = at < stage->count;
+        patches[i] = used ? stage->links[at].record : &no_patch;
+        batch->a[i] = used ? stage->links[at].a : paired ? stage->idle_body : 0;
+        batch->b[i] = used ? stage->links[at].b : stage->idle_body;
+        if (at + TB_LANES < stage->count) {
+            const char *next = stage->links[at + TB_LANES].record;
+            __builtin_prefetch(next);
+            __builtin_prefetch(next + sizeof(tb_patch) / 2);
+            __builtin_prefetch(next + sizeof(tb_patch) - 1);
+        }
+    }
+}
+
+LANE_INLINE void load_bodies(const tb_solver_view *view, contact_batch *batch, patch_bodies *bodies, bool paired) {
+    lane3 center_a;
+    if (paired) {
+        lane_row turn = gather_turn(view, batch->a);
+        center_a = ROW_VECTOR(turn, struct tb_solver_turn, center);
+        bodies->rotation_a = ROW_QUAT(turn, struct tb_solver_turn, rotation);
+        bodies->a = gather_response(view, batch->a);
+        batch->inverse_mass_a = bodies->a.inverse_mass;
+        batch->yields_a = bodies->a.yields;
+    } else {
+        lane_row frame = gather_indexed(view->frames, sizeof(tb_frame), batch->a);
+        center_a = ROW_VECTOR(frame, tb_frame, center);
+        bodies->rotation_a = ROW_QUAT(frame, tb_frame, rotation);
+    }
+    lane_row turn = gather_turn(view, batch->b);
+    bodies->a_to_b = lane3_sub(ROW_VECTOR(turn, struct tb_solver_turn, center), center_a);
+    bodies->rotation_b = lane_mat3_from_quat(ROW_QUAT(turn, struct tb_solver_turn, rotation));
+    bodies->b = gather_response(view, batch->b);
+    batch->inverse_mass_b = bodies->b.inverse_mass;
+}
+
+// For a push along `direction` at `from_b`, which is measured from B's centre.
+LANE_INLINE void set_arms(lane_arms *arms, const patch_bodies *bodies, lane3 from_b, lane3 direction, bool paired) {
+    arms->b = factor_apply(&bodies->b.factor, lane3_cross(from_b, direction));
+    if (paired) {
+        arms->a = factor_apply(&bodies->a.factor, lane3_cross(lane3_add(from_b, bodies->a_to_b), direction));
+    }
+}
+
+// How fast one row moves for a unit of impulse on another, by turning alone.
+LANE_INLINE lane angular_coupling(const contact_batch *batch, const lane_arms *one, const lane_arms *other,
+                                  bool paired) {
+    lane of_b = lane3_dot(one->b, other->b);
+    return paired ? of_b + batch->yields_a * lane3_dot(one->a, other->a) : of_b;
+}
+
+LANE_INLINE lane linear_coupling(const contact_batch *batch, bool paired) {
+    return paired ? batch->inverse_mass_a + batch->inverse_mass_b : batch->inverse_mass_b;
+}
+
+// Returns the centre of friction, from B's centre.
+LANE_INLINE lane3 prepare_points(contact_batch *batch, const patch_bodies *bodies, const void *const patches[TB_LANES],
+                                 lane point_count, lane_row impulses, bool paired) {
+    lane3 places[TB_MAX_POINTS];
+    lane3 weighted = lane3_zero();
+    lane total_weight = lane_zero();
+    lane_row two_points = gather_field(patches, offsetof(tb_patch, points));
+    int count = 0;
+    for (; count < TB_MAX_POINTS && lane_any(point_count > (float)count); count++) {
+        if (count == 2) {
+            two_points = gather_field(patches, offsetof(tb_patch, points[2]));
+        }
+        const lane *stored = two_points.at + (count % 2 ? 4 : 0);
+        lane_mask present = point_count > (float)count;
+        contact_point *point = &batch->points[count];
+        places[count] = lane_mat3_apply(&bodies->rotation_b, lane3_from(stored));
+        set_arms(&point->arms, bodies, places[count], batch->normal, paired);
+        lane coupling = linear_coupling(batch, paired) + angular_coupling(batch, &point->arms, &point->arms, paired);
+        point->mass = lane_where(present, 1.0f / coupling);
+        point->separation = lane3_dot(batch->normal, lane3_add(places[count], bodies->a_to_b)) - stored[3];
+        point->first_separation = point->separation;
+        point->impulse = impulses.at[count];
+
+        lane closeness = lane_clamp(1.0f - point->separation * (1 / TOUCH_RANGE), lane_splat(1e-3f), lane_splat(1));
+        weighted = lane3_add_scaled(weighted, places[count], lane_where(present, closeness));
+        total_weight += lane_where(present, closeness);
+    }
+    batch->point_count = count;
+    lane3 center = lane3_scale(weighted, lane_inverse(total_weight));
+    for (int i = 0; i < count; i++) {
+        batch->points[i].lever = lane3_length(lane3_sub(places[i], center));
+    }
+    return center;
+}
+
+LANE_INLINE void prepare_friction(contact_batch *batch, const patch_bodies *bodies, lane3 center, lane_row impulses,
+                                  bool paired) {
+    contact_friction *friction = &batch->friction;
+    lane3_basis(batch->normal, friction->tangents);
+    for (int i = 0; i < 2; i++) {
+        set_arms(&friction->arms[i], bodies, center, friction->tangents[i], paired);
+        friction->impulses[i] =
+            lane3_dot(friction->tangents[i], ROW_VECTOR(impulses, struct tb_patch_impulses, friction));
+    }
+    const lane_arms *arms = friction->arms;
+    lane linear = linear_coupling(batch, paired);
+    lane between = angular_coupling(batch, &arms[0], &arms[1], paired);
+    friction->masses[0] = lane_inverse(linear + angular_coupling(batch, &arms[0], &arms[0], paired));
+    friction->coupling = between * friction->masses[0];
+    lane second = angular_coupling(batch, &arms[1], &arms[1], paired) - between * friction->coupling;
+    friction->masses[1] = lane_inverse(linear + lane_max(second, lane_zero()));
+
+    friction->twist_arms.b = factor_apply(&bodies->b.factor, batch->normal);
+    if (paired) {
+        friction->twist_arms.a = factor_apply(&bodies->a.factor, batch->normal);
+    }
+    friction->twist_mass = lane_inverse(angular_coupling(batch, &friction->twist_arms, &friction->twist_arms, paired));
+    friction->twist_impulse = ROW_FLOAT(impulses, struct tb_patch_impulses, twist);
+}
+
+// A point rebounds from the speed that it will have on arrival, which gravity adds to over the gap.
+LANE_INLINE void prepare_bounce(const tb_solver_view *view, contact_batch *batch, lane restitution, bool paired) {
+    lane_pair velocities = gather_velocities(view, batch, paired);
+    lane linear = lane3_dot(batch->normal, linear_difference(&velocities, paired));
+    lane pull = -lane3_dot(batch->normal, lane3_splat(view->gravity));
+    pull = paired ? pull * (1.0f - batch->yields_a) : pull;
+    for (int i = 0; i < batch->point_count; i++) {
+        const contact_point *point = &batch->points[i];
+        lane approach = -(linear + angular_difference(&velocities, &point->arms, paired));
+        lane arrival = lane_sqrt(lane_max(approach * approach + 2.0f * pull * point->separation, lane_zero()));
+        lane speed = lane_where(approach > view->bounce_speed, restitution * arrival);
+        batch->bounce[i] = (contact_bounce){speed, lane_zero(), lane_zero()};
+        batch->bounces |= lane_any(speed > 0.0f);
+    }
+}
+
+LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, contact_batch *batch, size_t index,
+                         bool paired) {
+    const void *patches[TB_LANES];
+    patch_bodies bodies;
+    load_links(stage, index, batch, patches, paired);
+    load_bodies(view, batch, &bodies, paired);
+
+    lane_row surface = gather_field(patches, offsetof(tb_patch, surface));
+    lane_row impulses = gather_field(patches, offsetof(tb_patch, impulses));
+    batch->normal = lane_rotate(bodies.rotation_a, ROW_VECTOR(surface, struct tb_patch_surface, normal));
+    batch->friction.coefficient = ROW_FLOAT(surface, struct tb_patch_surface, friction);
+    lane point_count = ROW_FLOAT(surface, struct tb_patch_surface, point_count);
+    lane3 center = prepare_points(batch, &bodies, patches, point_count, impulses, paired);
+    prepare_friction(batch, &bodies, center, impulses, paired);
+
+    batch->bounces = false;
+    lane restitution = ROW_FLOAT(surface, struct tb_patch_surface, restitution);
+    if (lane_any(restitution > 0.0f)) {
+        prepare_bounce(view, batch, restitution, paired);
+    }
+}
+
+void TB_WIDE(tb_prepare_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
+                                  size_t end) {
+    for (size_t index = begin; index < end; index++) {
+        prepare(view, stage, (contact_batch *)batches + index, index, true);
+    }
+}
+
+void TB_WIDE(tb_prepare_static_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
+                                         size_t end) {
+    for (size_t index = begin; index < end; index++) {
+        prepare(view, stage, (contact_batch *)batches + index, index, false);
+    }
+}
+
+void TB_WIDE(tb_finish_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
+                                 size_t end) {
+    (void)view;
+    for (size_t index = begin; index < end; index++) {
+        const contact_batch *batch = (contact_batch *)batches + index;
+        const contact_friction *friction = &batch->friction;
+        lane3 sliding = settle3(lane3_add_scaled(lane3_scale(friction->tangents[0], friction->impulses[0]),
+                                                 friction->tangents[1], friction->impulses[1]));
+        lane_row row = {{[TB_MAX_POINTS] = sliding.x, sliding.y, sliding.z, settle(friction->twist_impulse)}};
+        for (int i = 0; i < batch->point_count; i++) {
+            row.at[i] = settle(batch->points[i].impulse);
+        }
+        scatter_field(stage, index, offsetof(tb_patch, impulses), row);
+    }
+}

@@ -1,0 +1,229 @@
+// Solving contacts: sequential impulses, with soft overlap and speculative gaps.
+#include "sim/dynamics/kernel/contact_batch.h"
+#include "sim/dynamics/tuning.h"
+
+// A flat face that bounces needs its points to agree, or it leaves with a spin.
+enum {
+    BOUNCE_ITERATIONS = 6
+};
+
+LANE_INLINE void scatter_velocities(const tb_solver_view *view, const contact_batch *batch, const lane_pair *pair,
+                                    bool paired) {
+    if (paired) {
+        scatter_velocity(view, batch->a, pair->a);
+    }
+    scatter_velocity(view, batch->b, pair->b);
+}
+
+LANE_INLINE void push_linear(const contact_batch *batch, lane_pair *pair, lane3 impulse, bool paired) {
+    if (paired) {
+        pair->a.linear = lane3_sub_scaled(pair->a.linear, impulse, batch->inverse_mass_a);
+    }
+    pair->b.linear = lane3_add_scaled(pair->b.linear, impulse, batch->inverse_mass_b);
+}
+
+LANE_INLINE void push_angular(const contact_batch *batch, lane_pair *pair, const lane_arms *arms, lane impulse,
+                              bool paired) {
+    if (paired) {
+        pair->a.angular = lane3_sub_scaled(pair->a.angular, arms->a, impulse * batch->yields_a);
+    }
+    pair->b.angular = lane3_add_scaled(pair->b.angular, arms->b, impulse);
+}
+
+LANE_INLINE void warm_start(const tb_solver_view *view, const contact_batch *batch, bool paired) {
+    lane_pair pair = gather_velocities(view, batch, paired);
+    const contact_friction *friction = &batch->friction;
+    lane total = lane_zero();
+    for (int i = 0; i < batch->point_count; i++) {
+        push_angular(batch, &pair, &batch->points[i].arms, batch->points[i].impulse, paired);
+        total += batch->points[i].impulse;
+    }
+    lane3 impulse = lane3_scale(batch->normal, total);
+    for (int i = 0; i < 2; i++) {
+        push_angular(batch, &pair, &friction->arms[i], friction->impulses[i], paired);
+        impulse = lane3_add_scaled(impulse, friction->tangents[i], friction->impulses[i]);
+    }
+    push_angular(batch, &pair, &friction->twist_arms, friction->twist_impulse, paired);
+    push_linear(batch, &pair, impulse, paired);
+    scatter_velocities(view, batch, &pair, paired);
+}
+
+// The same Jacobians that give a point's speed from the velocities give its travel from the shifts.
+LANE_INLINE void update_separations(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    lane_screw still = {lane3_zero(), lane3_zero()};
+    lane_pair shifts = {paired ? gather_shift(view, batch->a) : still, gather_shift(view, batch->b)};
+    lane linear = lane3_dot(batch->normal, linear_difference(&shifts, paired));
+    for (int i = 0; i < batch->point_count; i++) {
+        contact_point *point = &batch->points[i];
+        point->separation = point->first_separation + (linear + angular_difference(&shifts, &point->arms, paired));
+    }
+}
+
+// A gap may close within the sub-step but no faster. Overlap is pushed out by a spring if `soft`, else only held.
+LANE_INLINE void solve_points(const tb_solver_view *view, contact_batch *batch, lane_pair *pair, bool soft,
+                              bool paired) {
+    const float substep_rate = 1 / view->substep_time;
+    lane inverse_mass = paired ? batch->inverse_mass_a + batch->inverse_mass_b : batch->inverse_mass_b;
+    lane linear = lane3_dot(batch->normal, linear_difference(pair, paired));
+    lane total = lane_zero();
+    for (int i = 0; i < batch->point_count; i++) {
+        contact_point *point = &batch->points[i];
+        lane bias = lane_max(point->separation, lane_zero()) * substep_rate;
+        lane mass = point->mass;
+        lane kept = point->impulse;
+        if (soft) {
+            lane_mask apart = point->separation > 0.0f;
+            lane push = lane_max(point->separation * view->contact_softness.bias_rate, lane_splat(-TB_MAX_PUSH_SPEED));
+            lane share = lane_select(apart, lane_splat(1), lane_splat(view->contact_softness.share));
+            bias = lane_select(apart, bias, push);
+            mass *= share;
+            kept *= share;
+        }
+        lane speed = (linear + bias) + angular_difference(pair, &point->arms, paired);
+        lane impulse = lane_max(kept - mass * speed, lane_zero());
+        lane change = impulse - point->impulse;
+        point->impulse = impulse;
+        push_angular(batch, pair, &point->arms, change, paired);
+        linear += change * inverse_mass;
+        total += change;
+    }
+    push_linear(batch, pair, lane3_scale(batch->normal, total), paired);
+}
+
+LANE_INLINE void solve_twist(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
+    contact_friction *friction = &batch->friction;
+    lane speed = angular_difference(pair, &friction->twist_arms, paired);
+    lane impulse = lane_clamp(friction->twist_impulse - friction->twist_mass * speed, -limit, limit);
+    push_angular(batch, pair, &friction->twist_arms, impulse - friction->twist_impulse, paired);
+    friction->twist_impulse = impulse;
+}
+
+LANE_INLINE void solve_sliding(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
+    contact_friction *friction = &batch->friction;
+    lane3 linear = linear_difference(pair, paired);
+    lane speed_0 = lane3_dot(friction->tangents[0], linear) + angular_difference(pair, &friction->arms[0], paired);
+    lane speed_1 = lane3_dot(friction->tangents[1], linear) + angular_difference(pair, &friction->arms[1], paired);
+
+    // The impulse that would stop the sliding.
+    lane stop_1 = friction->masses[1] * (speed_1 - friction->coupling * speed_0);
+    lane stop_0 = friction->masses[0] * speed_0 - friction->coupling * stop_1;
+    lane impulse_0 = friction->impulses[0] - stop_0;
+    lane impulse_1 = friction->impulses[1] - stop_1;
+
+    // Past the limit, friction must oppose the sliding, which that impulse does not where the two masses differ.
+    lane_mask slips = impulse_0 * impulse_0 + impulse_1 * impulse_1 > limit * limit;
+    lane mass = lane_min(friction->masses[0], friction->masses[1]);
+    lane slip_0 = friction->impulses[0] - mass * speed_0;
+    lane slip_1 = friction->impulses[1] - mass * speed_1;
+    lane size = lane_sqrt(slip_0 * slip_0 + slip_1 * slip_1);
+    lane share = lane_select(size > limit, limit / size, lane_splat(1));
+    impulse_0 = lane_select(slips, slip_0 * share, impulse_0);
+    impulse_1 = lane_select(slips, slip_1 * share, impulse_1);
+
+    lane change_0 = impulse_0 - friction->impulses[0];
+    lane change_1 = impulse_1 - friction->impulses[1];
+    friction->impulses[0] = impulse_0;
+    friction->impulses[1] = impulse_1;
+    push_angular(batch, pair, &friction->arms[0], change_0, paired);
+    push_angular(batch, pair, &friction->arms[1], change_1, paired);
+    push_linear(batch, pair,
+                lane3_add_scaled(lane3_scale(friction->tangents[0], change_0), friction->tangents[1], change_1),
+                paired);
+}
+
+LANE_INLINE void solve_friction(contact_batch *batch, lane_pair *pair, bool paired) {
+    lane load = lane_zero();
+    lane leverage = lane_zero();
+    for (int i = 0; i < batch->point_count; i++) {
+        load += batch->points[i].impulse;
+        leverage += batch->points[i].impulse * batch->points[i].lever;
+    }
+    solve_twist(batch, pair, batch->friction.coefficient * leverage, paired);
+    solve_sliding(batch, pair, batch->friction.coefficient * load, paired);
+}
+
+LANE_INLINE void note_loads(contact_batch *batch) {
+    for (int i = 0; batch->bounces && i < batch->point_count; i++) {
+        batch->bounce[i].load += batch->points[i].impulse;
+    }
+}
+
+LANE_INLINE void solve(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    lane_pair pair = gather_velocities(view, batch, paired);
+    solve_points(view, batch, &pair, true, paired);
+    solve_friction(batch, &pair, paired);
+    scatter_velocities(view, batch, &pair, paired);
+    note_loads(batch);
+}
+
+LANE_INLINE void relax(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    update_separations(view, batch, paired);
+    lane_pair pair = gather_velocities(view, batch, paired);
+    solve_points(view, batch, &pair, false, paired);
+    solve_friction(batch, &pair, paired);
+    scatter_velocities(view, batch, &pair, paired);
+    note_loads(batch);
+}
+
+// These impulses stay out of the next tick's warm start, where they would strike again.
+LANE_INLINE void bounce(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    if (!batch->bounces) {
+        return;
+    }
+    lane_pair pair = gather_velocities(view, batch, paired);
+    lane load = lane_zero();
+    for (int i = 0; i < batch->point_count; i++) {
+        load += batch->bounce[i].load;
+    }
+    for (int turn = 0; turn < BOUNCE_ITERATIONS * batch->point_count; turn++) {
+        const contact_point *point = &batch->points[turn % batch->point_count];
+        contact_bounce *rebound = &batch->bounce[turn % batch->point_count];
+        lane speed = lane3_dot(batch->normal, linear_difference(&pair, paired)) +
+                     angular_difference(&pair, &point->arms, paired);
+        lane_mask reached = (rebound->load > 0.0f) | ((load > 0.0f) & (point->separation < TB_SLOP));
+        lane wanted = lane_max(rebound->impulse + point->mass * (rebound->speed - speed), lane_zero());
+        lane change = lane_where(reached & (rebound->speed > 0.0f), wanted - rebound->impulse);
+        rebound->impulse += change;
+        push_angular(batch, &pair, &point->arms, change, paired);
+        push_linear(batch, &pair, lane3_scale(batch->normal, change), paired);
+    }
+    scatter_velocities(view, batch, &pair, paired);
+}
+
+// Defines the pass `name`, which calls `function` on each batch.
+#define DEFINE_PASS(name, function, paired)                                                                            \
+    static void name(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin, size_t end) {     \
+        (void)stage;                                                                                                   \
+        for (size_t index = begin; index < end; index++) {                                                             \
+            function(view, (contact_batch *)batches + index, paired);                                                  \
+        }                                                                                                              \
+    }
+
+DEFINE_PASS(warm_start_paired, warm_start, true)
+DEFINE_PASS(solve_paired, solve, true)
+DEFINE_PASS(relax_paired, relax, true)
+DEFINE_PASS(bounce_paired, bounce, true)
+DEFINE_PASS(warm_start_static, warm_start, false)
+DEFINE_PASS(solve_static, solve, false)
+DEFINE_PASS(relax_static, relax, false)
+DEFINE_PASS(bounce_static, bounce, false)
+
+const tb_kernel_part TB_WIDE(tb_contact_part) = {
+    .batch_size = sizeof(contact_batch),
+    .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_contacts),
+               [TB_PASS_WARM_START] = warm_start_paired,
+               [TB_PASS_SOLVE] = solve_paired,
+               [TB_PASS_RELAX] = relax_paired,
+               [TB_PASS_BOUNCE] = bounce_paired,
+               [TB_PASS_FINISH] = TB_WIDE(tb_finish_contacts)},
+};
+
+const tb_kernel_part TB_WIDE(tb_static_contact_part) = {
+    .batch_size = sizeof(contact_batch),
+    .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_static_contacts),
+               [TB_PASS_WARM_START] = warm_start_static,
+               [TB_PASS_SOLVE] = solve_static,
+               [TB_PASS_RELAX] = relax_static,
+               [TB_PASS_BOUNCE] = bounce_static,
+               [TB_PASS_FINISH] = TB_WIDE(tb_finish_contacts)},
+};

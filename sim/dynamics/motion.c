@@ -1,0 +1,115 @@
+#include "sim/dynamics/motion.h"
+
+#include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/contact.h"
+#include "sim/dynamics/tuning.h"
+
+enum {
+    BODY_GRAIN = 128
+};
+
+typedef struct sweep {
+    const tb_world *world;
+    uint32_t slot;
+    tb_vec3 travel;
+    float share; // of it that is clear
+} sweep;
+
+typedef struct move_job {
+    tb_world *world;
+    bool *is_refitted; // by awake index
+} move_job;
+
+static bool sweep_against(void *context, uint32_t obstacle) {
+    sweep *s = context;
+    const tb_world *world = s->world;
+    if (tb_should_collide(world, obstacle, s->slot)) {
+        tb_transform pose = tb_pose_of(world, obstacle);
+        const tb_compound *colliders = world->bodies.records[s->slot].colliders;
+        tb_pair pair = {
+            .a = world->bodies.records[obstacle].colliders,
+            .b = colliders,
+            .b_in_a = tb_transform_relative(pose, tb_pose_of(world, s->slot)),
+            .travel = tb_unrotate(pose.rotation, s->travel),
+            .margin = TB_SWEEP_DEPTH * colliders->inner_radius,
+        };
+        s->share = tb_minf(s->share, tb_time_of_impact(&pair));
+    }
+    return true;
+}
+
+// Contacts already reach as far as a body was about to go. This catches one that the solver sent somewhere else.
+static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel) {
+    const tb_body *body = &world->bodies.records[slot];
+    if (body->type != TB_DYNAMIC || !body->colliders) {
+        return travel;
+    }
+    tb_vec3 expected = tb_scale(world->bodies.velocities[slot].linear, world->tick_time);
+    float allowed = TB_FAST_SHARE * body->colliders->inner_radius;
+    if (tb_length_squared(travel) <= allowed * allowed || tb_distance(travel, expected) <= allowed) {
+        return travel;
+    }
+    sweep s = {world, slot, travel, 1};
+    tb_aabb path = tb_aabb_sweep(tb_compound_bounds(body->colliders, tb_pose_of(world, slot)), travel);
+    tb_tree_query(&world->static_tree, path, sweep_against, &s);
+    return tb_scale(travel, s.share);
+}
+
+static float next_rest_time(const tb_world *world, uint32_t slot, tb_vec3 travel) {
+    const tb_body *body = &world->bodies.records[slot];
+    const tb_velocity *velocity = &world->bodies.velocities[slot];
+    if (body->type == TB_KINEMATIC) {
+        return tb_is_zero(velocity->linear) && tb_is_zero(velocity->angular) && !body->has_target ? TB_REST_TIME : 0;
+    }
+    // Being pushed out of an overlap leaves no velocity, so the travel counts too.
+    float speed = tb_maxf(tb_length(velocity->linear), tb_length(travel) * world->options.tick_hz) +
+                  tb_length(velocity->angular) * world->bodies.frames[slot].reach;
+    bool is_resting = speed < (body->colors ? TB_REST_SPEED : TB_FREE_REST_SPEED);
+    return is_resting ? tb_minf(velocity->rest_time + world->tick_time, TB_REST_TIME) : 0;
+}
+
+static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body) {
+    tb_bodies *bodies = &world->bodies;
+    const tb_solver_motion *motion = &world->plan.motions[solver_body];
+    tb_vec3 travel = clear_travel(world, slot, motion->shift.linear);
+
+    // The body turns about its centre of mass, which swings the pivot.
+    tb_transform pose = tb_pose_of(world, slot);
+    tb_quat rotation = world->plan.poses[solver_body].turn.rotation;
+    rotation = tb_quat_dot(rotation, rotation) > 0.5f ? rotation : pose.rotation;
+    tb_vec3 center = bodies->records[slot].local_center;
+    tb_vec3 swing = tb_sub(tb_rotate(pose.rotation, center), tb_rotate(rotation, center));
+    tb_place_body(world, slot, (tb_transform){tb_add(pose.position, tb_add(travel, swing)), rotation});
+
+    bodies->velocities[slot].linear = motion->velocity.linear;
+    bodies->velocities[slot].angular = motion->velocity.angular;
+    bodies->loads[slot].force = bodies->loads[slot].torque = tb_splat(0);
+    if (world->options.sleep) {
+        bodies->velocities[slot].rest_time = next_rest_time(world, slot, travel);
+    }
+}
+
+static void move_range(void *context, size_t begin, size_t end, int seat) {
+    (void)seat;
+    const move_job *job = context;
+    for (size_t i = begin; i < end; i++) {
+        uint32_t slot = job->world->bodies.awake.items[i];
+        move_body(job->world, slot, job->world->plan.solver_bodies[i]);
+        job->is_refitted[i] = tb_refit_bounds(job->world, slot);
+    }
+}
+
+bool tb_move_bodies(tb_world *world) {
+    const tb_indices *awake = &world->bodies.awake;
+    move_job job = {world, TB_NEW_RAW(&world->scratch, bool, awake->count)};
+    if (!job.is_refitted) {
+        return false;
+    }
+    tb_team_for(world->team, awake->count, BODY_GRAIN, move_range, &job);
+    for (size_t i = 0; i < awake->count; i++) {
+        if (job.is_refitted[i]) {
+            tb_publish_bounds(world, awake->items[i]);
+        }
+    }
+    return true;
+}

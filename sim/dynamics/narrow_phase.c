@@ -1,0 +1,135 @@
+#include "sim/dynamics/narrow_phase.h"
+
+#include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/contact.h"
+#include "sim/dynamics/graph.h"
+#include "sim/dynamics/patch.h"
+#include "sim/dynamics/sleep.h"
+#include "sim/dynamics/tuning.h"
+
+enum {
+    CONTACT_GRAIN = 96
+};
+
+// What is left for the leading thread to do about a contact.
+typedef enum outcome {
+    UNCHANGED,
+    RECOLOR, // it has a different number of patches, or touches a sleeper
+    PARTED,
+    OUT_OF_MEMORY,
+} outcome;
+
+// How far B is about to move against A, in world axes. A much larger body's spin counts as travel at the smaller one.
+static tb_vec3 relative_travel(const tb_world *world, const uint32_t slots[2]) {
+    const tb_frame *a = &world->bodies.frames[slots[0]];
+    const tb_frame *b = &world->bodies.frames[slots[1]];
+    const tb_velocity *of_a = &world->bodies.velocities[slots[0]];
+    const tb_velocity *of_b = &world->bodies.velocities[slots[1]];
+    tb_vec3 velocity = tb_sub(of_b->linear, of_a->linear);
+    if (a->reach > 3 * b->reach || b->reach > 3 * a->reach) {
+        tb_vec3 spin = a->reach > b->reach ? of_a->angular : of_b->angular;
+        velocity = tb_sub(velocity, tb_cross(spin, tb_sub(b->center, a->center)));
+    }
+    return tb_scale(velocity, world->tick_time);
+}
+
+// The farthest that any point of a body can be from where it was, between two poses.
+static float distance_moved(tb_transform from, tb_transform to, float reach) {
+    tb_quat turn = tb_quat_mul(tb_quat_inverse(from.rotation), to.rotation);
+    return tb_distance(from.position, to.position) + 2 * reach * tb_length(tb_quat_vector(turn));
+}
+
+static bool is_still_valid(const tb_world *world, const tb_contact *contact, tb_transform now, float travel,
+                           float margin) {
+    float moved = distance_moved(contact->collided_at, now, world->bodies.frames[contact->slots[1]].reach);
+    if (contact->patch_count == 0) {
+        return moved + travel + margin < contact->gap;
+    }
+    const tb_body *bodies = world->bodies.records;
+    bool is_polyhedral =
+        bodies[contact->slots[0]].colliders->is_polyhedral && bodies[contact->slots[1]].colliders->is_polyhedral;
+    return travel < 0.5f * margin && moved < margin * (is_polyhedral ? TB_REUSE_SHARE : TB_CURVED_REUSE_SHARE);
+}
+
+static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, float margin) {
+    const tb_body *a = &world->bodies.records[contact->slots[0]];
+    const tb_body *b = &world->bodies.records[contact->slots[1]];
+    tb_transform pose_a = tb_pose_of(world, contact->slots[0]);
+    tb_pair pair = {
+        .a = a->colliders,
+        .b = b->colliders,
+        .b_in_a = tb_transform_relative(pose_a, tb_pose_of(world, contact->slots[1])),
+        .travel = tb_unrotate(pose_a.rotation, travel),
+        .margin = margin,
+    };
+    tb_pair_contacts found;
+    tb_collide(&pair, &contact->hint, &found);
+    contact->gap = found.count == 0 ? found.gap : 0;
+    return tb_replace_patches(contact, &pair, &found, a->local_center, b->local_center);
+}
+
+static outcome update_contact(const tb_world *world, tb_contact *contact) {
+    const uint32_t *slots = contact->slots;
+    if (!tb_aabb_overlaps(world->bodies.bounds[slots[0]], world->bodies.bounds[slots[1]])) {
+        return PARTED;
+    }
+    const tb_frame *a = &world->bodies.frames[slots[0]];
+    const tb_frame *b = &world->bodies.frames[slots[1]];
+    tb_transform now =
+        tb_transform_relative((tb_transform){a->center, a->rotation}, (tb_transform){b->center, b->rotation});
+    tb_vec3 travel = relative_travel(world, slots);
+    bool is_static = world->bodies.records[slots[0]].type == TB_STATIC;
+    float margin = tb_body_margin(world, is_static || b->reach < a->reach ? slots[1] : slots[0]) +
+                   tb_maxf(tb_spin_margin(world, slots[0]), tb_spin_margin(world, slots[1]));
+
+    uint32_t old_count = contact->patch_count;
+    if (!is_still_valid(world, contact, now, tb_length(travel), margin)) {
+        contact->collided_at = now;
+        if (!collide(world, contact, travel, margin)) {
+            return OUT_OF_MEMORY;
+        }
+    }
+    bool has_sleeper =
+        !tb_is_awake(world, slots[1]) || (!tb_is_awake(world, slots[0]) && tb_is_dynamic(world, slots[0]));
+    bool wakes = contact->patch_count > 0 && has_sleeper;
+    return contact->patch_count != old_count || wakes ? RECOLOR : UNCHANGED;
+}
+
+static void update_range(void *context, size_t begin, size_t end, int seat_index) {
+    const tb_world *world = context;
+    tb_seat *seat = &world->seats[seat_index];
+    for (size_t i = begin; i < end; i++) {
+        uint32_t index = world->contacts.awake.items[i];
+        tb_contact *contact = &world->contacts.all.items[index];
+        outcome result = update_contact(world, contact);
+        if (result != UNCHANGED) {
+            seat->failed |= result == OUT_OF_MEMORY || !tb_push(&seat->found, (tb_keyed){contact->key, index, result});
+        }
+    }
+}
+
+bool tb_update_contacts(tb_world *world) {
+    tb_team_for(world->team, world->contacts.awake.count, CONTACT_GRAIN, update_range, world);
+    size_t count = 0;
+    const tb_keyed *changed = tb_collect_found(world, &count);
+    if (!changed) {
+        return false;
+    }
+    for (const tb_keyed *change = changed; change < changed + count; change++) {
+        tb_contact *contact = &world->contacts.all.items[change->index];
+        if (change->other == PARTED) {
+            tb_contact_destroy(world, change->index);
+            continue;
+        }
+        tb_return_colors(world, contact->slots, contact->colors);
+        contact->colors = tb_take_colors(world, contact->slots, tb_contact_kind(world, contact), contact->patch_count);
+    }
+    for (const tb_keyed *change = changed; change < changed + count; change++) {
+        const tb_contact *contact = &world->contacts.all.items[change->index];
+        if (change->other == RECOLOR && contact->patch_count > 0) {
+            tb_wake_if_dynamic(world, contact->slots[0]);
+            tb_wake_if_dynamic(world, contact->slots[1]);
+        }
+    }
+    return true;
+}

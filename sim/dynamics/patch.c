@@ -1,0 +1,79 @@
+#include "sim/dynamics/patch.h"
+
+#include "sim/dynamics/contact.h"
+#include "sim/dynamics/tuning.h"
+
+static void fill_patch(tb_patch *patch, const tb_manifold *manifold, const tb_pair *pair, tb_vec3 center_a,
+                       tb_vec3 center_b) {
+    const tb_material *a = &pair->a->colliders[manifold->collider_a].material;
+    const tb_material *b = &pair->b->colliders[manifold->collider_b].material;
+    *patch = (tb_patch){.surface = {
+                            .normal = manifold->normal,
+                            .point_count = (float)manifold->point_count,
+                            .friction = 0.5f * (a->friction + b->friction),
+                            .restitution = 0.5f * (a->restitution + b->restitution),
+                        }};
+    for (int i = 0; i < manifold->point_count; i++) {
+        tb_vec3 point = manifold->points[i].on_b;
+        patch->points[i].on_b = tb_sub(tb_untransform_point(pair->b_in_a, point), center_b);
+        patch->points[i].offset = tb_dot(manifold->normal, tb_sub(point, center_a)) - manifold->points[i].separation;
+    }
+}
+
+static int nearest_point(const tb_patch *patch, tb_vec3 to) {
+    int nearest = 0;
+    float least = FLT_MAX;
+    for (int i = 0; i < (int)patch->surface.point_count; i++) {
+        float squared = tb_length_squared(tb_sub(patch->points[i].on_b, to));
+        nearest = squared < least ? i : nearest;
+        least = tb_minf(squared, least);
+    }
+    return nearest;
+}
+
+// Each old point hands its impulse to the nearest new one. That needs no feature ids, so it works for any shape, and
+// the patch goes on bearing the same load however its points change.
+static void inherit_impulses(tb_patch *patch, const tb_patch *old) {
+    for (int i = 0; i < (int)old->surface.point_count; i++) {
+        if (old->impulses.normal[i] > 0) {
+            patch->impulses.normal[nearest_point(patch, old->points[i].on_b)] += old->impulses.normal[i];
+        }
+    }
+    patch->impulses.friction = old->impulses.friction;
+    patch->impulses.twist = old->impulses.twist;
+}
+
+// The old patch that faces most nearly the same way, among those whose bits are in `unclaimed`; or -1.
+static int find_predecessor(const tb_contact *contact, unsigned unclaimed, tb_vec3 normal) {
+    int best = -1;
+    float best_cosine = TB_SAME_NORMAL;
+    for (; unclaimed != 0; unclaimed &= unclaimed - 1) {
+        int old = __builtin_ctz(unclaimed);
+        float cosine = tb_dot(contact->patches[old].surface.normal, normal);
+        best = cosine > best_cosine ? old : best;
+        best_cosine = tb_maxf(cosine, best_cosine);
+    }
+    return best;
+}
+
+bool tb_replace_patches(tb_contact *contact, const tb_pair *pair, const tb_pair_contacts *found, tb_vec3 center_a,
+                        tb_vec3 center_b) {
+    if (!tb_contact_reserve_patches(contact, (uint32_t)found->count)) {
+        return false;
+    }
+    tb_patch fresh[TB_MAX_MANIFOLDS];
+    unsigned unclaimed = (1U << contact->patch_count) - 1;
+    for (int i = 0; i < found->count; i++) {
+        fill_patch(&fresh[i], &found->manifolds[i], pair, center_a, center_b);
+        int old = find_predecessor(contact, unclaimed, fresh[i].surface.normal);
+        if (old >= 0) {
+            inherit_impulses(&fresh[i], &contact->patches[old]);
+            unclaimed &= ~(1U << old);
+        }
+    }
+    contact->patch_count = (uint32_t)found->count;
+    for (int i = 0; i < found->count; i++) {
+        contact->patches[i] = fresh[i];
+    }
+    return true;
+}

@@ -1,0 +1,69 @@
+// The hash of a world's state. Each body, contact and joint is hashed alone and the hashes are summed, so that the
+// order in which they are stored does not show.
+#include "sim/base/hash.h"
+#include "sim/dynamics/joint_rows.h"
+#include "sim/dynamics/store.h"
+
+// For values without padding.
+#define FOLD(hash, value) ((hash) = tb_hash_bytes(hash, &(value), sizeof(value)))
+
+static uint64_t hash_body(const tb_world *world, uint32_t slot) {
+    const tb_bodies *bodies = &world->bodies;
+    const tb_body *body = &bodies->records[slot];
+    uint64_t identity[] = {body->id, body->type, tb_is_awake(world, slot), body->colliders ? body->colliders->hash : 0};
+    uint64_t hash = 1;
+    FOLD(hash, identity);
+    FOLD(hash, body->pivot);
+    FOLD(hash, body->local_center);
+    FOLD(hash, bodies->frames[slot].rotation);
+    FOLD(hash, bodies->velocities[slot]);
+    FOLD(hash, bodies->inertias[slot]);
+    FOLD(hash, bodies->loads[slot]);
+    return FOLD(hash, bodies->bounds[slot]);
+}
+
+static uint64_t hash_contact(const tb_contact *contact) {
+    uint64_t hash = 2;
+    FOLD(hash, contact->key);
+    FOLD(hash, contact->collided_at);
+    FOLD(hash, contact->gap);
+    FOLD(hash, contact->colors);
+    FOLD(hash, contact->hint);
+    return tb_hash_bytes(hash, contact->patches, contact->patch_count * sizeof(tb_patch));
+}
+
+static uint64_t hash_joint(const tb_world *world, const tb_joint *joint) {
+    const tb_body *bodies = world->bodies.records;
+    uint64_t identity[] = {joint->id, bodies[joint->slots[0]].id, bodies[joint->slots[1]].id, joint->color,
+                           joint->collide};
+    uint64_t hash = 3;
+    FOLD(hash, identity);
+    return tb_hash_bytes(hash, joint->rows, TB_JOINT_ROWS_SIZE(joint->rows->row_count));
+}
+
+static uint64_t hash_target(const tb_world *world, const tb_target *target) {
+    uint64_t hash = 4;
+    FOLD(hash, world->bodies.records[target->slot].id);
+    FOLD(hash, target->ticks_left);
+    return FOLD(hash, target->pose);
+}
+
+uint64_t tb_world_hash(const tb_world *world) {
+    uint64_t sum = 0;
+    for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
+        sum += world->bodies.records[slot].id != 0 ? hash_body(world, slot) : 0;
+    }
+    for (size_t i = 0; i < world->contacts.all.count; i++) {
+        sum += world->contacts.all.items[i].key != 0 ? hash_contact(&world->contacts.all.items[i]) : 0;
+    }
+    for (size_t i = 0; i < world->joints.all.count; i++) {
+        sum += world->joints.all.items[i].id != 0 ? hash_joint(world, &world->joints.all.items[i]) : 0;
+    }
+    for (size_t i = 0; i < world->targets.count; i++) {
+        sum += hash_target(world, &world->targets.items[i]);
+    }
+    uint64_t counters[] = {world->tick, world->bodies.next_id, world->joints.next_id, world->options.sleep};
+    FOLD(sum, counters);
+    FOLD(sum, world->options.gravity);
+    return FOLD(sum, world->options.tick_hz);
+}

@@ -1,0 +1,188 @@
+// What a world is made of. Only the engine's own files see this.
+//
+// Slots, indices and the order of every list here depend on history, and none of them may sway a result. Wherever
+// order matters, it is that of ids.
+#pragma once
+
+#include "sim/base/array.h"
+#include "sim/base/map.h"
+#include "sim/base/team.h"
+#include "sim/collide/tree.h"
+#include "sim/dynamics/body.h"
+#include "sim/dynamics/joint.h"
+#include "sim/dynamics/plan.h"
+
+#include <stdalign.h>
+
+// This slot holds a static body with id 0 and no collider, which joints to the world are attached to.
+#define TB_WORLD_SLOT 0
+
+typedef TB_ARRAY(uint32_t) tb_indices;
+
+// One end of a contact or a joint, in its body's doubly linked list. An edge's number is 2 * its owner's index + side.
+typedef struct tb_edge {
+    uint32_t previous, next;
+} tb_edge;
+
+typedef struct tb_body {
+    tb_body_id id; // 0 in a free slot
+    tb_body_type type;
+    tb_compound *colliders; // NULL if there is none
+    tb_vec3 pivot;
+    tb_vec3 local_center; // of mass, from the pivot
+    uint64_t colors;      // those of its constraints
+    uint32_t first_contact, first_joint;
+    bool is_unpaired; // it is in `unpaired`
+    bool is_touched;  // it is in `touched`
+    bool has_target;  // it is in `targets`
+} tb_body;
+
+// A structure of arrays, by slot.
+typedef struct tb_bodies {
+    tb_body *records;
+    tb_frame *frames;
+    tb_velocity *velocities;
+    tb_inertia *inertias;
+    tb_load *loads;
+    tb_aabb *bounds;         // in the broad phase, with room to move
+    uint32_t *awake_indices; // in `awake`, or TB_NONE
+    size_t slot_count, capacity;
+
+    // Each of these lists has room for every slot.
+    tb_indices free_slots;
+    tb_indices awake;
+    tb_indices unpaired; // their bounds have changed since the last search for pairs
+    tb_indices touched;  // changed since the last drain, though perhaps not awake now
+
+    tb_map slots_by_id;
+    tb_body_id next_id;
+} tb_bodies;
+
+// Two bodies whose bounds overlap. B is dynamic; so is A only if its id is the lower.
+typedef struct tb_contact {
+    uint32_t slots[2];
+    tb_transform collided_at; // B's frame in A's when the narrow phase last ran
+    float gap;                // what it found then, if there was no patch; below 0 if it has never run
+    uint32_t patch_count, patch_capacity;
+    uint32_t awake_index; // in `awake`, or TB_NONE
+    tb_patch *patches;
+    uint64_t colors; // one for each patch, in order; any patches beyond them are solved serially
+    tb_pair_hint hint;
+    uint64_t key; // the two ids; 0 in a free contact
+    tb_edge edges[2];
+} tb_contact;
+
+typedef struct tb_contacts {
+    TB_ARRAY(tb_contact) all;
+    tb_indices free, awake; // each has room for all
+    tb_map by_key;
+} tb_contacts;
+
+typedef struct tb_joint {
+    tb_joint_id id; // 0 in a free joint
+    uint32_t slots[2];
+    tb_edge edges[2];
+    uint64_t color; // one bit, or none if it is solved serially
+    bool collide;
+    tb_joint_rows *rows;
+} tb_joint;
+
+typedef struct tb_joints {
+    TB_ARRAY(tb_joint) all;
+    tb_indices free;
+    tb_map by_id;
+    tb_map excluded_pairs; // for each pair's key, how many joints keep it from colliding
+    TB_ARRAY(tb_joint_rows *) spare_rows;
+    tb_joint_id next_id;
+} tb_joints;
+
+// Where a kinematic body is heading.
+typedef struct tb_target {
+    uint32_t slot;
+    uint32_t ticks_left;
+    tb_transform pose;
+} tb_target;
+
+// An index to be put in a canonical order.
+typedef struct tb_keyed {
+    uint64_t key;
+    uint32_t index, other;
+} tb_keyed;
+
+// What one thread of the team writes to.
+typedef struct tb_seat {
+    alignas(64) TB_ARRAY(tb_keyed) found;
+    tb_arena memory;
+    bool failed; // memory ran out
+} tb_seat;
+
+struct tb_world {
+    tb_world_options options;
+    float tick_time;
+    float fall_in_a_tick; // how far gravity can take a body from rest
+    uint64_t tick;
+    bool failed;
+    bool has_restitution; // some collider has had any, so the solver must look for bounces
+
+    tb_bodies bodies;
+    tb_contacts contacts;
+    tb_joints joints;
+    TB_ARRAY(tb_target) targets;
+    tb_tree static_tree, moving_tree;
+
+    tb_plan plan;
+    bool plan_is_stale; // set by any change to what is awake or what is linked
+
+    tb_team *team;
+    tb_seat *seats;
+    tb_arena scratch; // for one step
+};
+
+static inline uint32_t tb_slot_of(const tb_world *world, tb_body_id body) {
+    return body == 0 ? TB_WORLD_SLOT : tb_map_get(&world->bodies.slots_by_id, body);
+}
+
+static inline bool tb_is_awake(const tb_world *world, uint32_t slot) {
+    return world->bodies.awake_indices[slot] != TB_NONE;
+}
+
+static inline bool tb_is_dynamic(const tb_world *world, uint32_t slot) {
+    return world->bodies.inertias[slot].inverse_mass > 0;
+}
+
+static inline tb_transform tb_pose_of(const tb_world *world, uint32_t slot) {
+    return (tb_transform){world->bodies.records[slot].pivot, world->bodies.frames[slot].rotation};
+}
+
+static inline uint64_t tb_pair_key(const tb_world *world, uint32_t slot_a, uint32_t slot_b) {
+    uint64_t a = world->bodies.records[slot_a].id;
+    uint64_t b = world->bodies.records[slot_b].id;
+    return a < b ? a << 32 | b : b << 32 | a;
+}
+
+// For a list that is known to have room.
+static inline void tb_append_index(tb_indices *list, uint32_t index) {
+    list->items[list->count++] = index;
+}
+
+bool tb_bodies_reserve(tb_world *world, size_t more);
+void tb_bodies_free(tb_bodies *bodies);
+
+// Fills a reserved slot from checked options. The body is asleep, and cannot yet be found by its id.
+uint32_t tb_add_body(tb_world *world, tb_body_id id, const tb_body_options *options);
+
+// Sets the pivot, and the frame that follows from it.
+void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose);
+
+// Holds both to their limits, and refits the body's bounds.
+void tb_set_velocity(tb_world *world, uint32_t slot, tb_vec3 linear, tb_vec3 angular);
+
+// Notes a body for the next tb_world_drain_moved.
+void tb_touch_body(tb_world *world, uint32_t slot);
+
+bool tb_joints_reserve(tb_world *world, size_t more);
+void tb_joints_free(tb_joints *joints);
+
+// Moves what the seats have found to the scratch arena, sorted by key. NULL if memory ran out, here or in a seat.
+tb_keyed *tb_collect_found(tb_world *world, size_t *count);
+void tb_sort_keyed(tb_keyed *items, size_t count);

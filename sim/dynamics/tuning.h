@@ -1,0 +1,55 @@
+// Every constant that shapes how the simulation behaves. Changing one changes the hash of any world.
+#pragma once
+
+// A tick has at least this many sub-steps, and more if it takes them to reach the rate (Hz).
+#define TB_MIN_SUBSTEPS 4
+#define TB_MIN_SUBSTEP_RATE 240.0f
+
+// Overlap and joint error are removed by damped springs (Catto, "Solver2D", 2024). Their frequency is this share of
+// the sub-step rate; much more and stacks jitter. Contacts are overdamped, so that overlap does not become a bounce.
+#define TB_CONTACT_FREQUENCY 0.25f
+#define TB_CONTACT_DAMPING_RATIO 10.0f
+#define TB_JOINT_FREQUENCY 0.5f
+#define TB_JOINT_DAMPING_RATIO 2.0f
+
+// Overlapping bodies part no faster than this (m/s).
+#define TB_MAX_PUSH_SPEED 3.0f
+
+// An impact bounces only if it is faster than gravity gives in this many ticks, or resting bodies would never settle.
+#define TB_BOUNCE_TICKS 3.0f
+#define TB_MIN_BOUNCE_SPEED 0.01f // m/s
+
+// Points this far apart (m) are already contacts, so that resting bodies keep theirs. Small bodies get a share of
+// their reach instead, and spinning ones up to TB_MAX_SPIN_MARGIN more.
+#define TB_MARGIN 0.02f
+#define TB_MARGIN_SHARE 0.2f
+#define TB_MAX_SPIN_MARGIN 0.1f
+
+// A pair keeps its manifolds until it has moved by this share of its margin. Curved surfaces get less, because a point
+// that stays put on them would resist rolling.
+#define TB_REUSE_SHARE 0.25f
+#define TB_CURVED_REUSE_SHARE 0.002f
+
+// A new manifold inherits the impulses of an old one whose normal is within this cosine.
+#define TB_SAME_NORMAL 0.9f
+
+// A body's box in the broad phase has this much room, as a share of its reach up to a limit (m), and looks this many
+// ticks ahead. More room means fewer tree updates and more pairs to watch.
+#define TB_BOUNDS_ROOM_SHARE 0.1f
+#define TB_MAX_BOUNDS_ROOM 0.1f
+#define TB_BOUNDS_TICKS 3.0f
+
+// A body that moves by more than this share of its inner radius in a tick is swept against static bodies, and stops
+// when it is TB_SWEEP_DEPTH of that radius deep.
+#define TB_FAST_SHARE 0.5f
+#define TB_SWEEP_DEPTH 0.5f
+
+// An island sleeps once no point of it has moved faster than the speed (m/s) for the time (s). A body that touches
+// nothing has no reason to stop, so it must be all but still.
+#define TB_REST_SPEED 0.03f
+#define TB_FREE_REST_SPEED 1e-4f
+#define TB_REST_TIME 0.5f
+
+// No principal moment is less than this share of the largest, which keeps a needle's inertia invertible in floats.
+#define TB_MIN_MOMENT_SHARE 1e-4f
+#define TB_MIN_MASS 1e-12f // kg

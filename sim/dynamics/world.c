@@ -1,0 +1,143 @@
+#include "sim/dynamics/world.h"
+
+#include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/check.h"
+#include "sim/dynamics/contact.h"
+#include "sim/dynamics/motion.h"
+#include "sim/dynamics/narrow_phase.h"
+#include "sim/dynamics/sleep.h"
+#include "sim/dynamics/solver.h"
+#include "sim/dynamics/target.h"
+
+#include <string.h>
+
+static bool run_stages(tb_world *world) {
+    tb_steer_to_targets(world);
+    if (!tb_find_pairs(world) || !tb_update_contacts(world) || !tb_solve(world) || !tb_move_bodies(world)) {
+        return false;
+    }
+    tb_arrive_at_targets(world);
+    return tb_update_sleep(world);
+}
+
+bool tb_world_step(tb_world *world, tb_error *error) {
+    if (!world->failed && (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0)) {
+        tb_arena_reset(&world->scratch);
+        world->failed = !run_stages(world);
+        tb_team_dismiss(world->team);
+    }
+    world->tick += !world->failed;
+    return !world->failed || tb_fail_memory(error);
+}
+
+tb_world_options tb_world_defaults(void) {
+    return (tb_world_options){
+        .gravity = {0, -9.81f, 0},
+        .tick_hz = 60,
+        .sleep = true,
+        .compute = {.thread_count = 1, .simd = tb_simd_available()},
+    };
+}
+
+static bool set_up(tb_world *world) {
+    world->team = tb_team_create(world->options.compute.pool, world->options.compute.thread_count);
+    size_t seats_size = world->team ? (size_t)tb_team_size(world->team) * sizeof(tb_seat) : 0;
+    world->seats = world->team ? aligned_alloc(alignof(tb_seat), seats_size) : NULL;
+    if (!world->seats) {
+        return false;
+    }
+    memset(world->seats, 0, seats_size);
+    if (!tb_bodies_reserve(world, 1)) {
+        return false;
+    }
+    tb_body_options anchor = tb_body_defaults();
+    anchor.type = TB_STATIC;
+    tb_add_body(world, 0, &anchor);
+    return true;
+}
+
+tb_world *tb_world_create(const tb_world_options *options, tb_error *error) {
+    if (!tb_check_vector("gravity", options->gravity, TB_MAX_MAGNITUDE, error) ||
+        !tb_check_range("tick_hz", options->tick_hz, 1, 10000, error)) {
+        return NULL;
+    }
+    tb_world *world = calloc(1, sizeof *world);
+    if (world) {
+        world->options = *options;
+        if (options->compute.simd > tb_simd_available()) {
+            world->options.compute.simd = tb_simd_available();
+        }
+        world->tick_time = 1 / options->tick_hz;
+        world->bodies.next_id = world->joints.next_id = 1;
+        world->plan_is_stale = true;
+        tb_world_set_gravity(world, options->gravity);
+    }
+    if (!world || !set_up(world)) {
+        tb_world_destroy(world);
+        (void)tb_fail_memory(error);
+        return NULL;
+    }
+    return world;
+}
+
+void tb_world_destroy(tb_world *world) {
+    if (!world) {
+        return;
+    }
+    for (int seat = 0; world->seats && seat < tb_team_size(world->team); seat++) {
+        tb_array_free(&world->seats[seat].found);
+        tb_arena_free(&world->seats[seat].memory);
+    }
+    free(world->seats);
+    tb_team_destroy(world->team);
+    tb_bodies_free(&world->bodies);
+    tb_contacts_free(&world->contacts);
+    tb_joints_free(&world->joints);
+    tb_array_free(&world->targets);
+    tb_tree_free(&world->static_tree);
+    tb_tree_free(&world->moving_tree);
+    tb_arena_free(&world->plan.memory);
+    tb_arena_free(&world->scratch);
+    free(world);
+}
+
+uint64_t tb_world_tick(const tb_world *world) {
+    return world->tick;
+}
+
+tb_world_counts tb_world_count(const tb_world *world) {
+    return (tb_world_counts){
+        .bodies = world->bodies.slots_by_id.count,
+        .awake_bodies = world->bodies.awake.count,
+        .joints = world->joints.by_id.count,
+        .manifolds = world->bodies.awake.count > 0 ? world->plan.patch_count : 0,
+    };
+}
+
+tb_world_options tb_world_get_options(const tb_world *world) {
+    return world->options;
+}
+
+void tb_world_set_gravity(tb_world *world, tb_vec3 gravity) {
+    world->options.gravity = gravity;
+    world->fall_in_a_tick = tb_minf(tb_length(gravity) * world->tick_time * world->tick_time, 10);
+    for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
+        if (world->bodies.records[slot].id != 0 && tb_is_dynamic(world, slot)) {
+            tb_wake(world, slot);
+        }
+    }
+}
+
+void tb_world_drain_moved(tb_world *world, void (*visit)(void *context, tb_body_id body), void *context) {
+    tb_bodies *bodies = &world->bodies;
+    for (size_t i = 0; i < bodies->awake.count; i++) {
+        visit(context, bodies->records[bodies->awake.items[i]].id);
+    }
+    while (bodies->touched.count > 0) {
+        uint32_t slot = bodies->touched.items[--bodies->touched.count];
+        bodies->records[slot].is_touched = false;
+        if (bodies->records[slot].id != 0 && !tb_is_awake(world, slot)) {
+            visit(context, bodies->records[slot].id);
+        }
+    }
+}
