@@ -11,10 +11,6 @@ static inline tb_quad quad_of(tb_vec3 v) {
     return (tb_quad){v.x, v.y, v.z, v.z};
 }
 
-static inline tb_quad magnitude(tb_quad v) {
-    return (tb_quad)((tb_quad_mask)v & INT32_MAX);
-}
-
 // Lane n gets what was in lane n + 1, of three.
 static inline tb_quad next_lanes(tb_quad v) {
     return __builtin_shufflevector(v, v, 1, 2, 0, 0);
@@ -30,10 +26,6 @@ static inline float largest(tb_quad v) {
 
 static inline int lane_of(tb_quad v, float value) {
     return __builtin_ctz(tb_quad_bits(v == value) | 4U);
-}
-
-static inline tb_quad root(tb_quad v) {
-    return (tb_quad){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
 }
 
 static inline tb_vec3 axis_of_b(const tb_couple *couple, int axis) {
@@ -77,13 +69,13 @@ tb_parting tb_part_boxes(const tb_couple *couple) {
     tb_quad offset = quad_of(couple->position);
     float preference = PREFERENCE * tb_couple_graze(couple);
 
-    tb_quad faces_a = magnitude(offset) - half_a -
-                      (magnitude(quad_of(turn->x)) * half_b[0] + magnitude(quad_of(turn->y)) * half_b[1] +
-                       magnitude(quad_of(turn->z)) * half_b[2]);
+    tb_quad faces_a = tb_quad_abs(offset) - half_a -
+                      (tb_quad_abs(quad_of(turn->x)) * half_b[0] + tb_quad_abs(quad_of(turn->y)) * half_b[1] +
+                       tb_quad_abs(quad_of(turn->z)) * half_b[2]);
     tb_quad rows[3] = {quad_of(tb_v3(turn->x.x, turn->y.x, turn->z.x)), quad_of(tb_v3(turn->x.y, turn->y.y, turn->z.y)),
                        quad_of(tb_v3(turn->x.z, turn->y.z, turn->z.z))};
-    tb_quad sizes[3] = {magnitude(rows[0]), magnitude(rows[1]), magnitude(rows[2])};
-    tb_quad faces_b = magnitude(rows[0] * offset[0] + rows[1] * offset[1] + rows[2] * offset[2]) - half_b -
+    tb_quad sizes[3] = {tb_quad_abs(rows[0]), tb_quad_abs(rows[1]), tb_quad_abs(rows[2])};
+    tb_quad faces_b = tb_quad_abs(rows[0] * offset[0] + rows[1] * offset[1] + rows[2] * offset[2]) - half_b -
                       (sizes[0] * half_a[0] + sizes[1] * half_a[1] + sizes[2] * half_a[2]);
     float best_a = largest(faces_a);
     float best_b = largest(faces_b);
@@ -103,11 +95,11 @@ tb_parting tb_part_boxes(const tb_couple *couple) {
         tb_quad shadows = sizes[last] * half_a[next] + sizes[next] * half_a[last] +
                           next_lanes(half_b) * previous_lanes(sizes[axis]) +
                           previous_lanes(half_b) * next_lanes(sizes[axis]);
-        tb_quad gap = magnitude(rows[next] * offset[last] - rows[last] * offset[next]) - shadows;
+        tb_quad gap = tb_quad_abs(rows[next] * offset[last] - rows[last] * offset[next]) - shadows;
 
         // The division magnifies rounding error, which must not pass for a gap.
         gap = (gap - (4 * FLT_EPSILON) * (shadows + largest(half_b))) /
-              root(tb_quad_max(squared, tb_quad_splat(PARALLEL)));
+              tb_quad_sqrt(tb_quad_max(squared, tb_quad_splat(PARALLEL)));
         edges[axis] = tb_quad_select(squared > PARALLEL, gap, tb_quad_splat(-FLT_MAX));
     }
     float best = largest(tb_quad_max(edges[0], tb_quad_max(edges[1], edges[2])));

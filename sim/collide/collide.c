@@ -175,11 +175,47 @@ static float gather(void *context, const tb_couple *couple, const tb_couple_sour
     return gap;
 }
 
+static bool is_ball(const tb_compound *compound) {
+    return compound->count == 1 && compound->colliders[0].shape.kind == TB_SPHERE;
+}
+
+// A ball that is kept out of one contact's plane cannot reach what lies behind that plane. More points would only cost
+// time and resist rolling.
+static void thin_for_ball(gathering *state, bool is_b) {
+    tb_vec3 obstacles[TB_MAX_MANIFOLDS];
+    for (int index = 0; index < state->count; index++) {
+        group *own = &state->groups[index];
+        for (; own->count > 1; own->count--) {
+            if (own->points[own->count - 1].separation < own->points[0].separation) {
+                own->points[0] = own->points[own->count - 1];
+            }
+        }
+        obstacles[index] = tb_add_scaled(own->points[0].on_b, own->normal, is_b ? -own->points[0].separation : 0);
+    }
+    for (int index = state->count - 1; index >= 0; index--) {
+        bool is_hidden = false;
+        for (int other = 0; other < state->count; other++) {
+            const group *shield = &state->groups[other];
+            float height = tb_dot(shield->normal, tb_sub(obstacles[index], obstacles[other]));
+            is_hidden |= shield->deepest < state->groups[index].deepest &&
+                         (is_b ? height : -height) < 0.02f * shield->resolution;
+        }
+        if (is_hidden) {
+            state->count--;
+            state->groups[index] = state->groups[state->count];
+            obstacles[index] = obstacles[state->count];
+        }
+    }
+}
+
 void tb_collide(const tb_pair *pair, tb_pair_hint *hint, tb_pair_contacts *contacts) {
     gathering state;
     state.pair = pair;
     state.count = 0;
     contacts->gap = tb_visit_couples(pair, hint, gather, &state);
+    if (state.count > 0 && (state.count > 1 || state.groups[0].count > 1) && (is_ball(pair->a) || is_ball(pair->b))) {
+        thin_for_ball(&state, is_ball(pair->b));
+    }
     contacts->count = state.count;
     for (int index = 0; index < state.count; index++) {
         group *from = &state.groups[index];

@@ -70,9 +70,9 @@ static inline float tb_couple_graze(const tb_couple *couple) {
 
 // Whether b stays all but clear of a plane that it is `separation` above. The travel gets more leeway than the pose,
 // since it holds a tick's fall that whatever b slides on is about to undo.
-static inline bool tb_couple_skims(const tb_couple *couple, tb_vec3 normal, float separation) {
+static inline bool tb_couple_skims(const tb_couple *couple, float separation, float closing) {
     float graze = tb_couple_graze(couple);
-    return separation > -graze && separation - tb_couple_closing(couple, normal) > -3 * graze;
+    return separation > -graze && separation - closing > -3 * graze;
 }
 
 // The couple after `share` of its travel.

@@ -1,7 +1,10 @@
 #include "sim/collide/couples.h"
 
+#include "sim/collide/sieve.h"
+
 enum {
-    BATCH_SIZE = 16 // colliders of A that are tested together against each of B's
+    BATCH_SIZE = 16, // colliders of A that are tested together against each of B's
+    TRIANGLE_BATCH_SIZE = 28,
 };
 
 // How far past the margin a large compound is searched, in metres. It is the most that the gap can then promise.
@@ -13,7 +16,6 @@ typedef struct walk {
     tb_couple_visitor *visit;
     void *context;
     float gap;
-    tb_couple couple;
     tb_couple_source source;
 } walk;
 
@@ -26,15 +28,52 @@ typedef struct batch {
     tb_quad3 centers[BATCH_SIZE / 4], halves[BATCH_SIZE / 4];
 } batch;
 
-static bool visit_triangle(void *context, const tb_triangle *triangle) {
-    walk *state = context;
-    tb_convex piece;
-    if (tb_convex_from_triangle(triangle, &piece)) {
-        tb_couple couple = state->couple;
+// Triangles that wait to be sieved.
+typedef struct triangle_batch {
+    walk *state;
+    const tb_couple *couple;
+    int count;
+    tb_triangle triangles[TRIANGLE_BATCH_SIZE];
+} triangle_batch;
+
+static void flush_triangles(triangle_batch *group) {
+    uint32_t near = 0;
+    for (int first = 0; first < group->count; first += 4) {
+        const tb_triangle *four[4];
+        for (int lane = 0; lane < 4; lane++) {
+            four[lane] = &group->triangles[first + lane < group->count ? first + lane : first];
+        }
+        near |= tb_sieve_triangles(group->couple, four) << first;
+    }
+    walk *state = group->state;
+    for (near &= (1U << group->count) - 1; near; near &= near - 1) {
+        tb_convex piece;
+        tb_couple couple = *group->couple;
         couple.a = &piece;
-        state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
+        if (tb_convex_from_triangle(&group->triangles[__builtin_ctz(near)], &piece)) {
+            state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
+        }
+    }
+    group->count = 0;
+}
+
+static bool add_triangle(void *context, const tb_triangle *triangle) {
+    triangle_batch *group = context;
+    group->triangles[group->count++] = *triangle;
+    if (group->count == TRIANGLE_BATCH_SIZE) {
+        flush_triangles(group);
     }
     return true;
+}
+
+static void visit_mesh(walk *state, const tb_scaled_mesh *mesh, const tb_couple *couple, tb_aabb bounds) {
+    triangle_batch group;
+    group.state = state;
+    group.couple = couple;
+    group.count = 0;
+    state->gap = tb_minf(state->gap, couple->margin);
+    tb_mesh_visit(mesh, tb_aabb_sweep(tb_aabb_grow(bounds, couple->margin), couple->travel), add_triangle, &group);
+    flush_triangles(&group);
 }
 
 static bool is_bounded_convex(const tb_shape *shape) {
@@ -86,26 +125,18 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     tb_convex_from_shape(second, &b);
     tb_couple couple = {&a,  &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius,
                         NULL};
-    state->source = (tb_couple_source){index_a, index_b, is_swapped, false, frame};
+    state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
 
     if (first->kind == TB_MESH) {
-        tb_aabb swept = tb_aabb_sweep(tb_aabb_grow(tb_shape_bounds(second, pose), pair->margin), travel);
-        state->couple = couple;
-        state->gap = tb_minf(state->gap, pair->margin);
-        tb_mesh_visit(&first->mesh, swept, visit_triangle, state);
+        visit_mesh(state, &first->mesh, &couple, tb_shape_bounds(second, pose));
         return;
     }
     tb_convex_from_shape(first, &a);
     if (is_bounded_convex(first)) {
         couple.size = tb_minf(a.inner_radius, b.inner_radius);
     }
-    state->source.is_only = pair->a->count == 1 && pair->b->count == 1;
-    couple.hint = state->source.is_only ? state->hint : NULL;
+    couple.hint = pair->a->count == 1 && pair->b->count == 1 ? state->hint : NULL;
     state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
-}
-
-static inline tb_quad magnitude(tb_quad v) {
-    return (tb_quad)((tb_quad_mask)v & INT32_MAX);
 }
 
 static inline tb_quad3 magnitudes(tb_vec3 v) {
@@ -118,13 +149,13 @@ static inline tb_quad bounds_gaps(const batch *group, int quad, tb_vec3 center, 
     const tb_quad3 *centers = &group->centers[quad];
     tb_quad3 halves = group->halves[quad];
     tb_quad3 offset = {centers->x - center.x, centers->y - center.y, centers->z - center.z};
-    tb_quad gaps = magnitude(offset.x) - halves.x - shadow.x;
-    gaps = tb_quad_max(gaps, magnitude(offset.y) - halves.y - shadow.y);
-    gaps = tb_quad_max(gaps, magnitude(offset.z) - halves.z - shadow.z);
+    tb_quad gaps = tb_quad_abs(offset.x) - halves.x - shadow.x;
+    gaps = tb_quad_max(gaps, tb_quad_abs(offset.y) - halves.y - shadow.y);
+    gaps = tb_quad_max(gaps, tb_quad_abs(offset.z) - halves.z - shadow.z);
     const tb_vec3 axes[3] = {group->turn.x, group->turn.y, group->turn.z};
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        tb_quad along = magnitude(tb_quad3_dot(offset, tb_quad3_splat(axes[axis])));
+        tb_quad along = tb_quad_abs(tb_quad3_dot(offset, tb_quad3_splat(axes[axis])));
         gaps = tb_quad_max(gaps, along - tb_quad3_dot(halves, magnitudes(axes[axis])) - tb_component(half, axis));
     }
     return gaps;

@@ -7,7 +7,6 @@
 typedef struct tb_couple_source {
     uint32_t collider_a, collider_b;
     bool is_swapped;   // the couple's `a` belongs to body B
-    bool is_only;      // the bodies have no other couple
     tb_transform pose; // of the couple's frame, in body A's
 } tb_couple_source;
 

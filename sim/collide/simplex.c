@@ -96,13 +96,11 @@ bool tb_simplex_reduce(tb_gjk_simplex *simplex, tb_precise target) {
     }
 
     if (best.count < simplex->count) {
-        tb_difference kept[3];
-        for (int index = 0; index < best.count; index++) {
-            kept[index] = simplex->vertices[best.indices[index]];
-        }
-        for (int index = 0; index < best.count; index++) {
-            simplex->vertices[index] = kept[index];
-        }
+        const tb_difference kept[3] = {simplex->vertices[best.indices[0]], simplex->vertices[best.indices[1]],
+                                       simplex->vertices[best.indices[2]]};
+        simplex->vertices[0] = kept[0];
+        simplex->vertices[1] = kept[1];
+        simplex->vertices[2] = kept[2];
         simplex->count = best.count;
     }
     for (int index = 0; index < 3; index++) {

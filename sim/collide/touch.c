@@ -31,7 +31,8 @@ static void review_face(review *state, tb_vec3 face, float offset) {
     if (cosine >= ACROSS && tb_couple_closing(couple, face) > tb_couple_closing(couple, state->normal) - NOTICEABLE) {
         return;
     }
-    if (tb_couple_skims(couple, face, tb_dot(face, tb_couple_lowest(couple, face)) - couple->b->radius - offset)) {
+    float separation = tb_dot(face, tb_couple_lowest(couple, face)) - couple->b->radius - offset;
+    if (tb_couple_skims(couple, separation, tb_couple_closing(couple, face))) {
         state->result = cosine < ACROSS ? DROP : TURN;
         state->face = face;
     }

@@ -2,29 +2,83 @@
 // centre is, unless it meets a ridge: only there does the surface have other normals.
 #include "sim/collide/couple.h"
 
-// Directions with a larger cosine than this count as the same.
-#define ALIGNED 0.99999f
+enum {
+    EDGE_STEPS = 4 // of the quick search for a gap over an edge
+};
+
+// A seam may bend by 3 degrees, so a direction with a larger cosine than this is still the surface's.
+#define ALIGNED 0.9985f
 
 // A direction with a smaller cosine than this with the normal on b's side belongs to the other side.
 #define BEHIND (-0.7f)
 
-// The triangle as b sees it.
+// A seam may be a very slight ridge, over which a ball is above neither triangle. So a triangle reaches past its seams
+// by this share of the ball's radius.
+#define SEAM_REACH 0.03f
+
+// The triangle as b sees it, with its edges in lanes. The last lane repeats the first.
 typedef struct view {
-    tb_parting face;    // along the normal on b's side
-    tb_vec3 outward[3]; // from each edge, in the plane; not unit
+    const tb_couple *couple;
+    tb_vec3 center;  // of b
+    tb_parting face; // along the normal on b's side
     unsigned ridges, ridges_behind;
+    tb_quad3 starts, outward; // unit, in the plane
+    tb_quad rounding;
 } view;
 
-static bool lies_over(const tb_couple *couple, const view *seen, tb_vec3 point) {
-    const tb_vec3 *vertices = couple->a->triangle->vertices;
-    return (tb_dot(seen->outward[0], tb_sub(point, vertices[0])) <= 0) &
-           (tb_dot(seen->outward[1], tb_sub(point, vertices[1])) <= 0) &
-           (tb_dot(seen->outward[2], tb_sub(point, vertices[2])) <= 0);
+static inline tb_quad3 lanes_of(tb_vec3 a, tb_vec3 b, tb_vec3 c) {
+    return (tb_quad3){{a.x, b.x, c.x, a.x}, {a.y, b.y, c.y, a.y}, {a.z, b.z, c.z, a.z}};
 }
 
-// Whether the edge or corner that leads along `normal` belongs to a ridge.
-static bool is_on_ridge(const tb_couple *couple, const view *seen, tb_vec3 normal) {
-    unsigned ridges = tb_dot(normal, seen->face.normal) < BEHIND ? seen->ridges_behind : seen->ridges;
+static inline void find_edges(view *seen) {
+    const tb_vec3 *vertices = seen->couple->a->triangle->vertices;
+    tb_vec3 front = seen->couple->a->plane.normal;
+    seen->starts = lanes_of(vertices[0], vertices[1], vertices[2]);
+    tb_quad3 span = tb_quad3_sub(lanes_of(vertices[1], vertices[2], vertices[0]), seen->starts);
+    tb_quad length = tb_quad_sqrt(tb_quad_max(tb_quad3_dot(span, span), tb_quad_splat(1e-30f)));
+    seen->outward = tb_quad3_scale(tb_quad3_cross(span, tb_quad3_splat(front)), 1 / length);
+    seen->rounding = length * (4 * FLT_EPSILON);
+}
+
+static inline tb_quad beyond_edges(const view *seen, tb_vec3 point) {
+    return tb_quad3_dot(seen->outward, tb_quad3_sub(tb_quad3_splat(point), seen->starts));
+}
+
+// A bit for each edge that the point is outside of.
+static inline unsigned edges_passed(const view *seen, tb_vec3 point) {
+    tb_quad beyond = beyond_edges(seen, point) - seen->rounding;
+    unsigned far = tb_quad_bits(beyond > SEAM_REACH * seen->couple->b->radius);
+    return (far | (tb_quad_bits(beyond > 0) & seen->ridges)) & 7;
+}
+
+// Whether b, `share` of the way along, at most clips the space over the triangle. A neighbour then bears it, or it is
+// sliding off.
+static bool is_at_rim(const view *seen, float share) {
+    const tb_couple *couple = seen->couple;
+    tb_quad bound = tb_quad_min(beyond_edges(seen, seen->center) - couple->b->inner_radius,
+                                beyond_edges(seen, seen->face.on_b) - couple->b->radius);
+    bound += tb_quad3_dot(seen->outward, tb_quad3_splat(couple->travel)) * share;
+    for (unsigned edges = tb_quad_bits(bound > -tb_couple_graze(couple)) & 7; edges; edges &= edges - 1) {
+        int edge = __builtin_ctz(edges);
+        tb_vec3 outward = tb_quad3_get(&seen->outward, edge);
+        tb_vec3 offset = tb_sub(tb_couple_lowest(couple, outward), couple->a->triangle->vertices[edge]);
+        float closing = tb_couple_closing(couple, outward);
+        if (tb_couple_skims(couple, tb_dot(outward, offset) - couple->b->radius - share * closing,
+                            (1 - share) * closing)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether the surface has this normal: it is about the triangle's, or the edge or corner that leads is on a ridge.
+static bool is_surface_normal(const view *seen, tb_vec3 normal) {
+    const tb_couple *couple = seen->couple;
+    float cosine = tb_dot(normal, seen->face.normal);
+    if (cosine > ALIGNED) {
+        return true;
+    }
+    unsigned ridges = cosine < BEHIND ? seen->ridges_behind : seen->ridges;
     const tb_vec3 *vertices = couple->a->triangle->vertices;
     int corner = tb_convex_support(couple->a, normal);
     int previous = (corner + 2) % 3;
@@ -41,28 +95,65 @@ static tb_parting face_parting(const tb_couple *couple, tb_vec3 normal) {
     return (tb_parting){normal, tb_dot(normal, tb_sub(on_b, couple->a->triangle->vertices[0])), on_b, false};
 }
 
+// Looks for a gap out of reach by turning a plane about an edge that b's lowest point has passed: Gilbert's walk in the
+// two dimensions across the edge, at a fraction of the cost of a full search. Returns 0 if it finds none.
+static float clearance_over_edge(const view *seen, int edge) {
+    const tb_couple *couple = seen->couple;
+    tb_vec3 start = tb_quad3_get(&seen->starts, edge);
+    tb_vec3 outward = tb_quad3_get(&seen->outward, edge);
+    tb_vec3 up = seen->face.normal;
+    tb_vec3 offset = tb_sub(seen->face.on_b, start);
+    tb_vec3 kept = {tb_dot(offset, outward), tb_dot(offset, up) + couple->b->radius, 0};
+    offset = tb_sub(seen->center, start);
+    tb_vec3 next = {tb_dot(offset, outward), tb_dot(offset, up), 0};
+    for (int step = 0; step < EDGE_STEPS; step++) {
+        tb_vec3 span = tb_sub(next, kept);
+        tb_vec3 nearest = tb_add_scaled(kept, span, tb_nearest_share(kept, span, tb_splat(0)));
+        float distance = tb_length(nearest);
+        if (nearest.x < 0 || distance <= couple->margin + couple->b->radius) {
+            return 0;
+        }
+        tb_vec3 normal = tb_scale(tb_add_scaled(tb_scale(outward, nearest.x), up, nearest.y), 1 / distance);
+        offset = tb_sub(tb_couple_lowest(couple, normal), start);
+        float separation = tb_dot(normal, offset) - couple->b->radius;
+        if (!tb_couple_reaches(couple, normal, separation)) {
+            return separation;
+        }
+        kept = nearest;
+        next = tb_v3(tb_dot(offset, outward), tb_dot(offset, up), 0);
+    }
+    return 0;
+}
+
 // The slow way, for a piece that is near a ridge or is sunk.
-static float touch_by_search(const tb_couple *couple, view *seen, bool is_at_rim, tb_patch *patch) {
+static float touch_by_search(view *seen, tb_patch *patch) {
+    const tb_couple *couple = seen->couple;
+    unsigned passed = edges_passed(seen, seen->face.on_b);
+    for (unsigned edges = couple->b->core == TB_CORE_POINT ? 0 : passed; edges; edges &= edges - 1) {
+        float clearance = clearance_over_edge(seen, __builtin_ctz(edges));
+        if (clearance > 0) {
+            return clearance;
+        }
+    }
     tb_parting parting = tb_find_parting(couple);
     float gap = parting.separation;
-    tb_couple later;
-    float share;
     if (!tb_couple_reaches(couple, parting.normal, gap)) {
         return gap;
     }
 
     // A piece that is cut by the triangle, with its centre or its lowest point over it, is sunk in the surface.
-    bool is_under = gap < 0 && (lies_over(couple, seen, seen->face.on_b) ||
-                                lies_over(couple, seen, tb_couple_place(couple, couple->b->center)));
+    bool is_sunk = gap < 0 && (!passed || !edges_passed(seen, seen->center));
     if (gap < -2 * tb_couple_graze(couple)) {
         // A leaning piece may hook under a rim, but must not be pulled through the surface.
-        seen->ridges_behind &= is_under ? 0 : seen->ridges;
+        seen->ridges_behind &= is_sunk ? 0 : seen->ridges;
     }
-    if (gap > 0 || is_on_ridge(couple, seen, parting.normal)) {
+    if (gap > 0 || is_surface_normal(seen, parting.normal)) {
+        tb_couple later;
+        float share;
         if (!tb_anticipate(couple, &parting, &later, &share)) {
             return gap;
         }
-        if (tb_dot(parting.normal, seen->face.normal) > ALIGNED || is_on_ridge(couple, seen, parting.normal)) {
+        if (is_surface_normal(seen, parting.normal)) {
             tb_clip_faces(&later, &parting, patch);
             tb_patch_rewind(patch, couple, share);
             return gap;
@@ -70,11 +161,9 @@ static float touch_by_search(const tb_couple *couple, view *seen, bool is_at_rim
     }
 
     // Where the plane cuts far deeper than the triangle does, the piece is resting on some neighbour.
-    if (is_under || (!is_at_rim && seen->face.separation > 2 * tb_minf(gap, 0) - tb_couple_graze(couple))) {
-        parting = seen->face;
-        parting.has_point = lies_over(couple, seen, parting.on_b) ||
-                            (couple->b->core == TB_CORE_POINT && gap < parting.separation + 1e-4f * couple->size);
-        tb_clip_faces(couple, &parting, patch);
+    if (is_sunk || (seen->face.separation > 2 * tb_minf(gap, 0) - tb_couple_graze(couple) && !is_at_rim(seen, 0))) {
+        seen->face.has_point = !passed;
+        tb_clip_faces(couple, &seen->face, patch);
     }
     return gap;
 }
@@ -83,47 +172,40 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     patch->count = 0;
     const tb_triangle *triangle = couple->a->triangle;
     tb_vec3 front = couple->a->plane.normal;
-    bool is_front = tb_dot(front, tb_sub(tb_couple_place(couple, couple->b->center), triangle->vertices[0])) >= 0;
     view seen;
+    seen.couple = couple;
+    seen.center = tb_couple_place(couple, couple->b->center);
+    bool is_front = tb_dot(front, tb_sub(seen.center, triangle->vertices[0])) >= 0;
     seen.face = face_parting(couple, is_front ? front : tb_negate(front));
-    seen.ridges = is_front ? triangle->front_ridges : triangle->back_ridges;
-    seen.ridges_behind = is_front ? triangle->back_ridges : triangle->front_ridges;
     float height = seen.face.separation;
     if (!tb_couple_reaches(couple, seen.face.normal, height)) {
         return height;
     }
+    seen.ridges = is_front ? triangle->front_ridges : triangle->back_ridges;
+    seen.ridges_behind = is_front ? triangle->back_ridges : triangle->front_ridges;
+    find_edges(&seen);
 
     // What lies over the triangle is judged where b comes down on its plane.
     float closing = tb_couple_closing(couple, seen.face.normal);
     float share = height > 0 && closing > height ? height / closing : 0;
-    tb_couple landed = tb_couple_advance(couple, share);
     tb_parting face = seen.face;
     face.on_b = tb_add_scaled(face.on_b, couple->travel, share);
     face.separation -= share * closing;
-    for (int edge = 0; edge < 3; edge++) {
-        seen.outward[edge] = tb_cross(tb_sub(triangle->vertices[(edge + 1) % 3], triangle->vertices[edge]), front);
-    }
-    face.has_point = lies_over(couple, &seen, face.on_b);
+    unsigned passed = edges_passed(&seen, face.on_b);
+    face.has_point = !passed;
 
-    bool is_at_rim = false;
-    for (int edge = 0; edge < 3; edge++) {
-        tb_vec3 outward = tb_normalize(seen.outward[edge]);
-        float beyond =
-            tb_dot(outward, tb_sub(tb_couple_lowest(couple, outward), triangle->vertices[edge])) - couple->b->radius;
-        if (!tb_couple_reaches(couple, outward, beyond)) {
-            return beyond;
-        }
-        is_at_rim |= tb_couple_skims(&landed, outward, beyond - share * tb_couple_closing(couple, outward));
+    // The triangle is nearest to b at one of the edges that b's lowest point has passed, if there are any.
+    if (height < -tb_couple_graze(couple) || (passed & seen.ridges)) {
+        return tb_maxf(touch_by_search(&seen, patch), height);
     }
-
-    // A ball has one point, which must not be lost in the crack of rounding between two triangles.
-    bool is_flat = seen.ridges == 0 && couple->b->radius == 0;
-    if (height < -tb_couple_graze(couple) || !(is_flat || (face.has_point && !is_at_rim))) {
-        return tb_maxf(touch_by_search(couple, &seen, is_at_rim, patch), height);
+    if (passed && couple->b->core == TB_CORE_POINT) {
+        return height;
     }
-    if (!is_at_rim) {
-        tb_clip_faces(&landed, &face, patch);
-        tb_patch_rewind(patch, couple, share);
+    if (is_at_rim(&seen, share)) {
+        return face.has_point ? tb_maxf(touch_by_search(&seen, patch), height) : height;
     }
+    tb_couple landed = tb_couple_advance(couple, share);
+    tb_clip_faces(&landed, &face, patch);
+    tb_patch_rewind(patch, couple, share);
     return height;
 }

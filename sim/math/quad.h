@@ -36,6 +36,18 @@ static inline void tb_quad3_set(tb_quad3 *v, int lane, tb_vec3 value) {
     v->z[lane] = value.z;
 }
 
+static inline tb_quad3 tb_quad3_sub(tb_quad3 a, tb_quad3 b) {
+    return (tb_quad3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline tb_quad3 tb_quad3_scale(tb_quad3 v, tb_quad factor) {
+    return (tb_quad3){v.x * factor, v.y * factor, v.z * factor};
+}
+
+static inline tb_quad3 tb_quad3_cross(tb_quad3 a, tb_quad3 b) {
+    return (tb_quad3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
 static inline tb_quad tb_quad3_dot(tb_quad3 a, tb_quad3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
@@ -58,6 +70,18 @@ static inline tb_quad tb_quad_max(tb_quad a, tb_quad b) {
 #else
     return tb_quad_select(a > b, a, b);
 #endif
+}
+
+static inline tb_quad tb_quad_sqrt(tb_quad v) {
+#if defined(__SSE2__)
+    return _mm_sqrt_ps(v);
+#else
+    return (tb_quad){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
+#endif
+}
+
+static inline tb_quad tb_quad_abs(tb_quad v) {
+    return (tb_quad)((tb_quad_mask)v & INT32_MAX);
 }
 
 // Bit n is set where lane n is.

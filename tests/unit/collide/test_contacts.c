@@ -184,6 +184,12 @@ static void a_ridge_and_a_valley_both_hold_a_body_up(void **state) {
     check_rests(&contacts, 2, -0.001f, 1e-5f);
     contacts = collide(ridge, body(sphere(0.4f)), at(0, 0.399f, 0.25f), still);
     check_rests(&contacts, 1, -0.001f, 1e-5f);
+    const tb_compound *crest = body(grid(8, 1, -0.02f)); // too gentle to be a ridge
+    contacts = collide(crest, body(box(2, 0.4f, 0.4f)), at(0.1f, 0.399f, 0.1f), still);
+    assert_vec3_near(contacts.manifolds[0].normal, up, 1e-4);
+    assert_near(deepest(&contacts), -0.001, 1e-5);
+    contacts = collide(crest, body(sphere(0.4f)), at(0, 0.399f, 0.25f), still);
+    assert_near(deepest(&contacts), -0.001, 1e-4);
     contacts = collide(body(grid(8, 0.5f, 0.75f)), body(sphere(0.4f)), at(0, 0.5f, 0.1f), still);
     assert_int_equal(contacts.count, 2);
     assert_vec3_near(tb_add(contacts.manifolds[0].normal, contacts.manifolds[1].normal), tb_v3(0, 1.6f, 0), 1e-5);
