@@ -114,7 +114,7 @@ bool tb_shape_outline(const tb_shape *shape, uint32_t segments, tb_arena *arena,
         [TB_SPHERE] = add_sphere, [TB_CAPSULE] = add_capsule, [TB_BOX] = add_box,
         [TB_HULL] = add_hull,     [TB_MESH] = add_mesh,
     };
-    *surface = (tb_outline){0};
+    *outline = (tb_outline){0};
     builder out = {outline, arena, segments, false};
     if (outliners[shape->kind]) {
         outliners[shape->kind](&out, shape);
