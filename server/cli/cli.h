@@ -16,4 +16,6 @@ int tb_exit_failed(const tb_error *error);
 int tb_exit_usage(const char *subcommand, const tb_error *error);
 
 // Each subcommand takes its own name as `argv[0]`, and returns the exit code.
+int tb_run_main(int argc, char **argv);
+int tb_cook_main(int argc, char **argv);
 int tb_watch_main(int argc, char **argv);

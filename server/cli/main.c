@@ -16,6 +16,8 @@ typedef struct subcommand {
 static int help_main(int argc, char **argv);
 
 static const subcommand subcommands[] = {
+    {"run", tb_run_main, "step a scene as fast as it can, with no network"},
+    {"cook", tb_cook_main, "generate collision for a scene"},
     {"watch", tb_watch_main, "subscribe to a world and print its bodies as they move"},
     {"help", help_main, "show this help, or that of a command"},
 };

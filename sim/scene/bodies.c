@@ -119,7 +119,7 @@ bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t remov
     return tb_world_reserve(simulation->world, additions, 0, error);
 }
 
-void tb_add_body(tb_simulation *simulation, tb_body_record *record) {
+void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record) {
     tb_body_options options = tb_options_of(record);
     tb_body_id id = tb_body_create(simulation->world, &options, NULL);
     assert(id != 0);

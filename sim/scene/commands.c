@@ -65,7 +65,7 @@ static bool check_create_body(tb_batch *batch, const tb_msg_Command *command, tb
 static void create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
                         tb_msg_CommandResult *result) {
     (void)command;
-    tb_add_body(batch->simulation, batch->created.items[batch->added_count++]);
+    tb_add_prepared_body(batch->simulation, batch->created.items[batch->added_count++]);
     *result = (tb_msg_CommandResult){.has_body_id = true, .body_id = plan->body};
 }
 

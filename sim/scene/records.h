@@ -67,7 +67,7 @@ void tb_free_body(tb_simulation *simulation, tb_body_record *record);
 bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t removals, tb_error *error);
 
 // Takes a prepared record whose name is free, and gives it the next id.
-void tb_add_body(tb_simulation *simulation, tb_body_record *record);
+void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record);
 void tb_remove_body(tb_simulation *simulation, tb_body_id id);
 
 // Frees a slot's record. Slots keep their places until tb_close_gaps.

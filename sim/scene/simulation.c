@@ -23,7 +23,7 @@ static bool add_body(tb_simulation *simulation, const tb_msg_Body *body, tb_erro
     }
     tb_body_record *record = tb_prepare_body(simulation, body, error);
     if (record) {
-        tb_add_body(simulation, record);
+        tb_add_prepared_body(simulation, record);
     }
     return record != NULL;
 }
