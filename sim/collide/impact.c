@@ -1,6 +1,11 @@
 // The safety net after the solver: how far a body may move before it is too deep in another.
 #include "sim/collide/couples.h"
 
+typedef struct sweep {
+    float depth;
+    float earliest;
+} sweep;
+
 // Whether the centre of the moving piece, now outside the other, would reach it.
 static bool center_passes(const tb_couple *couple, bool is_swapped) {
     bool is_solid = couple->a->inner_radius > 0;
@@ -23,10 +28,10 @@ static bool is_sunk_in_plane(const tb_couple *couple, float depth) {
 }
 
 static float shorten(void *context, const tb_couple *couple, const tb_couple_source *source) {
-    float *earliest = context;
+    sweep *state = context;
 
     // Thin pieces would pass through each other without ever being as deep as the margin.
-    float depth = couple->margin;
+    float depth = state->depth;
     if (couple->a->core != TB_CORE_PLANE) {
         depth = tb_minf(depth, 0.9f * (couple->a->inner_radius + couple->b->inner_radius));
     }
@@ -37,17 +42,19 @@ static float shorten(void *context, const tb_couple *couple, const tb_couple_sou
         is_deep = parting.separation <= tolerance - depth;
         float share;
         if (!is_deep && tb_cast(couple, -depth, tolerance, &share, &parting)) {
-            *earliest = tb_minf(*earliest, share);
+            state->earliest = tb_minf(state->earliest, share);
         }
     }
     if (is_deep && center_passes(couple, source->is_swapped)) {
-        *earliest = 0;
+        state->earliest = 0;
     }
     return 0;
 }
 
 float tb_time_of_impact(const tb_pair *pair) {
-    float earliest = 1;
-    tb_visit_couples(pair, NULL, shorten, &earliest);
-    return earliest;
+    sweep state = {pair->margin, 1};
+    tb_pair touching = *pair;
+    touching.margin = 0;
+    tb_visit_couples(&touching, NULL, shorten, &state);
+    return state.earliest;
 }

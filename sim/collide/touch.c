@@ -80,6 +80,14 @@ static bool has_faces(const tb_convex *convex) {
     return convex->core >= TB_CORE_BOX;
 }
 
+// Whether the balls inside the pieces overlap too much, across the normal, for a face to come between them.
+static bool is_head_on(const tb_couple *couple, tb_vec3 normal) {
+    tb_vec3 offset = tb_sub(tb_couple_place(couple, couple->b->center), couple->a->center);
+    float along = tb_dot(offset, normal);
+    float room = couple->a->inner_radius + couple->b->inner_radius - tb_couple_graze(couple) - ACROSS * fabsf(along);
+    return room > 0 && tb_length_squared(offset) - along * along < room * room;
+}
+
 // Flush neighbours form one surface, but each has sides of its own, which a body on that surface would run into.
 static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     if (!has_faces(couple->a)) {
@@ -87,6 +95,9 @@ static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     }
     bool is_arriving = tb_couple_closing(couple, parting->normal) > tb_maxf(parting->separation, 0) + NOTICEABLE &&
                        tb_length_squared(couple->travel) > TB_SLOP * TB_SLOP;
+    if (!is_arriving && is_head_on(couple, parting->normal)) {
+        return KEEP;
+    }
     review state = {couple, parting->normal, is_arriving ? 0.99999f : ACROSS, KEEP, parting->normal};
     review_faces(&state, tb_add_scaled(parting->on_b, parting->normal, -parting->separation));
     if (state.result == KEEP && has_faces(couple->b)) {
