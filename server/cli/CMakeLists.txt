@@ -2,9 +2,11 @@ add_executable(tumble
     cook.c
     files.c
     flags.c
+    import_upload.c
     main.c
     offline.c
     run.c
+    serve.c
     setup.c
     watch.c
 )
@@ -12,7 +14,9 @@ target_link_libraries(tumble PRIVATE
     tumble_base
     tumble_client
     tumble_cook
+    tumble_net
     tumble_scene
+    tumble_viewer
 )
 target_compile_definitions(tumble PRIVATE TUMBLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(tumble PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,6 +1,7 @@
 // The `tumble` program: picks a subcommand and hands over.
 #include "server/cli/cli.h"
 
+#include "server/host/envelope.h"
 #include "sim/base/nearest.h"
 
 #include <errno.h>
@@ -16,10 +17,12 @@ typedef struct subcommand {
 static int help_main(int argc, char **argv);
 
 static const subcommand subcommands[] = {
+    {"serve", tb_serve_main, "host worlds over HTTP, WebSocket and TCP"},
     {"run", tb_run_main, "step a scene as fast as it can, with no network"},
     {"cook", tb_cook_main, "generate collision for a scene"},
     {"watch", tb_watch_main, "subscribe to a world and print its bodies as they move"},
     {"help", help_main, "show this help, or that of a command"},
+    {TB_IMPORTER_COMMAND, tb_import_upload_main, NULL},
 };
 
 static const subcommand *const subcommands_end = subcommands + sizeof subcommands / sizeof subcommands[0];

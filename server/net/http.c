@@ -28,7 +28,7 @@ typedef enum phase {
 } phase;
 
 typedef struct http {
-    tb_connection *connection;
+    tb_peer *peer;
     llhttp_t parser;
     phase phase;
     tb_http_head head;
@@ -64,17 +64,17 @@ static int break_off(http *self, int status, const tb_error *cause) {
     response.status = status;
     response.is_kept_alive = false;
     log_request(self, cause->message);
-    tb_send_error_response(self->connection, response, cause);
+    tb_send_error_response(self->peer, response, cause);
     return STOP;
 }
 
 static void respond(http *self) {
     const tb_request *request = self->request;
     tb_response *response = &self->plan.response;
-    response->is_kept_alive &= !self->connection->site->is_stopping;
+    response->is_kept_alive &= !self->peer->site->is_stopping;
     if (request->error.code != TB_OK) {
         log_request(self, request->error.message);
-        tb_send_error_response(self->connection, *response, &request->error);
+        tb_send_error_response(self->peer, *response, &request->error);
     } else {
         if (request->reply) {
             response->status = request->created ? TB_HTTP_CREATED : TB_HTTP_OK;
@@ -82,16 +82,16 @@ static void respond(http *self) {
             response->body = (tb_bytes){request->reply->data, request->reply->size};
         }
         log_request(self, "done");
-        tb_send_response(self->connection, response);
+        tb_send_response(self->peer, response);
     }
     forget_request(self);
-    tb_connection_set_deadline(self->connection, TB_LIMIT_IDLE_SECONDS);
-    tb_connection_resume(self->connection);
+    tb_peer_set_deadline(self->peer, TB_LIMIT_IDLE_SECONDS);
+    tb_peer_resume(self->peer);
 }
 
 static void ask_host(http *self) {
     self->phase = ASKING_HOST;
-    tb_host_submit(self->connection->site->host, self->request);
+    tb_host_submit(self->peer->site->host, self->request);
 }
 
 static void take_back(tb_request *request) {
@@ -115,20 +115,20 @@ static void act_on_request(http *self) {
     tb_request *request = self->request;
     tb_bytes body = tb_buffer_view(&request->body);
     pb_size_t kind = request->message.which_request;
-    tb_connection_set_deadline(self->connection, INFINITY);
+    tb_peer_set_deadline(self->peer, INFINITY);
     if (request->error.code != TB_OK || self->plan.action == TB_ACTION_RESPOND) {
         respond(self);
     } else if (self->plan.action == TB_ACTION_UPGRADE) {
         log_request(self, "now a WebSocket");
-        if (tb_speak_websocket(self->connection, &self->head, &self->plan.session)) {
+        if (tb_speak_websocket(self->peer, &self->head, &self->plan.session)) {
             destroy(self);
         } else {
-            tb_connection_drop(self->connection);
+            tb_peer_drop(self->peer);
         }
     } else if (kind == tb_msg_ClientMessage_commands_tag ||
                (kind == tb_msg_ClientMessage_step_world_tag && !is_blank(body))) {
         self->phase = DECODING;
-        tb_request_decode(request, &self->connection->site->facilities->workers);
+        tb_request_decode(request, &self->peer->site->facilities->workers);
     } else {
         if (kind == tb_msg_ClientMessage_put_world_tag) {
             request->message.request.put_world.file = body;
@@ -140,8 +140,8 @@ static void act_on_request(http *self) {
 static int begin_request(llhttp_t *parser) {
     http *self = parser->data;
     self->phase = READING_HEAD;
-    tb_connection_set_deadline(self->connection, TB_LIMIT_OPENING_SECONDS);
-    self->request = tb_request_create(&self->connection->site->facilities->metrics.buffered_bytes, take_back, self);
+    tb_peer_set_deadline(self->peer, TB_LIMIT_OPENING_SECONDS);
+    self->request = tb_request_create(&self->peer->site->facilities->metrics.buffered_bytes, take_back, self);
     return self->request ? GO_ON : break_off(self, 0, &(tb_error){TB_UNAVAILABLE, "out of memory"});
 }
 
@@ -196,7 +196,7 @@ static int end_head(llhttp_t *parser) {
     if (is_current && !tb_http_header(&self->head, "Host")) {
         tb_error_set(error, TB_INVALID, "the request has no Host header");
     } else {
-        tb_route(self->connection->site, &self->head, self->request, &self->plan);
+        tb_route(self->peer->site, &self->head, self->request, &self->plan);
     }
     bool is_waiting = is_current && tb_http_header_lists(&self->head, "Expect", "100-continue");
     if (!check_body_size(self, parser->content_length) || (is_waiting && error->code != TB_OK)) {
@@ -204,9 +204,9 @@ static int end_head(llhttp_t *parser) {
     }
     if (is_waiting) {
         static const uint8_t go_ahead[] = "HTTP/1.1 100 Continue\r\n\r\n";
-        tb_connection_send(self->connection, (tb_bytes){go_ahead, sizeof go_ahead - 1}, (tb_bytes){0}, NULL);
+        tb_peer_send(self->peer, (tb_bytes){go_ahead, sizeof go_ahead - 1}, (tb_bytes){0}, NULL);
     }
-    tb_connection_set_deadline(self->connection, TB_LIMIT_SILENCE_SECONDS);
+    tb_peer_set_deadline(self->peer, TB_LIMIT_SILENCE_SECONDS);
     return GO_ON;
 }
 
@@ -214,7 +214,7 @@ static int add_to_body(llhttp_t *parser, const char *data, size_t size) {
     http *self = parser->data;
     tb_request *request = self->request;
     self->body_size += size;
-    tb_connection_note_progress(self->connection, size);
+    tb_peer_note_progress(self->peer, size);
     bool is_wanted = self->plan.body_limit && request->error.code == TB_OK;
     if (!check_body_size(self, self->body_size) ||
         (is_wanted && !tb_buffer_append(&request->body, (tb_bytes){(const uint8_t *)data, size}, &request->error))) {
@@ -235,7 +235,7 @@ static bool owes_reply(void *state) {
 
 static size_t receive(void *state, tb_bytes input) {
     http *self = state;
-    if (owes_reply(self) || (self->phase == BETWEEN_REQUESTS && tb_connection_is_congested(self->connection))) {
+    if (owes_reply(self) || (self->phase == BETWEEN_REQUESTS && tb_peer_is_congested(self->peer))) {
         return 0;
     }
     llhttp_errno_t outcome = llhttp_execute(&self->parser, (const char *)input.data, input.size);
@@ -245,7 +245,7 @@ static size_t receive(void *state, tb_bytes input) {
         act_on_request(self);
         return taken;
     }
-    if (outcome != HPE_OK && !self->connection->is_finished) {
+    if (outcome != HPE_OK && !self->peer->is_finished) {
         tb_error cause;
         tb_error_set(&cause, TB_INVALID, "the request is not valid HTTP/1.1: %s",
                      llhttp_get_error_reason(&self->parser));
@@ -259,8 +259,8 @@ static void end(void *state, const tb_error *cause) {
     if (cause) {
         break_off(self, 0, cause);
     } else if (self->phase == BETWEEN_REQUESTS) {
-        tb_connection_finish(self->connection);
-    } else if (self->connection->site->is_stopping) {
+        tb_peer_finish(self->peer);
+    } else if (self->peer->site->is_stopping) {
         break_off(self, 0, &(tb_error){TB_UNAVAILABLE, "the server is stopping"});
     } else {
         break_off(self, 0, &(tb_error){TB_INVALID, "the client closed the connection before the request was done"});
@@ -270,13 +270,13 @@ static void end(void *state, const tb_error *cause) {
 static void on_deadline(void *state) {
     http *self = state;
     if (self->phase == BETWEEN_REQUESTS) {
-        tb_connection_finish(self->connection);
+        tb_peer_finish(self->peer);
     } else {
         break_off(self, TB_HTTP_TIMEOUT, &(tb_error){TB_INVALID, "the request was arriving too slowly"});
     }
 }
 
-bool tb_speak_http(tb_connection *connection) {
+bool tb_speak_http(tb_peer *peer) {
     static const tb_protocol protocol = {receive, NULL, on_deadline, owes_reply, end, destroy};
     static const llhttp_settings_t callbacks = {
         .on_message_begin = begin_request,
@@ -294,10 +294,10 @@ bool tb_speak_http(tb_connection *connection) {
     if (!self) {
         return false;
     }
-    self->connection = connection;
+    self->peer = peer;
     llhttp_init(&self->parser, HTTP_REQUEST, &callbacks);
     self->parser.data = self;
-    connection->protocol = &protocol;
-    connection->state = self;
+    peer->protocol = &protocol;
+    peer->state = self;
     return true;
 }

@@ -38,7 +38,7 @@ static const status_row *find_status(int status, tb_code code) {
     return row;
 }
 
-void tb_send_response(tb_connection *connection, const tb_response *response) {
+void tb_send_response(tb_peer *peer, const tb_response *response) {
     const status_row *row = find_status(response->status, TB_OK);
     struct tm calendar;
     char date[32];
@@ -50,7 +50,7 @@ void tb_send_response(tb_connection *connection, const tb_response *response) {
     }
 
     // A browser never adds a bearer token by itself, so any page may try: only one that has the token gets anywhere.
-    const char *sharing = connection->site->access.needs_token ? "Access-Control-Allow-Origin: *\r\n" : "";
+    const char *sharing = peer->site->access.needs_token ? "Access-Control-Allow-Origin: *\r\n" : "";
     char head[1024];
     int size = snprintf(head, sizeof head,
                         "HTTP/1.1 %d %s\r\nDate: %s\r\n%sCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
@@ -58,25 +58,25 @@ void tb_send_response(tb_connection *connection, const tb_response *response) {
                         row->status, row->phrase, date, content, response->is_kept_alive ? "keep-alive" : "close",
                         sharing, row->headers, response->headers ? response->headers : "");
     if (size >= (int)sizeof head) {
-        tb_connection_drop(connection);
+        tb_peer_drop(peer);
         return;
     }
-    tb_connection_send(connection, (tb_bytes){(uint8_t *)head, (size_t)size},
-                       response->omits_body ? (tb_bytes){0} : response->body, response->holder);
-    connection->site->facilities->metrics.requests++;
+    tb_peer_send(peer, (tb_bytes){(uint8_t *)head, (size_t)size}, response->omits_body ? (tb_bytes){0} : response->body,
+                 response->holder);
+    peer->site->facilities->metrics.requests++;
     if (!response->is_kept_alive) {
-        tb_connection_finish(connection);
+        tb_peer_finish(peer);
     }
 }
 
-void tb_send_error_response(tb_connection *connection, tb_response response, const tb_error *error) {
+void tb_send_error_response(tb_peer *peer, tb_response response, const tb_error *error) {
     const status_row *row = find_status(response.status, error->code);
     const char *name = row->error_name ? row->error_name : tb_code_name(error->code);
     response.status = row->status;
     response.content_type = NULL;
     response.holder = tb_packet_error(0, name, error->message, TB_ENCODING_JSON);
     response.body = response.holder ? (tb_bytes){response.holder->data, response.holder->size} : (tb_bytes){0};
-    connection->site->facilities->metrics.refusals++;
-    tb_send_response(connection, &response);
+    peer->site->facilities->metrics.refusals++;
+    tb_send_response(peer, &response);
     tb_packet_release(response.holder);
 }

@@ -1,7 +1,7 @@
 // Writes HTTP responses.
 #pragma once
 
-#include "server/net/connection.h"
+#include "server/net/peer.h"
 
 // Those that no tb_code stands for.
 enum {
@@ -24,7 +24,7 @@ typedef struct tb_response {
     bool is_kept_alive; // otherwise the connection ends with it
 } tb_response;
 
-void tb_send_response(tb_connection *connection, const tb_response *response);
+void tb_send_response(tb_peer *peer, const tb_response *response);
 
 // Sends `error` in place of the response's body.
-void tb_send_error_response(tb_connection *connection, tb_response response, const tb_error *error);
+void tb_send_error_response(tb_peer *peer, tb_response response, const tb_error *error);

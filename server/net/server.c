@@ -15,7 +15,7 @@ typedef struct listener {
     uv_tcp_t socket;
     uv_timer_t retry;
     tb_site *site;
-    bool (*speak)(tb_connection *connection);
+    bool (*speak)(tb_peer *peer);
     int port;
 } listener;
 
@@ -28,7 +28,7 @@ struct tb_server {
 // libuv offers no other peer until this one is taken, so we keep trying.
 static void take_peer(uv_timer_t *retry) {
     listener *self = retry->data;
-    if (!tb_connection_accept(self->site, (uv_stream_t *)&self->socket, self->speak)) {
+    if (!tb_peer_accept(self->site, (uv_stream_t *)&self->socket, self->speak)) {
         tb_log(TB_LOG_ERROR, "cannot accept a connection: out of memory");
         uv_timer_start(retry, take_peer, RETRY_MILLISECONDS, 0);
     }
@@ -102,7 +102,7 @@ static bool open_ports(tb_server *server, const tb_server_options *options, tb_e
     return true;
 }
 
-static void init_listener(listener *self, tb_site *site, int port, bool (*speak)(tb_connection *)) {
+static void init_listener(listener *self, tb_site *site, int port, bool (*speak)(tb_peer *)) {
     *self = (listener){.site = site, .speak = speak, .port = port};
     uv_tcp_init(site->facilities->loop, &self->socket);
     uv_timer_init(site->facilities->loop, &self->retry);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static tb_metrics *metrics_of(const tb_session *session) {
-    return &session->connection->site->facilities->metrics;
+    return &session->peer->site->facilities->metrics;
 }
 
 // A NULL packet is one that memory ran out for, and a conversation with a gap in it cannot go on.
@@ -16,7 +16,7 @@ static void send_packet(void *context, tb_packet *packet) {
     if (packet) {
         session->transport->send(session, packet);
     } else {
-        tb_connection_drop(session->connection);
+        tb_peer_drop(session->peer);
     }
 }
 
@@ -30,7 +30,7 @@ static void send_error(tb_session *session, uint32_t request_id, const tb_error 
 }
 
 static void fail(tb_session *session, uint32_t request_id, const tb_error *cause) {
-    if (!session->connection->is_finished) {
+    if (!session->peer->is_finished) {
         send_error(session, request_id, cause);
         session->transport->close(session, cause);
     }
@@ -40,13 +40,13 @@ void tb_session_end(void *context, const tb_error *cause) {
     tb_session *session = context;
     if (cause) {
         fail(session, 0, cause);
-    } else if (!session->connection->is_finished) {
+    } else if (!session->peer->is_finished) {
         session->transport->close(session, NULL);
     }
 }
 
 static size_t count_unsent(void *session) {
-    return ((tb_session *)session)->connection->unsent_bytes;
+    return ((tb_session *)session)->peer->unsent_bytes;
 }
 
 // A world's own WebSocket ends with its world.
@@ -58,7 +58,7 @@ static void note_stream_end(void *context) {
 }
 
 static bool subscribe(tb_session *session, const char *name, tb_error *error) {
-    tb_hosted *world = tb_host_find(session->connection->site->host, name, error);
+    tb_hosted *world = tb_host_find(session->peer->site->host, name, error);
     return world && tb_subscribe(&session->subscriber, world, error);
 }
 
@@ -69,7 +69,7 @@ static tb_msg_ServerMessage welcome(void) {
 // Follows the first Welcome.
 static void admit(tb_session *session) {
     session->is_welcomed = true;
-    tb_connection_set_deadline(session->connection, INFINITY);
+    tb_peer_set_deadline(session->peer, INFINITY);
     tb_error error;
     if (session->options.world[0] && !subscribe(session, session->options.world, &error)) {
         fail(session, 0, &error);
@@ -83,7 +83,7 @@ static void greet(tb_session *session, tb_request *request) {
         tb_error_set(&request->error, TB_UNSUPPORTED, "protocol version 0 is not supported; this server speaks %d",
                      TB_PROTOCOL_VERSION);
     } else if (session->options.is_trusted ||
-               tb_access_check_token(&session->connection->site->access, hello->token, &request->error)) {
+               tb_access_check_token(&session->peer->site->access, hello->token, &request->error)) {
         session->options.is_trusted = true;
         tb_msg_ServerMessage reply = welcome();
         tb_request_set_reply(request, &reply);
@@ -108,7 +108,7 @@ static void submit(tb_session *session, tb_request *request) {
         tb_unsubscribe(&session->subscriber);
         tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
     } else {
-        tb_host_submit(session->connection->site->host, request);
+        tb_host_submit(session->peer->site->host, request);
     }
 }
 
@@ -144,14 +144,13 @@ static bool advance_once(tb_session *session) {
         answer_oldest(session);
         return true;
     }
-    if (next == session->pending.count || entries[next].request->lent ||
-        tb_connection_is_congested(session->connection)) {
+    if (next == session->pending.count || entries[next].request->lent || tb_peer_is_congested(session->peer)) {
         return false;
     }
     tb_pending *entry = &entries[next];
     if (entry->stage == TB_PENDING_RECEIVED) {
         entry->stage = TB_PENDING_DECODED;
-        tb_request_decode(entry->request, &session->connection->site->facilities->workers);
+        tb_request_decode(entry->request, &session->peer->site->facilities->workers);
         return true;
     }
     if (next > 0 && !(is_batch(entry) && is_batch(entry - 1))) {
@@ -170,7 +169,7 @@ static void advance(tb_session *session) {
         return;
     }
     session->is_advancing = true;
-    while (!session->connection->is_finished && advance_once(session)) {
+    while (!session->peer->is_finished && advance_once(session)) {
     }
     session->is_advancing = false;
 }
@@ -179,20 +178,20 @@ static void take_back(tb_request *request) {
     tb_session *session = request->owner;
     if (!session->is_advancing) {
         advance(session);
-        tb_connection_resume(session->connection);
+        tb_peer_resume(session->peer);
     }
 }
 
-void tb_session_open(tb_session *session, tb_connection *connection, const tb_transport *transport,
+void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,
                      const tb_session_options *options) {
     static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end};
     *session = (tb_session){
-        .connection = connection,
+        .peer = peer,
         .transport = transport,
         .options = *options,
         .subscriber = {.calls = &calls, .context = session, .encoding = options->encoding},
     };
-    tb_connection_set_deadline(connection, TB_LIMIT_OPENING_SECONDS);
+    tb_peer_set_deadline(peer, TB_LIMIT_OPENING_SECONDS);
     if (options->world[0] && options->is_trusted) {
         tb_error ignored;
         tb_msg_ServerMessage message = welcome();
@@ -213,28 +212,28 @@ void tb_session_release(tb_session *session) {
 }
 
 bool tb_session_wants_input(const tb_session *session) {
-    return !session->connection->is_finished && session->pending.count < TB_LIMIT_SESSION_REQUESTS &&
-           !tb_connection_is_congested(session->connection);
+    return !session->peer->is_finished && session->pending.count < TB_LIMIT_SESSION_REQUESTS &&
+           !tb_peer_is_congested(session->peer);
 }
 
 void tb_session_begin_message(tb_session *session, tb_encoding encoding) {
-    if (session->connection->is_finished) {
+    if (session->peer->is_finished) {
         return;
     }
     session->incoming = tb_request_create(&metrics_of(session)->buffered_bytes, take_back, session);
     if (!session->incoming) {
-        tb_connection_drop(session->connection);
+        tb_peer_drop(session->peer);
         return;
     }
     session->incoming->body_kind = encoding == TB_ENCODING_JSON ? TB_BODY_MESSAGE_JSON : TB_BODY_MESSAGE;
     session->incoming->encoding = session->options.encoding;
     if (session->is_welcomed) {
-        tb_connection_set_deadline(session->connection, TB_LIMIT_SILENCE_SECONDS);
+        tb_peer_set_deadline(session->peer, TB_LIMIT_SILENCE_SECONDS);
     }
 }
 
 void tb_session_announce(tb_session *session, uint64_t size) {
-    if (session->connection->is_finished) {
+    if (session->peer->is_finished) {
         return;
     }
     size_t limit = session->incoming->body_kind == TB_BODY_MESSAGE_JSON ? TB_LIMIT_JSON : TB_LIMIT_MESSAGE;
@@ -249,24 +248,24 @@ void tb_session_announce(tb_session *session, uint64_t size) {
 
 void tb_session_add_piece(tb_session *session, tb_bytes piece) {
     tb_error cause;
-    if (!session->connection->is_finished && !tb_buffer_append(&session->incoming->body, piece, &cause)) {
+    if (!session->peer->is_finished && !tb_buffer_append(&session->incoming->body, piece, &cause)) {
         fail(session, 0, &cause);
     } else if (session->is_welcomed) {
-        tb_connection_note_progress(session->connection, piece.size);
+        tb_peer_note_progress(session->peer, piece.size);
     }
 }
 
 void tb_session_end_message(tb_session *session) {
-    if (session->connection->is_finished) {
+    if (session->peer->is_finished) {
         return;
     }
     if (!tb_push(&session->pending, (tb_pending){session->incoming, TB_PENDING_RECEIVED})) {
-        tb_connection_drop(session->connection);
+        tb_peer_drop(session->peer);
         return;
     }
     session->incoming = NULL;
     if (session->is_welcomed) {
-        tb_connection_set_deadline(session->connection, INFINITY);
+        tb_peer_set_deadline(session->peer, INFINITY);
     }
     advance(session);
 }
@@ -274,7 +273,7 @@ void tb_session_end_message(tb_session *session) {
 void tb_session_on_sent(void *context) {
     tb_session *session = context;
     advance(session);
-    if (session->connection->unsent_bytes == 0) {
+    if (session->peer->unsent_bytes == 0) {
         tb_subscriber_drained(&session->subscriber);
     }
 }
@@ -288,7 +287,7 @@ void tb_session_on_deadline(void *context) {
         fail(session, 0, &(tb_error){TB_INVALID, "a message was arriving too slowly"});
     } else {
         // It is we who are not reading.
-        tb_connection_set_deadline(session->connection, TB_LIMIT_SILENCE_SECONDS);
+        tb_peer_set_deadline(session->peer, TB_LIMIT_SILENCE_SECONDS);
     }
 }
 

@@ -4,7 +4,7 @@
 // answered, except that batches of commands follow one another into their world's queue without waiting.
 #pragma once
 
-#include "server/net/connection.h"
+#include "server/net/peer.h"
 #include "server/stream/stream.h"
 
 typedef struct tb_session tb_session;
@@ -31,7 +31,7 @@ typedef struct tb_pending {
 
 // A transport's state starts with its session, so the functions here that take `void *` serve as its tb_protocol's.
 struct tb_session {
-    tb_connection *connection;
+    tb_peer *peer;
     const tb_transport *transport;
     tb_session_options options;
     bool is_welcomed;
@@ -41,7 +41,7 @@ struct tb_session {
     tb_subscriber subscriber;
 };
 
-void tb_session_open(tb_session *session, tb_connection *connection, const tb_transport *transport,
+void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,
                      const tb_session_options *options);
 void tb_session_release(tb_session *session);
 

@@ -13,12 +13,12 @@ typedef struct tcp_session {
 static void send_message(tb_session *session, tb_packet *packet) {
     uint8_t prefix[TB_FRAME_PREFIX_MOST];
     tb_bytes head = {prefix, tb_frame_prefix(packet->size, prefix)};
-    tb_connection_send(session->connection, head, (tb_bytes){packet->data, packet->size}, packet);
+    tb_peer_send(session->peer, head, (tb_bytes){packet->data, packet->size}, packet);
 }
 
 static void close_session(tb_session *session, const tb_error *cause) {
     (void)cause;
-    tb_connection_finish(session->connection);
+    tb_peer_finish(session->peer);
 }
 
 static void read_prefix_byte(tcp_session *self, const uint8_t *byte) {
@@ -84,7 +84,7 @@ static void destroy(void *state) {
     free(state);
 }
 
-bool tb_speak_tcp(tb_connection *connection) {
+bool tb_speak_tcp(tb_peer *peer) {
     static const tb_transport transport = {send_message, close_session};
     static const tb_protocol protocol = {
         receive, tb_session_on_sent, tb_session_on_deadline, tb_session_owes_reply, tb_session_end, destroy,
@@ -94,9 +94,9 @@ bool tb_speak_tcp(tb_connection *connection) {
         return false;
     }
     self->prefix.limit = TB_LIMIT_MESSAGE;
-    connection->protocol = &protocol;
-    connection->state = self;
-    tb_session_open(&self->session, connection, &transport,
-                    &(tb_session_options){.is_trusted = !connection->site->access.needs_token});
+    peer->protocol = &protocol;
+    peer->state = self;
+    tb_session_open(&self->session, peer, &transport,
+                    &(tb_session_options){.is_trusted = !peer->site->access.needs_token});
     return true;
 }

@@ -28,19 +28,18 @@ static void send_message(tb_session *session, tb_packet *packet) {
     for (size_t i = 0; i < length_bytes; i++) {
         head[2 + i] = (uint8_t)((uint64_t)packet->size >> (8 * (length_bytes - 1 - i)));
     }
-    tb_connection_send(session->connection, (tb_bytes){head, 2 + length_bytes}, (tb_bytes){packet->data, packet->size},
-                       packet);
+    tb_peer_send(session->peer, (tb_bytes){head, 2 + length_bytes}, (tb_bytes){packet->data, packet->size}, packet);
 }
 
 static void close_session(tb_session *session, const tb_error *cause) {
     websocket *self = (websocket *)session;
-    uint16_t status = session->connection->site->is_stopping ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
+    uint16_t status = session->peer->site->is_stopping ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
     if (cause) {
         status = cause->code == TB_TOO_LARGE ? WSLAY_CODE_MESSAGE_TOO_BIG : WSLAY_CODE_POLICY_VIOLATION;
     }
     wslay_event_queue_close(self->frames, status, NULL, 0);
     wslay_event_send(self->frames);
-    tb_connection_finish(session->connection);
+    tb_peer_finish(session->peer);
 }
 
 static ssize_t give_input(wslay_event_context_ptr frames, uint8_t *space, size_t size, int flags, void *state) {
@@ -59,7 +58,7 @@ static ssize_t give_input(wslay_event_context_ptr frames, uint8_t *space, size_t
 // Takes everything, so that a control frame is never left half sent with a data frame behind it.
 static ssize_t send_control(wslay_event_context_ptr frames, const uint8_t *data, size_t size, int flags, void *state) {
     (void)frames, (void)flags;
-    tb_connection_send(((tb_session *)state)->connection, (tb_bytes){data, size}, (tb_bytes){0}, NULL);
+    tb_peer_send(((tb_session *)state)->peer, (tb_bytes){data, size}, (tb_bytes){0}, NULL);
     return (ssize_t)size;
 }
 
@@ -97,9 +96,9 @@ static size_t receive(void *state, tb_bytes input) {
     websocket *self = state;
     self->input = input;
     if (wslay_event_recv(self->frames) < 0 || wslay_event_send(self->frames) < 0) {
-        tb_connection_drop(self->session.connection);
+        tb_peer_drop(self->session.peer);
     } else if (!wslay_event_get_read_enabled(self->frames)) {
-        tb_connection_finish(self->session.connection);
+        tb_peer_finish(self->session.peer);
     }
     return input.size - self->input.size;
 }
@@ -119,7 +118,7 @@ bool tb_is_websocket_handshake(const tb_http_head *head) {
            strlen(key) == KEY_LENGTH;
 }
 
-static void answer_handshake(tb_connection *connection, const char *key) {
+static void answer_handshake(tb_peer *peer, const char *key) {
     char text[256];
     int size = snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
     uint8_t digest[TB_SHA1_SIZE];
@@ -130,10 +129,10 @@ static void answer_handshake(tb_connection *connection, const char *key) {
                     "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
                     "Sec-WebSocket-Accept: %s\r\n\r\n",
                     proof);
-    tb_connection_send(connection, (tb_bytes){(uint8_t *)text, (size_t)size}, (tb_bytes){0}, NULL);
+    tb_peer_send(peer, (tb_bytes){(uint8_t *)text, (size_t)size}, (tb_bytes){0}, NULL);
 }
 
-bool tb_speak_websocket(tb_connection *connection, const tb_http_head *head, const tb_session_options *options) {
+bool tb_speak_websocket(tb_peer *peer, const tb_http_head *head, const tb_session_options *options) {
     static const tb_transport transport = {send_message, close_session};
     static const tb_protocol protocol = {
         receive, tb_session_on_sent, tb_session_on_deadline, tb_session_owes_reply, tb_session_end, destroy,
@@ -154,9 +153,9 @@ bool tb_speak_websocket(tb_connection *connection, const tb_http_head *head, con
     // The session gathers messages and limits their size.
     wslay_event_config_set_no_buffering(self->frames, true);
     wslay_event_config_set_max_recv_msg_length(self->frames, INT64_MAX);
-    answer_handshake(connection, tb_http_header(head, "Sec-WebSocket-Key"));
-    connection->protocol = &protocol;
-    connection->state = self;
-    tb_session_open(&self->session, connection, &transport, options);
+    answer_handshake(peer, tb_http_header(head, "Sec-WebSocket-Key"));
+    peer->protocol = &protocol;
+    peer->state = self;
+    tb_session_open(&self->session, peer, &transport, options);
     return true;
 }

@@ -9,4 +9,4 @@ bool tb_is_websocket_handshake(const tb_http_head *head);
 
 // Answers the handshake and takes the connection over, leaving its former state to the caller.
 // False, with nothing changed, when memory runs out.
-bool tb_speak_websocket(tb_connection *connection, const tb_http_head *head, const tb_session_options *options);
+bool tb_speak_websocket(tb_peer *peer, const tb_http_head *head, const tb_session_options *options);

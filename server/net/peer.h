@@ -6,7 +6,7 @@
 #include "server/net/access.h"
 #include "server/net/server.h"
 
-typedef struct tb_connection tb_connection;
+typedef struct tb_peer tb_peer;
 
 // What all of a server's connections share.
 typedef struct tb_site {
@@ -15,25 +15,25 @@ typedef struct tb_site {
     tb_access access;
     const tb_static_file *files;
     size_t file_count;
-    TB_ARRAY(tb_connection *) connections;
+    TB_ARRAY(tb_peer *) peers;
     uv_timer_t patrol; // looks for deadlines that have passed
     bool is_stopping;
     char read_space[64 * TB_KIB];
 } tb_site;
 
 typedef struct tb_protocol {
-    // Returns how many bytes it took. After taking none it is asked again at the next tb_connection_resume.
+    // Returns how many bytes it took. After taking none it is asked again at the next tb_peer_resume.
     size_t (*receive)(void *state, tb_bytes input);
     void (*on_sent)(void *state); // may be NULL
     void (*on_deadline)(void *state);
     bool (*owes_reply)(void *state);
 
-    // Says goodbye, with the cause if it is a failure, and calls tb_connection_finish.
+    // Says goodbye, with the cause if it is a failure, and calls tb_peer_finish.
     void (*end)(void *state, const tb_error *cause);
     void (*destroy)(void *state);
 } tb_protocol;
 
-struct tb_connection {
+struct tb_peer {
     tb_site *site;
     const tb_protocol *protocol;
     void *state;
@@ -53,27 +53,27 @@ struct tb_connection {
 
 // `speak` sets the new connection's protocol and state, or returns false when memory runs out.
 // False, with the peer left waiting, if there is no memory even to take it.
-bool tb_connection_accept(tb_site *site, uv_stream_t *listener, bool (*speak)(tb_connection *));
+bool tb_peer_accept(tb_site *site, uv_stream_t *listener, bool (*speak)(tb_peer *));
 
 // Sends a copy of `head`, then `body`, which is either static or lies in `holder`.
-void tb_connection_send(tb_connection *connection, tb_bytes head, tb_bytes body, tb_packet *holder);
+void tb_peer_send(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *holder);
 
 // Whether so much is unsent that no more requests should be taken.
-bool tb_connection_is_congested(const tb_connection *connection);
+bool tb_peer_is_congested(const tb_peer *peer);
 
 // Offers the protocol the input that it has not yet taken.
-void tb_connection_resume(tb_connection *connection);
+void tb_peer_resume(tb_peer *peer);
 
-void tb_connection_set_deadline(tb_connection *connection, double seconds_from_now);
+void tb_peer_set_deadline(tb_peer *peer, double seconds_from_now);
 
 // Moves the deadline on for `size` bytes of a body or message, at the slowest rate that we accept.
-void tb_connection_note_progress(tb_connection *connection, size_t size);
+void tb_peer_note_progress(tb_peer *peer, size_t size);
 
 // Closes once all has been sent.
-void tb_connection_finish(tb_connection *connection);
+void tb_peer_finish(tb_peer *peer);
 
 // Closes at once.
-void tb_connection_drop(tb_connection *connection);
+void tb_peer_drop(tb_peer *peer);
 
 // Ends every connection as soon as it is owed nothing.
 void tb_site_stop(tb_site *site);
