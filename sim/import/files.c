@@ -37,27 +37,13 @@ static bool read_data_uri(const char *uri, tb_arena *arena, tb_bytes *content, t
     if (!comma || comma - text < 7 || strncasecmp(comma - 7, ";base64", 7) != 0) {
         return tb_fail(error, TB_INVALID, "the data URI is not base64");
     }
-    // The bytes are shorter than their digits, so they can take their place.
-    uint8_t *bytes = (uint8_t *)text;
-    size_t size = 0;
-    uint32_t bits = 0;
-    int bit_count = 0;
-    for (const char *c = comma + 1; *c; c++) {
-        int digit = tb_base64_digit(*c);
-        if (digit < 0 && !strchr("= \t\r\n", *c)) {
-            return tb_fail(error, TB_INVALID, "the data URI holds '%c', which is not base64", *c);
-        }
-        if (digit >= 0) {
-            bits = (bits & 0xFF) << 6 | (uint32_t)digit;
-            bit_count += 6;
-        }
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            bytes[size++] = (uint8_t)(bits >> bit_count);
-        }
+    uint8_t *bytes = TB_NEW_RAW(arena, uint8_t, strlen(comma));
+    if (!bytes) {
+        return tb_fail_memory(error);
     }
-    *content = (tb_bytes){bytes, size};
-    return true;
+    content->data = bytes;
+    return tb_base64_read(comma + 1, bytes, &content->size) ||
+           tb_fail(error, TB_INVALID, "the data URI's base64 is damaged or cut short");
 }
 
 static bool read_descriptor(int file, const char *path, tb_arena *arena, tb_bytes *content, tb_error *error) {

@@ -16,8 +16,12 @@ static bool read_cooked(tb_reader *reader, tb_arena *arena, tb_msg_Scene *scene)
 // Where two could match the same content, the stricter comes first. A zip's scene is chosen in this order too.
 static const tb_format formats[] = {
     {"tumble", .matches_bytes = tb_is_cooked_file, .read_scene = read_cooked},
+    {"glb", .matches_bytes = tb_is_glb, .read_model = tb_read_gltf},
+    {"gltf", .matches_text = tb_is_gltf, .read_model = tb_read_gltf},
     {"json", .matches_text = is_json, .read_scene = tb_read_scene_json},
     {"ogex", .matches_text = tb_is_opengex, .read_model = tb_read_opengex},
+    {"fbx", .matches_bytes = tb_is_binary_fbx, .matches_text = tb_is_text_fbx, .read_model = tb_read_fbx},
+    {"dae", .matches_text = tb_is_collada, .read_model = tb_read_collada},
     {"obj", .matches_text = tb_is_obj, .read_model = tb_read_obj},
 };
 

@@ -31,3 +31,14 @@ bool tb_read_obj(tb_reader *reader, tb_model *model);
 
 bool tb_is_opengex(const char *text);
 bool tb_read_opengex(tb_reader *reader, tb_model *model);
+
+bool tb_is_glb(tb_bytes content);
+bool tb_is_gltf(const char *text);
+bool tb_read_gltf(tb_reader *reader, tb_model *model);
+
+bool tb_is_binary_fbx(tb_bytes content);
+bool tb_is_text_fbx(const char *text);
+bool tb_read_fbx(tb_reader *reader, tb_model *model);
+
+bool tb_is_collada(const char *text);
+bool tb_read_collada(tb_reader *reader, tb_model *model);

@@ -104,7 +104,6 @@ bool tb_import(const tb_import_source *source, const tb_msg_ImportOptions *optio
         .name = source->name && *source->name ? source->name : "upload",
         .content = source->content,
         .files = {.folder = source->folder},
-        .up = options->up,
         .scratch = &scratch,
         .warnings = warnings,
         .error = error,

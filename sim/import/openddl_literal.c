@@ -167,20 +167,6 @@ static const char *read_decimal(const char *c, double *number) {
     return length > 0 && !*end && !strchr("+-", digits[0]) ? c : NULL;
 }
 
-// An IEEE 754 number of 16, 32 or 64 bits.
-static double from_bit_pattern(uint64_t bits, int size) {
-    int fraction_bits = size == 16 ? 10 : size == 32 ? 23 : 52;
-    int largest_exponent = (1 << (size - 1 - fraction_bits)) - 1;
-    int exponent = (int)(bits >> fraction_bits) & largest_exponent;
-    uint64_t fraction = bits & ((UINT64_C(1) << fraction_bits) - 1);
-    if (exponent == largest_exponent) {
-        return NAN;
-    }
-    uint64_t significand = exponent ? fraction | UINT64_C(1) << fraction_bits : fraction;
-    double magnitude = ldexp((double)significand, (exponent ? exponent : 1) - largest_exponent / 2 - fraction_bits);
-    return bits >> (size - 1) ? -magnitude : magnitude;
-}
-
 static const char *read_magnitude(const char *c, tb_ddl_type type, double *number) {
     int prefix = c[0] == '0' ? c[1] | 0x20 : 0;
     unsigned bits_per_digit = (prefix == 'x') * 4U + (prefix == 'o') * 3U + (prefix == 'b');
@@ -192,7 +178,7 @@ static const char *read_magnitude(const char *c, tb_ddl_type type, double *numbe
     if (type.bits > 0 && type.bits < 64 && bits >> type.bits) {
         return NULL;
     }
-    *number = type.kind == TB_DDL_FLOAT && type.bits > 0 ? from_bit_pattern(bits, type.bits) : (double)bits;
+    *number = type.kind == TB_DDL_FLOAT && type.bits > 0 ? tb_float_from_bits(bits, type.bits) : (double)bits;
     return c;
 }
 

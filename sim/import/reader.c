@@ -2,6 +2,7 @@
 
 #include "sim/base/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -46,4 +47,22 @@ size_t tb_line_at(tb_bytes text, size_t offset) {
         line += text.data[i] == '\n' || lone_return;
     }
     return line;
+}
+
+bool tb_reader_keep(tb_reader *reader, const char *text, const char **copy) {
+    *copy = tb_arena_copy(reader->scratch, text, strlen(text));
+    return *copy || tb_fail_memory(reader->error);
+}
+
+double tb_float_from_bits(uint64_t bits, int size) {
+    int fraction_bits = size == 16 ? 10 : size == 32 ? 23 : 52;
+    int largest_exponent = (1 << (size - 1 - fraction_bits)) - 1;
+    int exponent = (int)(bits >> fraction_bits) & largest_exponent;
+    uint64_t fraction = bits & ((UINT64_C(1) << fraction_bits) - 1);
+    if (exponent == largest_exponent) {
+        return NAN;
+    }
+    uint64_t significand = exponent ? fraction | UINT64_C(1) << fraction_bits : fraction;
+    double magnitude = ldexp((double)significand, (exponent ? exponent : 1) - largest_exponent / 2 - fraction_bits);
+    return bits >> (size - 1) ? -magnitude : magnitude;
 }

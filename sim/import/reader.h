@@ -10,8 +10,7 @@ typedef struct tb_reader {
     const char *name; // for messages
     tb_bytes content;
     tb_files files;
-    tb_msg_ImportOptions_Up up; // what the user says of this file
-    tb_arena *scratch;          // freed when the import ends
+    tb_arena *scratch; // freed when the import ends
     tb_warnings warnings;
     tb_error *error;
     size_t error_line; // 0 if the error has none
@@ -28,6 +27,12 @@ void tb_reader_warn(const tb_reader *reader, const char *format, ...) TB_PRINTF(
 
 // The content as UTF-8, with no byte order mark and with a NUL after it.
 bool tb_reader_text(tb_reader *reader, tb_bytes *text);
+
+// A copy of some text that lasts until the import ends.
+bool tb_reader_keep(tb_reader *reader, const char *text, const char **copy);
+
+// An IEEE 754 number of 16, 32 or 64 bits. An infinity comes out as NaN.
+double tb_float_from_bits(uint64_t bits, int size);
 
 // The line that holds a byte of some text, counted from 1.
 size_t tb_line_at(tb_bytes text, size_t offset);

@@ -1,0 +1,193 @@
+// glTF 2.0 and GLB: the scene's tree of nodes. Animation, skinning and morph targets are not applied.
+#include "sim/import/gltf.h"
+
+#include "sim/import/formats.h"
+
+typedef struct visit {
+    uint32_t node;
+    uint32_t model_parent;
+} visit;
+
+typedef TB_ARRAY(visit) visit_stack;
+
+static tb_affine compose(const double translation[3], const double rotation[4], const double scale[3]) {
+    tb_affine turned = tb_affine_mul(tb_affine_rotation(rotation), tb_affine_scaling(scale));
+    return tb_affine_mul(tb_affine_translation(translation), turned);
+}
+
+static bool read_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local) {
+    double matrix[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
+    double translation[3] = {0, 0, 0};
+    double rotation[4] = {0, 0, 0, 1};
+    double scale[3] = {1, 1, 1};
+    bool done = tb_gltf_numbers(gltf, node, "matrix", 16, matrix) &&
+                tb_gltf_numbers(gltf, node, "translation", 3, translation) &&
+                tb_gltf_numbers(gltf, node, "rotation", 4, rotation) && tb_gltf_numbers(gltf, node, "scale", 3, scale);
+    *local = tb_gltf_member(node, "matrix") ? tb_affine_from_columns(matrix, 4) : compose(translation, rotation, scale);
+    return done;
+}
+
+// EXT_mesh_gpu_instancing: the newest node hands its mesh to a child for each instance.
+static bool add_instances(tb_gltf *gltf, const cJSON *attributes) {
+    static const struct {
+        const char *name;
+        size_t width;
+        double absent[4];
+    } parts[] = {{"TRANSLATION", 3, {0, 0, 0}}, {"ROTATION", 4, {0, 0, 0, 1}}, {"SCALE", 3, {1, 1, 1}}};
+    tb_gltf_values values[3] = {0};
+    size_t count = 0;
+    bool done = true;
+    for (size_t i = 0; done && i < 3; i++) {
+        const cJSON *accessor = tb_gltf_member(attributes, parts[i].name);
+        done = !accessor || tb_gltf_read_accessor(gltf, accessor, parts[i].width, &values[i]);
+        count = values[i].count > count ? values[i].count : count;
+    }
+    uint32_t parent = (uint32_t)gltf->model->nodes.count - 1;
+    tb_model_node original = gltf->model->nodes.items[parent];
+    gltf->model->nodes.items[parent].mesh = count > 0 ? TB_NONE : original.mesh;
+    for (size_t instance = 0; done && instance < count; instance++) {
+        const double *given[3];
+        for (size_t i = 0; i < 3; i++) {
+            given[i] = instance < values[i].count ? &values[i].numbers[instance * parts[i].width] : parts[i].absent;
+        }
+        tb_model_node *node = tb_model_add_node(gltf->reader, gltf->model, original.name, parent);
+        done = node != NULL;
+        if (done) {
+            node->local = compose(given[0], given[1], given[2]);
+            node->mesh = original.mesh;
+            node->color = original.color;
+        }
+    }
+    for (size_t i = 0; i < 3; i++) {
+        free(values[i].numbers);
+    }
+    return done;
+}
+
+static bool read_node(tb_gltf *gltf, visit next) {
+    const cJSON *source = gltf->nodes.items[next.node];
+    gltf->model_node_of[next.node] = (uint32_t)gltf->model->nodes.count;
+    tb_model_node *node = tb_model_add_node(gltf->reader, gltf->model, NULL, next.model_parent);
+    if (!node || !tb_reader_keep(gltf->reader, tb_gltf_text(source, "name", ""), &node->name) ||
+        !read_transform(gltf, source, &node->local)) {
+        return false;
+    }
+    const cJSON *reference = tb_gltf_member(source, "mesh");
+    uint32_t mesh = 0;
+    if (!reference) {
+        return true;
+    }
+    if (!tb_gltf_index(gltf, reference, &gltf->meshes, &mesh) || !tb_gltf_mesh(gltf, mesh, &node->mesh)) {
+        return false;
+    }
+    node->color = tb_gltf_mesh_color(gltf, mesh);
+    return add_instances(gltf, tb_gltf_member(tb_gltf_extension(source, "EXT_mesh_gpu_instancing"), "attributes"));
+}
+
+// Pushes the nodes that a member lists, so that the first of them is on top.
+static bool push_nodes(tb_gltf *gltf, const cJSON *owner, const char *key, uint32_t model_parent, visit_stack *stack) {
+    const cJSON *list = tb_gltf_member(owner, key);
+    if (list && !cJSON_IsArray(list)) {
+        return tb_refuse(gltf->reader, "%s must be an array", key);
+    }
+    size_t top = stack->count + (size_t)cJSON_GetArraySize(list);
+    if (!tb_reserve_in(gltf->reader->scratch, stack, top)) {
+        return tb_fail_memory(gltf->reader->error);
+    }
+    stack->count = top;
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+        visit *pushed = &stack->items[--top];
+        pushed->model_parent = model_parent;
+        if (!tb_gltf_index(gltf, item, &gltf->nodes, &pushed->node)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// With no scene to name the roots, they are the nodes that are nobody's child.
+static bool push_parentless(tb_gltf *gltf, visit_stack *stack) {
+    bool *is_child = TB_NEW(gltf->reader->scratch, bool, gltf->nodes.count);
+    if (!is_child) {
+        return tb_fail_memory(gltf->reader->error);
+    }
+    for (uint32_t i = 0; i < gltf->nodes.count; i++) {
+        if (!push_nodes(gltf, gltf->nodes.items[i], "children", TB_NONE, stack)) {
+            return tb_fail_at(gltf->reader->error, "nodes[%u]", i);
+        }
+        while (stack->count > 0) {
+            is_child[stack->items[--stack->count].node] = true;
+        }
+    }
+    for (uint32_t i = gltf->nodes.count; i-- > 0;) {
+        if (!is_child[i] && !tb_push_in(gltf->reader->scratch, stack, (visit){i, TB_NONE})) {
+            return tb_fail_memory(gltf->reader->error);
+        }
+    }
+    return true;
+}
+
+static bool push_roots(tb_gltf *gltf, visit_stack *stack) {
+    if (gltf->scenes.count == 0) {
+        return push_parentless(gltf, stack);
+    }
+    const cJSON *chosen = tb_gltf_member(gltf->root, "scene");
+    uint32_t scene = 0;
+    return (!chosen || tb_gltf_index(gltf, chosen, &gltf->scenes, &scene)) &&
+           (push_nodes(gltf, gltf->scenes.items[scene], "nodes", TB_NONE, stack) ||
+            tb_fail_at(gltf->reader->error, "scenes[%u]", scene));
+}
+
+static bool read_nodes(tb_gltf *gltf) {
+    visit_stack stack = {0};
+    if (!push_roots(gltf, &stack)) {
+        return false;
+    }
+    while (stack.count > 0) {
+        visit next = stack.items[--stack.count];
+        if (gltf->model_node_of[next.node] != TB_NONE) {
+            return tb_refuse(gltf->reader, "nodes[%u] is in a cycle, or has two parents", next.node);
+        }
+        if (!read_node(gltf, next) ||
+            !push_nodes(gltf, gltf->nodes.items[next.node], "children", gltf->model_node_of[next.node], &stack)) {
+            return tb_fail_at(gltf->reader->error, "nodes[%u]", next.node);
+        }
+    }
+    for (uint32_t i = 0; gltf->scenes.count == 0 && i < gltf->nodes.count; i++) {
+        if (gltf->model_node_of[i] == TB_NONE) {
+            return tb_refuse(gltf->reader, "nodes[%u] is in a cycle, or under one", i);
+        }
+    }
+    return true;
+}
+
+// A file with no nodes is a library of meshes.
+static bool read_bare_meshes(tb_gltf *gltf) {
+    for (uint32_t i = 0; i < gltf->meshes.count; i++) {
+        tb_model_node *node = tb_model_add_node(gltf->reader, gltf->model, NULL, TB_NONE);
+        if (!node || !tb_gltf_mesh(gltf, i, &node->mesh)) {
+            return false;
+        }
+        node->color = tb_gltf_mesh_color(gltf, i);
+    }
+    return true;
+}
+
+static void warn_of_physics(const tb_gltf *gltf) {
+    for (uint32_t i = 0; i < gltf->nodes.count; i++) {
+        if (tb_gltf_extension(gltf->nodes.items[i], "KHR_physics_rigid_bodies")) {
+            tb_reader_warn(gltf->reader, "KHR_physics_rigid_bodies is not read; the file is loaded as plain geometry");
+            return;
+        }
+    }
+}
+
+bool tb_read_gltf(tb_reader *reader, tb_model *model) {
+    tb_gltf gltf = {.reader = reader, .model = model};
+    bool done = tb_gltf_open(&gltf) && read_nodes(&gltf) && (gltf.nodes.count > 0 || read_bare_meshes(&gltf));
+    if (done) {
+        warn_of_physics(&gltf);
+    }
+    cJSON_Delete(gltf.root);
+    return done;
+}
