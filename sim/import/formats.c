@@ -22,6 +22,8 @@ static const tb_format formats[] = {
     {"ogex", .matches_text = tb_is_opengex, .read_model = tb_read_opengex},
     {"fbx", .matches_bytes = tb_is_binary_fbx, .matches_text = tb_is_text_fbx, .read_model = tb_read_fbx},
     {"dae", .matches_text = tb_is_collada, .read_model = tb_read_collada},
+    {"ply", .matches_bytes = tb_is_binary_ply, .matches_text = tb_is_ply, .read_model = tb_read_ply},
+    {"stl", .matches_bytes = tb_is_binary_stl, .matches_text = tb_is_text_stl, .read_model = tb_read_stl},
     {"obj", .matches_text = tb_is_obj, .read_model = tb_read_obj},
 };
 

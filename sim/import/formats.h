@@ -42,3 +42,11 @@ bool tb_read_fbx(tb_reader *reader, tb_model *model);
 
 bool tb_is_collada(const char *text);
 bool tb_read_collada(tb_reader *reader, tb_model *model);
+
+bool tb_is_binary_ply(tb_bytes content);
+bool tb_is_ply(const char *text);
+bool tb_read_ply(tb_reader *reader, tb_model *model);
+
+bool tb_is_binary_stl(tb_bytes content);
+bool tb_is_text_stl(const char *text);
+bool tb_read_stl(tb_reader *reader, tb_model *model);

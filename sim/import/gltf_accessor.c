@@ -10,19 +10,9 @@ enum {
     BEST_MESHOPT_RATIO = 1024,
 };
 
-typedef struct component_type {
-    size_t code;
-    size_t size;
-    enum {
-        UNSIGNED,
-        SIGNED,
-        FLOATING
-    } kind;
-} component_type;
-
 // How an array of elements lies in a buffer view.
 typedef struct layout {
-    component_type component;
+    tb_number_type component;
     bool normalized;
     size_t width;
 } layout;
@@ -133,10 +123,13 @@ bool tb_gltf_view(tb_gltf *gltf, const cJSON *user, tb_bytes *bytes, size_t *str
     return done || tb_fail_at(gltf->reader->error, "bufferViews[%u]", index);
 }
 
-static bool read_component_type(tb_gltf *gltf, const cJSON *object, component_type *type) {
-    static const component_type types[] = {
-        {5120, 1, SIGNED}, {5121, 1, UNSIGNED}, {5122, 2, SIGNED},   {5123, 2, UNSIGNED},
-        {5124, 4, SIGNED}, {5125, 4, UNSIGNED}, {5126, 4, FLOATING}, {5130, 8, FLOATING},
+static bool read_component_type(tb_gltf *gltf, const cJSON *object, tb_number_type *type) {
+    static const struct {
+        size_t code;
+        tb_number_type type;
+    } types[] = {
+        {5120, {TB_SIGNED, 1}}, {5121, {TB_UNSIGNED, 1}}, {5122, {TB_SIGNED, 2}},   {5123, {TB_UNSIGNED, 2}},
+        {5124, {TB_SIGNED, 4}}, {5125, {TB_UNSIGNED, 4}}, {5126, {TB_FLOATING, 4}}, {5130, {TB_FLOATING, 8}},
     };
     size_t code = 0;
     if (!tb_gltf_size(gltf, object, "componentType", &code)) {
@@ -144,7 +137,7 @@ static bool read_component_type(tb_gltf *gltf, const cJSON *object, component_ty
     }
     for (size_t i = 0; i < TB_COUNT(types); i++) {
         if (types[i].code == code) {
-            *type = types[i];
+            *type = types[i].type;
             return true;
         }
     }
@@ -152,17 +145,13 @@ static bool read_component_type(tb_gltf *gltf, const cJSON *object, component_ty
 }
 
 static double read_component(const uint8_t *bytes, const layout *format) {
-    size_t size = format->component.size;
-    uint64_t bits = tb_little_endian(bytes, size);
-    if (format->component.kind == FLOATING) {
-        return tb_float_from_bits(bits, 8 * (int)size);
+    tb_number_type type = format->component;
+    double value = tb_read_number(bytes, type);
+    if (!format->normalized || type.kind == TB_FLOATING) {
+        return value;
     }
-    double range = (double)(UINT64_C(1) << 8 * size);
-    if (format->component.kind == UNSIGNED) {
-        return format->normalized ? (double)bits / (range - 1) : (double)bits;
-    }
-    double value = (double)bits < range / 2 ? (double)bits : (double)bits - range;
-    return format->normalized ? fmax(value / (range / 2 - 1), -1) : value;
+    uint64_t largest = (UINT64_C(1) << (8 * type.size - (type.kind == TB_SIGNED))) - 1;
+    return fmax(value / (double)largest, -1);
 }
 
 // Reads `values->count` elements from the `bufferView` and `byteOffset` of `user`.

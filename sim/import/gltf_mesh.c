@@ -11,10 +11,21 @@ enum {
     MODE_FAN = 6
 }; // lower modes are points and lines
 
+enum {
+    UNSIGNED_SHORT = 5123,
+    UNSIGNED_INT = 5125
+};
+
+// Assimp 5.2 loses Draco's indices if it is asked for them as 32 bits, so it is asked for 16 wherever they suffice.
+enum {
+    MOST_SHORT_INDICES = 1 << 16
+};
+
 // Assimp decodes Draco only inside a glTF file, and would refuse or misplace much else in the user's. So it is given
 // a file of our own making, with this one primitive and no other reference.
 static bool wrap_draco(tb_reader *reader, tb_bytes packed, size_t attribute, size_t vertex_count, size_t index_count,
                        tb_bytes *glb) {
+    int index_type = vertex_count <= MOST_SHORT_INDICES ? UNSIGNED_SHORT : UNSIGNED_INT;
     const char *json = tb_arena_format(
         reader->scratch,
         "{\"asset\":{\"version\":\"2.0\"},\"extensionsUsed\":[\"KHR_draco_mesh_compression\"],"
@@ -22,9 +33,9 @@ static bool wrap_draco(tb_reader *reader, tb_bytes packed, size_t attribute, siz
         "\"nodes\":[{\"mesh\":0}],\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0},\"indices\":1,"
         "\"extensions\":{\"KHR_draco_mesh_compression\":{\"bufferView\":0,\"attributes\":{\"POSITION\":%zu}}}}]}],"
         "\"accessors\":[{\"type\":\"VEC3\",\"componentType\":5126,\"count\":%zu},"
-        "{\"type\":\"SCALAR\",\"componentType\":5125,\"count\":%zu}],"
+        "{\"type\":\"SCALAR\",\"componentType\":%d,\"count\":%zu}],"
         "\"bufferViews\":[{\"buffer\":0,\"byteLength\":%zu}],\"buffers\":[{\"byteLength\":%zu}]}   ",
-        attribute, vertex_count, index_count, packed.size, packed.size);
+        attribute, vertex_count, index_type, index_count, packed.size, packed.size);
     size_t json_size = json ? strlen(json) / 4 * 4 : 0;
     size_t binary_size = (packed.size + 3) / 4 * 4;
     size_t size = 28 + json_size + binary_size;
@@ -52,6 +63,18 @@ static bool wrap_draco(tb_reader *reader, tb_bytes packed, size_t attribute, siz
     return true;
 }
 
+static bool decode_draco(tb_reader *reader, tb_bytes glb, size_t vertex_count, tb_model_mesh *mesh) {
+    if (tb_assimp_add_triangles(reader, glb, "glb", mesh)) {
+        return true;
+    }
+    if (vertex_count > MOST_SHORT_INDICES) {
+        return tb_fail_at(reader->error,
+                          "Draco (with over %d vertices it needs a newer Assimp than 5.2; or export without it)",
+                          MOST_SHORT_INDICES);
+    }
+    return tb_fail_at(reader->error, "Draco");
+}
+
 static bool count_elements(tb_gltf *gltf, const cJSON *reference, size_t *count) {
     uint32_t index = 0;
     return tb_gltf_index(gltf, reference, &gltf->accessors, &index) &&
@@ -70,7 +93,7 @@ static bool add_draco(tb_gltf *gltf, const cJSON *draco, const cJSON *positions,
            tb_gltf_size(gltf, tb_gltf_member(draco, "attributes"), "POSITION", &attribute) &&
            count_elements(gltf, positions, &vertex_count) && count_elements(gltf, indices, &index_count) &&
            wrap_draco(gltf->reader, packed, attribute, vertex_count, index_count, &glb) &&
-           (tb_assimp_add_triangles(gltf->reader, glb, "glb", mesh) || tb_fail_at(gltf->reader->error, "Draco"));
+           decode_draco(gltf->reader, glb, vertex_count, mesh);
 }
 
 // Without `indices`, the vertices are used in order.

@@ -31,6 +31,14 @@ bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *
     return tb_push_in(reader->scratch, &model->meshes, *mesh) || tb_fail_memory(reader->error);
 }
 
+bool tb_model_add_object(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, tb_model_color color) {
+    tb_model_node *node = tb_model_add_node(reader, model, mesh->name, TB_NONE);
+    if (node) {
+        node->color = color;
+    }
+    return node && tb_model_add_mesh(reader, model, mesh, &node->mesh);
+}
+
 static double clamp_to_unit(double value) {
     return value > 0 ? fmin(value, 1) : 0;
 }

@@ -43,6 +43,9 @@ tb_model_node *tb_model_add_node(tb_reader *reader, tb_model *model, const char 
 // Appends a mesh and gives its index.
 bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, uint32_t *index);
 
+// Appends a mesh, and a node of the same name that holds it at the file's origin.
+bool tb_model_add_object(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, tb_model_color color);
+
 tb_model_color tb_color_from_srgb(const double rgb[3]);
 tb_model_color tb_color_from_linear(const double rgb[3]);
 

@@ -66,3 +66,12 @@ double tb_float_from_bits(uint64_t bits, int size) {
     double magnitude = ldexp((double)significand, (exponent ? exponent : 1) - largest_exponent / 2 - fraction_bits);
     return bits >> (size - 1) ? -magnitude : magnitude;
 }
+
+double tb_read_number(const uint8_t *bytes, tb_number_type type) {
+    uint64_t bits = tb_little_endian(bytes, type.size);
+    if (type.kind == TB_FLOATING) {
+        return tb_float_from_bits(bits, 8 * (int)type.size);
+    }
+    double range = (double)(UINT64_C(1) << 8 * type.size);
+    return type.kind == TB_SIGNED && (double)bits >= range / 2 ? (double)bits - range : (double)bits;
+}

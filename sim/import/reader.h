@@ -31,6 +31,18 @@ bool tb_reader_text(tb_reader *reader, tb_bytes *text);
 // A copy of some text that lasts until the import ends.
 bool tb_reader_keep(tb_reader *reader, const char *text, const char **copy);
 
+typedef struct tb_number_type {
+    enum {
+        TB_UNSIGNED,
+        TB_SIGNED,
+        TB_FLOATING
+    } kind;
+    size_t size; // bytes; at most 4 for an integer
+} tb_number_type;
+
+// A number stored with its lowest byte first.
+double tb_read_number(const uint8_t *bytes, tb_number_type type);
+
 // An IEEE 754 number of 16, 32 or 64 bits. An infinity comes out as NaN.
 double tb_float_from_bits(uint64_t bits, int size);
 
