@@ -6,11 +6,15 @@
 // Set `total` and zero the rest.
 typedef struct tb_buffer {
     TB_ARRAY(uint8_t) bytes;
-    uint64_t *total; // of every buffer's bytes
+    size_t charged;
+    uint64_t *total; // of what every buffer is charged
 } tb_buffer;
 
 // Fails with TB_UNAVAILABLE when memory or the budget runs out.
 bool tb_buffer_append(tb_buffer *buffer, tb_bytes more, tb_error *error);
+
+// Counts memory that is held elsewhere against the budget, until the buffer is cleared. It fails as appending does.
+bool tb_buffer_charge(tb_buffer *buffer, size_t size, tb_error *error);
 
 // Leaves it empty and usable.
 void tb_buffer_clear(tb_buffer *buffer);

@@ -56,12 +56,12 @@ static tb_hosted *look_up(const tb_host *host, const char *name) {
     return found ? host->worlds.items[place] : NULL;
 }
 
-static bool check_running(const tb_host *host, tb_error *error) {
+bool tb_host_check_running(const tb_host *host, tb_error *error) {
     return !host->is_stopping || tb_fail(error, TB_UNAVAILABLE, "the server is stopping");
 }
 
 tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) {
-    if (!check_running(host, error) || !tb_check_world_name(name, error)) {
+    if (!tb_host_check_running(host, error) || !tb_check_world_name(name, error)) {
         return NULL;
     }
     tb_hosted *world = look_up(host, name);
@@ -75,7 +75,7 @@ bool tb_host_check_ready(const tb_host *host, tb_error *error) {
     if (host->worlds.count >= TB_LIMIT_WORLDS) {
         return tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
     }
-    return check_running(host, error);
+    return tb_host_check_running(host, error);
 }
 
 static bool check_room_for(const tb_host *host, const char *name, tb_error *error) {

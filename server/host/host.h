@@ -16,6 +16,9 @@ void tb_host_destroy(tb_host *host);
 
 tb_facilities *tb_host_facilities(tb_host *host);
 
+// False, with `error` set, once it has been stopped.
+bool tb_host_check_running(const tb_host *host, tb_error *error);
+
 // Whether a new world would be taken.
 bool tb_host_check_ready(const tb_host *host, tb_error *error);
 

@@ -27,7 +27,7 @@ enum {
     TB_LIMIT_MESSAGE = TB_LIMIT_UPLOAD + 4 * TB_KIB,
     TB_LIMIT_COOKED = 512 * TB_MIB,     // what an importer sends back
     TB_LIMIT_DECODED = 1024 * TB_MIB,   // memory for one decoded message or scene
-    TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all bodies, messages and importers' answers together
+    TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all waiting requests and importers' answers together
     TB_LIMIT_UNSENT = TB_MIB,           // past this a connection is not read, and its stream skips ahead
     TB_LIMIT_SLOWEST_RATE = 4 * TB_KIB, // each second, of a body or message that has begun
     TB_LIMIT_IMPORTER_MIB = 4096,       // an importer's address space

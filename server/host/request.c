@@ -65,7 +65,14 @@ static void decode(void *context) {
     }
 }
 
-static void finish_decoding(void *request) {
+// A message can be far larger than its bytes were, so from here on it is the message that the budget counts.
+static void finish_decoding(void *context) {
+    tb_request *request = context;
+    tb_buffer_clear(&request->body);
+    if (request->error.code != TB_OK || !tb_buffer_charge(&request->body, request->arena.reserved, &request->error)) {
+        request->message = (tb_msg_ClientMessage){.request_id = request->message.request_id};
+        tb_arena_free(&request->arena);
+    }
     tb_request_return(request);
 }
 
@@ -74,7 +81,7 @@ void tb_request_decode(tb_request *request, tb_workers *workers) {
     request->decoding = (tb_task){.work = decode, .finish = finish_decoding, .context = request};
     if (request->body.bytes.count <= SMALL_BODY) {
         decode(request);
-        tb_request_return(request);
+        finish_decoding(request);
     } else if (request->body.bytes.count <= TB_MIB) {
         tb_task_start(workers, &request->decoding);
     } else {

@@ -33,7 +33,8 @@ static void send_message(tb_session *session, tb_packet *packet) {
 
 static void close_session(tb_session *session, const tb_error *cause) {
     websocket *self = (websocket *)session;
-    uint16_t status = session->peer->site->is_stopping ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
+    bool is_stopping = !tb_host_check_running(session->peer->site->host, NULL);
+    uint16_t status = is_stopping ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
     if (cause) {
         status = cause->code == TB_TOO_LARGE ? WSLAY_CODE_MESSAGE_TOO_BIG : WSLAY_CODE_POLICY_VIOLATION;
     }
