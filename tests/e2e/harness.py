@@ -124,6 +124,10 @@ class Server:
         assert 200 <= response.status < 300, f"{method} {path}: {response.status} {response.body!r}"
         return response.json
 
+    def metric(self, name):
+        lines = self.request("GET", "/metrics").body.decode().splitlines()
+        return next(float(line.split()[1]) for line in lines if line.startswith(f"tumble_{name} "))
+
     def put(self, world, scene, query="paused=true"):
         return self.call("PUT", f"/v1/worlds/{world}?{query}", scene)
 
