@@ -27,7 +27,10 @@ bool tb_set_import_option(const tb_flag *flag, const char *text, tb_error *error
         options->format = text; // the argument outlives the scratch copy
     }
     tb_arena_free(&scratch);
-    return is_set;
+
+    // The message starts with the field's name, and the flag's is about to be put before it.
+    const char *cause = is_set ? NULL : strstr(error->message, ": ");
+    return is_set || tb_fail(error, error->code, "%s", cause ? cause + 2 : error->message);
 }
 
 static void print_warning(void *context, const char *message) {

@@ -209,7 +209,9 @@ void tb_describe_body(const tb_simulation *simulation, const tb_body_record *rec
     if (!record->is_removed) {
         state = tb_body_get_state(simulation->world, body->id);
     }
-    TB_SET_POSE(body, state.pose);
-    TB_SET_VEC3(body, linear_velocity, state.linear_velocity);
-    TB_SET_VEC3(body, angular_velocity, state.angular_velocity);
+    // A body that falls for half an hour passes what a scene may state, and the scene must still load.
+    TB_SET_VEC3(body, position, tb_held_within(state.pose.position, TB_MAX_DISTANCE));
+    TB_SET_QUAT(body, rotation, state.pose.rotation);
+    TB_SET_VEC3(body, linear_velocity, tb_held_within(state.linear_velocity, TB_MAX_SPEED));
+    TB_SET_VEC3(body, angular_velocity, tb_held_within(state.angular_velocity, TB_MAX_SPIN));
 }

@@ -6,7 +6,7 @@
 #include "sim/shape/compound.h"
 
 enum {
-    // Enough for a rounded object to roll, and few enough to collide quickly.
+    // For a hull made on the spot, which has no time to choose its vertices as the cooker does.
     TB_GENERATED_HULL_VERTICES = 64
 };
 

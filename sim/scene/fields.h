@@ -33,6 +33,11 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
     return 4;
 }
 
+// The nearest vector with no component beyond `limit` either way.
+static inline tb_vec3 tb_held_within(tb_vec3 v, float limit) {
+    return tb_max(tb_min(v, tb_splat(limit)), tb_splat(-limit));
+}
+
 // The length, in double so that no float's square overflows or vanishes.
 static inline double tb_precise_length(tb_vec3 v) {
     return sqrt((double)v.x * v.x + (double)v.y * v.y + (double)v.z * v.z);

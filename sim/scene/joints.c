@@ -148,9 +148,9 @@ void tb_describe_joint(const tb_simulation *simulation, const tb_joint_record *r
     };
     tb_transform frame_a = tb_transform_mul(pose_of(simulation, record->body_a), record->frame_a);
     tb_transform frame_b = tb_transform_mul(pose_of(simulation, record->body_b), record->frame_b);
-    TB_SET_VEC3(joint, anchor, frame_a.position);
+    TB_SET_VEC3(joint, anchor, tb_held_within(frame_a.position, TB_MAX_DISTANCE));
     if (kind->has_two_anchors) {
-        TB_SET_VEC3(joint, anchor_b, frame_b.position);
+        TB_SET_VEC3(joint, anchor_b, tb_held_within(frame_b.position, TB_MAX_DISTANCE));
     }
     if (kind->needs_axis) {
         TB_SET_VEC3(joint, axis, tb_rotate(frame_a.rotation, tb_axis(0)));

@@ -135,6 +135,15 @@ static void scene_given_back_has_the_engines_colliders(void **state) {
     }
 }
 
+static void scene_given_back_loads_after_a_body_falls_out_of_range(void **state) {
+    (void)state;
+    load("{'bodies': [{'name': 'a', 'position': [0,-9999000,0], 'linear_velocity': [0,-10000,0], " BALL "}]}");
+    step(60);
+    tb_msg_Scene scene = current_scene();
+    expect_success(try_scene(&scene));
+    assert_vec3_near(position_at(0), tb_v3(0, -TB_MAX_DISTANCE, 0), 0);
+}
+
 static void far_triangle_mesh_is_hit_where_its_vertices_say(void **state) {
     (void)state;
     load("{'meshes': [{'name': 'm', 'vertices': [0,2600000.01,0, 0,2600000.01,1, 1,2600000.01,0], 'indices': [0,1,2]}],"
@@ -156,6 +165,7 @@ int main(void) {
         FIXTURE_TEST(scene_given_back_carries_on_with_the_same_limits),
         FIXTURE_TEST(scene_given_back_has_no_joint_of_a_removed_body),
         FIXTURE_TEST(scene_given_back_has_the_engines_colliders),
+        FIXTURE_TEST(scene_given_back_loads_after_a_body_falls_out_of_range),
         FIXTURE_TEST(far_triangle_mesh_is_hit_where_its_vertices_say),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
