@@ -105,7 +105,7 @@ def toys() -> list[Json]:
         *(ball, cube) * 3,
         *[{"colliders": [capsule(0.18, 0.24)]}, {"colliders": [{"convex": {"points": gem}}]}] * 2,
         {"colliders": [capsule(0.1, 0.32, rotation=spoke) for spoke in spokes]},
-        {"mesh": "pin"},
+        {"mesh": "pin", "collision": {"tolerance": 0.1}},
     ]
     places = [
         around(math.tau * (index + layer / 2) / count, radius, 1.7 + 1.1 * layer)

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { launch, openViewer, patches } from "./browser.mjs";
-import { connect, eventually, fromRoot, serve } from "./support.mjs";
+import { connect, eventually, serve } from "./support.mjs";
 
 const [RED, GREEN] = [
     [1, 0, 0],
@@ -110,7 +110,7 @@ test("the viewer", async (suite) => {
     });
 
     const twins = (twin) => ({
-        meshes: [octahedron("near"), octahedron("off", 3), octahedron("far", 2 ** 26 + 2)],
+        meshes: [octahedron("near"), octahedron("off", 3), octahedron("far", 2 ** 23 + 1.5)],
         bodies: [prop("near", RED, [-2, 0, 0]), twin],
     });
     const plain = twins(prop("near", GREEN, [2, 0, 0]));
@@ -122,7 +122,7 @@ test("the viewer", async (suite) => {
             for (const twin of [
                 prop("off", GREEN, [5, 0, 0], { scale: [-1, 1, 1] }),
                 prop("off", GREEN, [2, -3, 0], { rotation: [0, 0, Math.SQRT1_2, Math.SQRT1_2] }),
-                prop("far", GREEN, [-(2 ** 26), 0, 0]),
+                prop("far", GREEN, [0.5 - 2 ** 23, 0, 0]),
             ]) {
                 await put(client, "plain", {});
                 await sees(page, ({ green }) => green.area === 0);
@@ -166,12 +166,13 @@ test("the viewer", async (suite) => {
 
             await server.stop();
             await shows(page, "#connection", "Reconnecting");
-            await serve(t, ...locked.flags, "--port", new URL(server.url).port, fromRoot("examples/playground.json"));
+            const restarted = await serve(t, ...locked.flags, "--port", new URL(server.url).port);
+            const orbiter = { ...ball(RED, [0, 0, 0], "kinematic"), angular_velocity: [0, 1, 0] };
+            orbiter.colliders[0].position = [0, 0, 2];
+            const bodies = [orbiter, ball(GREEN, [-4, 0, 0], "static"), ball(GREEN, [4, 0, 0], "static")];
+            await (await connect(t, restarted.url, locked)).putWorld("live", JSON.stringify({ bodies }));
             await shows(page, "#connection", "Connected");
-            await eventually(
-                () => page.innerText("#bodies"),
-                (count) => Number(count) > 300,
-            );
+            await shows(page, "#bodies", "3");
             const first = await sees(page, both);
             await sees(page, ({ red }) => red.x !== first.red.x);
         },

@@ -44,7 +44,7 @@ export class Ground extends Mesh<PlaneGeometry, MeshLambertMaterial> {
 
     private constructor(plane: Plane) {
         // The offset lets a floor mesh that lies in the plane win.
-        const settings = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 4 };
+        const settings = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 4 };
         super(new PlaneGeometry(2, 2, 8, 8), new MeshLambertMaterial(settings));
         this.#localPlane = plane;
         this.receiveShadow = true;

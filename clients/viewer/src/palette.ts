@@ -10,7 +10,7 @@ export const GROUND_AS_COLLIDER = new Color("#c3d2ec");
 export const BACKDROP = new Color("#e4e6ea");
 
 const SCENERY = new Color("#a9b4c6");
-const STATIC_COLLIDER = new Color("#3f6fc4");
+const STATIC_COLLIDER = new Color("#6479a3");
 const HUES = ["#ff6b57", "#4a8cff", "#ffc145", "#2ec4a6", "#a774f2", "#ff8fb8", "#8fd14f"].map((hue) => new Color(hue));
 
 function hue(index: number): Color {

@@ -1,6 +1,16 @@
 // The renderer, the lights and the orbiting camera.
 
-import { DirectionalLight, Fog, HemisphereLight, PerspectiveCamera, Scene, Vector3, WebGLRenderer } from "three";
+import {
+    DirectionalLight,
+    DoubleSide,
+    Fog,
+    HemisphereLight,
+    MeshBasicMaterial,
+    PerspectiveCamera,
+    Scene,
+    Vector3,
+    WebGLRenderer,
+} from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { fit } from "./framing.js";
 import { SKY } from "./palette.js";
@@ -11,6 +21,15 @@ const TOWARDS_SUN = new Vector3(-0.45, 1, 0.5).normalize();
 const SHADOW_TEXELS = 2048;
 /** Metres from the camera to the middle of a scene that has nothing in it. */
 const EMPTY_DISTANCE = 15;
+
+// The offset lets outlines, which lie on the surface, show.
+const DEPTH_ONLY = new MeshBasicMaterial({
+    colorWrite: false,
+    side: DoubleSide,
+    polygonOffset: true,
+    polygonOffsetFactor: 1,
+    polygonOffsetUnits: 1,
+});
 
 export class Stage {
     readonly #renderer: WebGLRenderer;
@@ -28,6 +47,7 @@ export class Stage {
         private readonly view: WorldView,
     ) {
         this.#renderer = new WebGLRenderer({ canvas, antialias: true });
+        this.#renderer.autoClear = false;
         this.#renderer.shadowMap.enabled = true;
         this.#sun.castShadow = true;
         this.#sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
@@ -100,8 +120,21 @@ export class Stage {
         this.#camera.updateProjectionMatrix();
         this.#aimSun(Math.min(2 * distance, 0.6 * depth + 0.5 * this.#sceneRadius), depth);
         this.view.prepare(this.#camera, distance);
+        this.#renderer.clear();
         this.#renderer.render(this.#scene, this.#camera);
+        if (this.view.overlay.visible) {
+            this.#drawOver(this.view.overlay);
+        }
         this.#stale = false;
+    }
+
+    /** Colliders hide each other, but a mesh never hides one, even one that is inside it. */
+    #drawOver(overlay: Scene): void {
+        this.#renderer.clearDepth();
+        for (const material of [DEPTH_ONLY, null]) {
+            overlay.overrideMaterial = material;
+            this.#renderer.render(overlay, this.#camera);
+        }
     }
 
     #aimSun(reach: number, depth: number): void {

@@ -9,6 +9,7 @@ import {
     MeshBasicMaterial,
     MeshStandardMaterial,
     Quaternion,
+    Scene,
     Vector3,
 } from "three";
 import { type Body, BodyType, type MirroredBody } from "tumble-client";
@@ -33,6 +34,8 @@ const [position, toPosition] = [new Vector3(), new Vector3()];
 const [rotation, toRotation] = [new Quaternion(), new Quaternion()];
 
 export class WorldView extends Group implements Cast {
+    /** The colliders, to be drawn over the rest. */
+    readonly overlay = new Scene();
     readonly #bodies = new Map<number, DrawnBody>();
     readonly #moved = new Set<DrawnBody>();
     readonly #grounds = new Set<Ground>();
@@ -47,7 +50,8 @@ export class WorldView extends Group implements Cast {
 
     constructor() {
         super();
-        this.add(this.#looks, this.#fills, this.#outlines);
+        this.add(this.#looks);
+        this.overlay.add(this.#fills, this.#outlines);
     }
 
     reset(meshes: Meshes): void {
@@ -139,6 +143,7 @@ export class WorldView extends Group implements Cast {
     /** Brings what will be drawn up to date. `distance` is from the camera to what it looks at. */
     prepare(camera: Camera, distance: number): void {
         this.#placeMoved();
+        this.overlay.visible = this.visible && this.#showsColliders;
         for (const ground of this.#grounds) {
             ground.follow(camera, distance, this.#origin, this.#showsColliders);
         }
@@ -167,9 +172,8 @@ export class WorldView extends Group implements Cast {
 }
 
 function looksMaterial(fade: { value: number }): MeshStandardMaterial {
-    // Both sides, because real meshes are often open. The offset lets a collider that lies on the surface show.
-    const offset = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
-    const material = new MeshStandardMaterial({ roughness: 0.45, side: DoubleSide, ...offset });
+    // Both sides, because real meshes are often open.
+    const material = new MeshStandardMaterial({ roughness: 0.45, side: DoubleSide });
     material.onBeforeCompile = (shader) => {
         Object.assign(shader.uniforms, { fade, backdrop: { value: BACKDROP } });
         shader.fragmentShader = shader.fragmentShader
@@ -180,7 +184,13 @@ function looksMaterial(fade: { value: number }): MeshStandardMaterial {
 }
 
 function fillMaterial(): MeshBasicMaterial {
-    return new MeshBasicMaterial({ transparent: true, opacity: 0.3, depthWrite: false });
+    return new MeshBasicMaterial({
+        transparent: true,
+        opacity: 0.3,
+        depthWrite: false,
+        side: DoubleSide,
+        forceSinglePass: true,
+    });
 }
 
 function outlineMaterial(): MeshBasicMaterial {
