@@ -43,6 +43,7 @@ static solver make_solver(tb_world *world) {
     tb_solver_view view = {
         .tick_time = world->tick_time,
         .substep_time = substep_time,
+        .substep_rate = 1 / substep_time,
         .gravity = world->options.gravity,
         .bounce_speed = tb_maxf(TB_BOUNCE_TICKS * speed_gain, TB_MIN_BOUNCE_SPEED),
         .contact_softness = soften(TB_CONTACT_FREQUENCY, TB_CONTACT_DAMPING_RATIO, substep_time),

@@ -43,6 +43,7 @@ typedef struct contact_batch {
     lane inverse_mass_a, inverse_mass_b, yields_a;
     contact_friction friction;
     contact_point points[TB_MAX_POINTS];
+    lane couplings[TB_MAX_POINTS * (TB_MAX_POINTS - 1) / 2]; // how fast one point moves for an impulse on another
     contact_bounce bounce[TB_MAX_POINTS];
 } contact_batch;
 
@@ -50,6 +51,10 @@ typedef struct contact_batch {
 typedef struct lane_pair {
     lane_screw a, b;
 } lane_pair;
+
+LANE_INLINE int coupling_index(int one, int other) {
+    return one > other ? one * (one - 1) / 2 + other : other * (other - 1) / 2 + one;
+}
 
 LANE_INLINE lane_pair gather_velocities(const tb_solver_view *view, const contact_batch *batch, bool paired) {
     lane_screw still = {lane3_zero(), lane3_zero()};

@@ -100,6 +100,11 @@ LANE_INLINE lane3 prepare_points(contact_batch *batch, const patch_bodies *bodie
     lane3 center = lane3_scale(weighted, lane_inverse(total_weight));
     for (int i = 0; i < count; i++) {
         batch->points[i].lever = lane3_length(lane3_sub(places[i], center));
+        for (int j = 0; j < i; j++) {
+            batch->couplings[coupling_index(i, j)] =
+                linear_coupling(batch, paired) +
+                angular_coupling(batch, &batch->points[i].arms, &batch->points[j].arms, paired);
+        }
     }
     return center;
 }

@@ -59,35 +59,72 @@ LANE_INLINE void update_separations(const tb_solver_view *view, contact_batch *b
     }
 }
 
+// What one point's impulse would be if the others kept theirs, and how much of their changes it must take back.
+typedef struct point_goal {
+    lane impulse;
+    lane mass;
+} point_goal;
+
 // A gap may close within the sub-step but no faster. Overlap is pushed out by a spring if `soft`, else only held.
-LANE_INLINE void solve_points(const tb_solver_view *view, contact_batch *batch, lane_pair *pair, bool soft,
-                              bool paired) {
-    const float substep_rate = 1 / view->substep_time;
-    lane inverse_mass = paired ? batch->inverse_mass_a + batch->inverse_mass_b : batch->inverse_mass_b;
+LANE_INLINE point_goal goal_of(const tb_solver_view *view, const contact_point *point, lane speed, bool soft) {
+    lane bias = lane_max(point->separation, lane_zero()) * view->substep_rate;
+    if (!soft) {
+        return (point_goal){point->impulse - point->mass * (speed + bias), point->mass};
+    }
+    lane_mask apart = point->separation > 0.0f;
+    lane push = lane_max(point->separation * view->contact_softness.bias_rate, lane_splat(-TB_MAX_PUSH_SPEED));
+    lane share = lane_select(apart, lane_splat(1), lane_splat(view->contact_softness.share));
+    return (point_goal){share * (point->impulse - point->mass * (speed + lane_select(apart, bias, push))),
+                        share * point->mass};
+}
+
+// Sweeps the points twice before it touches the bodies. One sweep would favour the first point, and so lean a tower.
+LANE_INLINE void solve_points_of(const tb_solver_view *view, contact_batch *batch, lane_pair *pair, int count,
+                                 bool soft, bool paired) {
     lane linear = lane3_dot(batch->normal, linear_difference(pair, paired));
-    lane total = lane_zero();
-    for (int i = 0; i < batch->point_count; i++) {
-        contact_point *point = &batch->points[i];
-        lane bias = lane_max(point->separation, lane_zero()) * substep_rate;
-        lane mass = point->mass;
-        lane kept = point->impulse;
-        if (soft) {
-            lane_mask apart = point->separation > 0.0f;
-            lane push = lane_max(point->separation * view->contact_softness.bias_rate, lane_splat(-TB_MAX_PUSH_SPEED));
-            lane share = lane_select(apart, lane_splat(1), lane_splat(view->contact_softness.share));
-            bias = lane_select(apart, bias, push);
-            mass *= share;
-            kept *= share;
+    point_goal goals[TB_MAX_POINTS];
+    lane impulses[TB_MAX_POINTS];
+    lane changes[TB_MAX_POINTS];
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+        const contact_point *point = &batch->points[i];
+        goals[i] = goal_of(view, point, linear + angular_difference(pair, &point->arms, paired), soft);
+    }
+#pragma GCC unroll 8
+    for (int turn = 0; turn < 2 * count; turn++) {
+        int i = turn % count;
+        lane wanted = goals[i].impulse;
+#pragma GCC unroll 4
+        for (int j = 0; j < count; j++) {
+            if (j != i && j < turn) {
+                wanted -= goals[i].mass * batch->couplings[coupling_index(i, j)] * changes[j];
+            }
         }
-        lane speed = (linear + bias) + angular_difference(pair, &point->arms, paired);
-        lane impulse = lane_max(kept - mass * speed, lane_zero());
-        lane change = impulse - point->impulse;
-        point->impulse = impulse;
-        push_angular(batch, pair, &point->arms, change, paired);
-        linear += change * inverse_mass;
-        total += change;
+        impulses[i] = lane_max(wanted, lane_zero());
+        changes[i] = impulses[i] - batch->points[i].impulse;
+    }
+    lane total = lane_zero();
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+        batch->points[i].impulse = impulses[i];
+        push_angular(batch, pair, &batch->points[i].arms, changes[i], paired);
+        total += changes[i];
     }
     push_linear(batch, pair, lane3_scale(batch->normal, total), paired);
+}
+
+// Makes the count a constant, so that the loops unroll and everything stays in registers.
+LANE_INLINE void solve_points(const tb_solver_view *view, contact_batch *batch, lane_pair *pair, bool soft,
+                              bool paired) {
+    if (batch->point_count == 4) {
+        solve_points_of(view, batch, pair, 4, soft, paired);
+    } else if (batch->point_count == 3) {
+        solve_points_of(view, batch, pair, 3, soft, paired);
+    } else if (batch->point_count == 2) {
+        solve_points_of(view, batch, pair, 2, soft, paired);
+    } else {
+        solve_points_of(view, batch, pair, 1, soft, paired);
+    }
 }
 
 LANE_INLINE void solve_twist(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
@@ -148,10 +185,10 @@ LANE_INLINE void note_loads(contact_batch *batch) {
     }
 }
 
+// Friction waits for the relax pass. Solved here too, it rocks the bodies just before they move, and walls sway.
 LANE_INLINE void solve(const tb_solver_view *view, contact_batch *batch, bool paired) {
     lane_pair pair = gather_velocities(view, batch, paired);
     solve_points(view, batch, &pair, true, paired);
-    solve_friction(batch, &pair, paired);
     scatter_velocities(view, batch, &pair, paired);
     note_loads(batch);
 }

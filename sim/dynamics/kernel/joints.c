@@ -125,7 +125,7 @@ LANE_INLINE joint_goal_softness soften(const tb_solver_view *view, const joint_r
     lane spring_share = 1.0f - 1.0f / (1.0f + time * resistance * mobility);
     lane hard_rate = lane_select(is_drive, lane_zero(), lane_splat(soft ? view->joint_softness.bias_rate : 0));
     lane hard_share = lane_select(is_drive | inside, lane_splat(1), lane_splat(soft ? view->joint_softness.share : 1));
-    lane rate = lane_select(inside, lane_splat(1 / time), lane_select(is_spring, spring_rate, hard_rate));
+    lane rate = lane_select(inside, lane_splat(view->substep_rate), lane_select(is_spring, spring_rate, hard_rate));
     return (joint_goal_softness){room * rate, lane_select(is_spring, spring_share, hard_share)};
 }
 

@@ -71,7 +71,7 @@ typedef struct tb_softness {
 
 // All that a pass can see.
 typedef struct tb_solver_view {
-    float tick_time, substep_time;
+    float tick_time, substep_time, substep_rate;
     tb_vec3 gravity;
     float bounce_speed;
     tb_softness contact_softness, joint_softness;
