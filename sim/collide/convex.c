@@ -45,6 +45,21 @@ bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex) {
     return !tb_is_zero(normal);
 }
 
+static inline void prefetch(const void *start, size_t size) {
+    for (size_t offset = 0; offset < size; offset += 64) {
+        __builtin_prefetch((const char *)start + offset);
+    }
+}
+
+void tb_convex_prefetch_faces(const tb_convex *convex) {
+    if (convex->core == TB_CORE_HULL) {
+        const tb_hull *hull = convex->hull;
+        prefetch(hull->normal_quads, (size_t)hull->face_count * sizeof(tb_vec3));
+        prefetch(hull->offset_quads, (size_t)hull->face_count * sizeof(float));
+        prefetch(hull->corners, 2 * (size_t)hull->edge_count);
+    }
+}
+
 // The largest value seen in each lane, and whose it was.
 typedef struct leaders {
     tb_quad values;
@@ -97,7 +112,7 @@ static int runner_up(const tb_hull *hull, tb_vec3 direction, int first) {
 static const tb_hull_face *leading_face(const tb_hull *hull, tb_vec3 direction) {
     int first = tb_hull_support(hull, direction);
     int second = runner_up(hull, direction, first);
-    tb_quad3 middle = tb_quad3_splat(tb_lerp(hull->vertices[first], hull->vertices[second], 0.5f));
+    tb_quad3 middle = tb_quad3_splat(tb_lerp(tb_hull_vertex(hull, first), tb_hull_vertex(hull, second), 0.5f));
     tb_quad3 along = tb_quad3_splat(direction);
     float penalty = 200 / hull->outer_radius; // for each metre that a face's plane passes by the edge
     leaders best = no_leaders();
@@ -113,7 +128,7 @@ static void hull_face(const tb_hull *hull, tb_vec3 direction, tb_feature *polygo
     int stride = (face->corner_count + TB_MAX_CORNERS - 1) / TB_MAX_CORNERS;
     int count = 0;
     for (int corner = 0; corner < face->corner_count; corner += stride) {
-        polygon->corners[count++] = hull->vertices[hull->corners[face->first_corner + corner]];
+        polygon->corners[count++] = tb_hull_vertex(hull, hull->corners[face->first_corner + corner]);
     }
     polygon->normal = face->normal;
     polygon->count = count;

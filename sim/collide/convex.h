@@ -50,7 +50,15 @@ bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex);
 // The part of the core that would rest on a plane pressed against it from `direction`, a unit vector.
 void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face);
 
+// Starts loading what tb_convex_face will read. In a pile of unlike hulls, it is seldom still in the cache.
+void tb_convex_prefetch_faces(const tb_convex *convex);
+
 int tb_hull_support(const tb_hull *hull, tb_vec3 direction);
+
+// From the quads, which the search for a support point has already brought into the cache.
+static inline tb_vec3 tb_hull_vertex(const tb_hull *hull, unsigned index) {
+    return tb_quad3_get(&hull->vertex_quads[index / 4], (int)(index % 4));
+}
 
 // The index of the core's farthest vertex along `direction`.
 static inline int tb_convex_support(const tb_convex *convex, tb_vec3 direction) {
@@ -73,7 +81,7 @@ static inline tb_vec3 tb_convex_vertex(const tb_convex *convex, int index) {
                                      {1, 1, -1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, -1}};
     switch (convex->core) {
     case TB_CORE_HULL:
-        return convex->hull->vertices[index];
+        return tb_hull_vertex(convex->hull, index);
     case TB_CORE_TRIANGLE:
         return convex->triangle->vertices[index];
     default:

@@ -173,6 +173,10 @@ tb_parting tb_search_parting(const tb_couple *couple, tb_vec3 guess) {
     if (couple->hint) {
         guess = tb_normalize_or(read_hint(couple, &state.simplex), guess);
     }
+    if (state.simplex.count > 0) {
+        tb_convex_prefetch_faces(couple->a);
+        tb_convex_prefetch_faces(couple->b);
+    }
     bool is_informed = !tb_is_zero(guess);
     if (!is_informed) {
         guess = tb_normalize_or(tb_sub(tb_couple_place(couple, couple->b->center), couple->a->center), tb_axis(1));
