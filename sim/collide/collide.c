@@ -107,11 +107,14 @@ static bool is_same_material(const tb_compound *compound, uint32_t first, uint32
 }
 
 // The group that a patch joins, or an empty one. NULL if all are taken by deeper patches.
-static group *find_group(gathering *state, tb_vec3 normal, float deepest, const tb_couple_source *source) {
+static group *find_group(gathering *state, tb_vec3 normal, float deepest, float resolution,
+                         const tb_couple_source *source) {
+    float drift = tb_minf(TB_SLOP, 10 * resolution); // the most that a shared normal may misjudge the travel by
     group *shallowest = &state->groups[0];
     for (int index = 0; index < state->count; index++) {
         group *candidate = &state->groups[index];
         if (tb_dot(candidate->normal, normal) > SAME_NORMAL &&
+            fabsf(tb_dot(tb_sub(candidate->normal, normal), state->pair->travel)) < drift &&
             is_same_material(state->pair->a, candidate->collider_a, source->collider_a) &&
             is_same_material(state->pair->b, candidate->collider_b, source->collider_b)) {
             return candidate;
@@ -144,7 +147,7 @@ static float restate(tb_patch *patch, const tb_couple_source *source) {
 
 static void add_patch(gathering *state, tb_patch *patch, float resolution, const tb_couple_source *source) {
     float deepest = restate(patch, source);
-    group *into = find_group(state, patch->normal, deepest, source);
+    group *into = find_group(state, patch->normal, deepest, resolution, source);
     if (!into) {
         return;
     }
@@ -200,7 +203,10 @@ static void thin_for_ball(gathering *state, bool is_b) {
             is_hidden |= shield->deepest < state->groups[index].deepest &&
                          (is_b ? height : -height) < 0.02f * shield->resolution;
         }
-        if (is_hidden) {
+        // A contact that the travel closes may stand for something far ahead of its point.
+        const group *own = &state->groups[index];
+        if (is_hidden &&
+            -tb_dot(own->normal, state->pair->travel) < tb_maxf(own->deepest, 0) + 0.02f * own->resolution) {
             state->count--;
             state->groups[index] = state->groups[state->count];
             obstacles[index] = obstacles[state->count];

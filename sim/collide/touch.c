@@ -4,8 +4,8 @@
 // A face whose normal has a smaller cosine than this with the contact's lies across it.
 #define ACROSS 0.3f
 
-// How much less a face must close than the contact to be worth turning to, in metres a tick.
-#define NOTICEABLE 2e-4f
+// How much less a face must close than the contact to be worth turning to, as a share of the travel.
+#define NOTICEABLE 2e-3f
 
 typedef enum verdict {
     KEEP,
@@ -17,6 +17,7 @@ typedef enum verdict {
 typedef struct review {
     const tb_couple *couple;
     tb_vec3 normal;
+    float noticeable; // in metres
     float max_cosine; // faces more like the normal than this are of no interest
     verdict result;
     tb_vec3 face;
@@ -28,7 +29,8 @@ static void review_face(review *state, tb_vec3 face, float offset) {
     if (state->result == DROP || cosine <= -ACROSS || cosine >= state->max_cosine) {
         return;
     }
-    if (cosine >= ACROSS && tb_couple_closing(couple, face) > tb_couple_closing(couple, state->normal) - NOTICEABLE) {
+    if (cosine >= ACROSS &&
+        tb_couple_closing(couple, face) > tb_couple_closing(couple, state->normal) - state->noticeable) {
         return;
     }
     float separation = tb_dot(face, tb_couple_lowest(couple, face)) - couple->b->radius - offset;
@@ -93,12 +95,15 @@ static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     if (!has_faces(couple->a)) {
         return KEEP;
     }
-    bool is_arriving = tb_couple_closing(couple, parting->normal) > tb_maxf(parting->separation, 0) + NOTICEABLE &&
-                       tb_length_squared(couple->travel) > TB_SLOP * TB_SLOP;
+    // A round piece meets the next edge at a slant however slowly it comes; a slow polyhedron only meets it across.
+    float travel = tb_length(couple->travel);
+    float noticeable = NOTICEABLE * travel;
+    bool is_arriving = tb_couple_closing(couple, parting->normal) > tb_maxf(parting->separation, 0) + noticeable &&
+                       travel > (couple->b->radius > 0 ? 0.02f * TB_SLOP : TB_SLOP);
     if (!is_arriving && is_head_on(couple, parting->normal)) {
         return KEEP;
     }
-    review state = {couple, parting->normal, is_arriving ? 0.99999f : ACROSS, KEEP, parting->normal};
+    review state = {couple, parting->normal, noticeable, is_arriving ? 0.99999f : ACROSS, KEEP, parting->normal};
     review_faces(&state, tb_add_scaled(parting->on_b, parting->normal, -parting->separation));
     if (state.result == KEEP && has_faces(couple->b)) {
         tb_couple reverse = tb_couple_reverse(couple);

@@ -207,6 +207,22 @@ static void a_body_flying_past_a_corner_is_not_deflected(void **state) {
     }
 }
 
+static void a_fast_ball_on_a_slope_is_stopped_by_the_next_one(void **state) {
+    (void)state;
+    const float slopes[] = {0.02f, 0.5f};
+    for (int index = 0; index < 2; index++) {
+        float slope = slopes[index];
+        tb_vec3 far_normal = tb_normalize(tb_v3(-slope, 1, 0));
+        tb_vec3 start = tb_add_scaled(tb_v3(-1, slope, 0.1f), tb_normalize(tb_v3(slope, 1, 0)), 0.025f);
+        tb_pair_contacts contacts = collide(body(grid(8, 1, slope)), body(sphere(0.025f)),
+                                            at(start.x, start.y, start.z), tb_v3(3, -3 * slope, 0));
+        assert_int_equal(contacts.count, 2);
+        const tb_manifold *ahead = &contacts.manifolds[contacts.manifolds[0].normal.x > 0];
+        assert_vec3_near(ahead->normal, far_normal, 1e-5);
+        assert_near(ahead->points[0].separation, tb_dot(far_normal, start) - 0.025, 1e-5);
+    }
+}
+
 static void a_sunk_body_may_slide_but_not_pass_through(void **state) {
     (void)state;
     tb_pair pair = {body(grid(8, 0.5f, 0)), body(box(0.25f, 0.25f, 0.25f)), at(-1, 0.2f, 0.1f), {2, -0.01f, 0}, MARGIN};
@@ -230,6 +246,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre, release_bodies),
         cmocka_unit_test_teardown(a_ridge_and_a_valley_both_hold_a_body_up, release_bodies),
         cmocka_unit_test_teardown(a_body_flying_past_a_corner_is_not_deflected, release_bodies),
+        cmocka_unit_test_teardown(a_fast_ball_on_a_slope_is_stopped_by_the_next_one, release_bodies),
         cmocka_unit_test_teardown(a_sunk_body_may_slide_but_not_pass_through, release_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
