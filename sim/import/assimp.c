@@ -96,13 +96,13 @@ static const struct aiScene *parse(tb_reader *reader, tb_bytes content, const ch
 static bool add_mesh(tb_reader *reader, const struct aiMesh *source, tb_model_mesh *mesh) {
     uint32_t first = (uint32_t)(mesh->vertices.count / 3);
     size_t vertex_count = source->mVertices ? source->mNumVertices : 0;
-    if (!tb_reserve_in(reader->scratch, &mesh->vertices, 3 * (first + vertex_count))) {
-        return tb_fail_memory(reader->error);
-    }
     for (size_t i = 0; i < vertex_count; i++) {
-        mesh->vertices.items[mesh->vertices.count++] = source->mVertices[i].x;
-        mesh->vertices.items[mesh->vertices.count++] = source->mVertices[i].y;
-        mesh->vertices.items[mesh->vertices.count++] = source->mVertices[i].z;
+        const struct aiVector3D *point = &source->mVertices[i];
+        if (!tb_push_in(reader->scratch, &mesh->vertices, point->x) ||
+            !tb_push_in(reader->scratch, &mesh->vertices, point->y) ||
+            !tb_push_in(reader->scratch, &mesh->vertices, point->z)) {
+            return tb_fail_memory(reader->error);
+        }
     }
     TB_ARRAY(uint32_t) corners = {0};
     for (unsigned i = 0; source->mFaces && i < source->mNumFaces; i++) {

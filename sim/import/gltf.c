@@ -95,7 +95,7 @@ static bool push_nodes(tb_gltf *gltf, const cJSON *owner, const char *key, uint3
         return tb_fail_memory(gltf->reader->error);
     }
     stack->count = top;
-    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+    for (const cJSON *item = list ? list->child : NULL; item && top > 0; item = item->next) {
         visit *pushed = &stack->items[--top];
         pushed->model_parent = model_parent;
         if (!tb_gltf_index(gltf, item, &gltf->nodes, &pushed->node)) {

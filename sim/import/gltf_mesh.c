@@ -57,7 +57,7 @@ static bool wrap_draco(tb_reader *reader, tb_bytes packed, size_t attribute, siz
     for (size_t i = 0; i < 4 * TB_COUNT(words); i++) {
         file[words[i / 4].at + i % 4] = (uint8_t)(words[i / 4].value >> 8 * (i % 4));
     }
-    memcpy(file + 20, json, json_size);
+    memcpy(file + 20, json, json_size); // NOLINT(bugprone-not-null-terminated-result): a chunk has no NUL
     memcpy(file + 28 + json_size, packed.data, packed.size);
     *glb = (tb_bytes){file, size};
     return true;

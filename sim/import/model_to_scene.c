@@ -31,11 +31,14 @@ static const char *label(const char *name) {
     return name && *name ? name : "(unnamed)";
 }
 
+static bool same_point(const double a[3], const double b[3]) {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 static bool weld_corner(welder *weld, const double point[3]) {
     uint64_t key = tb_hash_bytes(0, point, 3 * sizeof *point);
     uint32_t vertex = tb_map_get(&weld->vertex_at, key);
-    const double *known = vertex == TB_NONE ? NULL : &weld->vertices.items[3 * (size_t)vertex];
-    if (!known || known[0] != point[0] || known[1] != point[1] || known[2] != point[2]) {
+    if (vertex >= weld->vertices.count / 3 || !same_point(&weld->vertices.items[3 * (size_t)vertex], point)) {
         vertex = (uint32_t)(weld->vertices.count / 3);
         if (!tb_push(&weld->vertices, point[0]) || !tb_push(&weld->vertices, point[1]) ||
             !tb_push(&weld->vertices, point[2]) || !tb_map_set(&weld->vertex_at, key, vertex)) {

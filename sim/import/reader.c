@@ -56,7 +56,7 @@ bool tb_reader_keep(tb_reader *reader, const char *text, const char **copy) {
 
 double tb_float_from_bits(uint64_t bits, int size) {
     int fraction_bits = size == 16 ? 10 : size == 32 ? 23 : 52;
-    int largest_exponent = (1 << (size - 1 - fraction_bits)) - 1;
+    int largest_exponent = size == 16 ? 0x1F : size == 32 ? 0xFF : 0x7FF;
     int exponent = (int)(bits >> fraction_bits) & largest_exponent;
     uint64_t fraction = bits & ((UINT64_C(1) << fraction_bits) - 1);
     if (exponent == largest_exponent) {
@@ -64,7 +64,7 @@ double tb_float_from_bits(uint64_t bits, int size) {
     }
     uint64_t significand = exponent ? fraction | UINT64_C(1) << fraction_bits : fraction;
     double magnitude = ldexp((double)significand, (exponent ? exponent : 1) - largest_exponent / 2 - fraction_bits);
-    return bits >> (size - 1) ? -magnitude : magnitude;
+    return bits >> fraction_bits > (uint64_t)largest_exponent ? -magnitude : magnitude;
 }
 
 double tb_read_number(const uint8_t *bytes, tb_number_type type) {

@@ -51,7 +51,8 @@ static bool read_binary(tb_reader *reader, tb_model *model) {
     }
     size_t count = (stated - HEADER_SIZE) / FACET_SIZE;
     tb_model_mesh mesh = {0};
-    if (!tb_reserve_in(reader->scratch, &mesh.vertices, 9 * count)) {
+    mesh.vertices.items = TB_NEW_RAW(reader->scratch, double, 9 * count);
+    if (!mesh.vertices.items) {
         return tb_fail_memory(reader->error);
     }
     for (size_t facet = 0; facet < count; facet++) {

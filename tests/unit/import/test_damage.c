@@ -1,6 +1,12 @@
 // Cut and garbled files give an error or a sound scene, never a crash.
 #include "tests/unit/import/support.h"
 
+// Assimp leaks its tokens when it gives up on an FBX file. LeakSanitizer looks for a function of this name.
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libassimp";
+}
+
 typedef struct sample {
     const char *format;
     tb_bytes content;
