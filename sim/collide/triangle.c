@@ -168,6 +168,50 @@ static float touch_by_search(view *seen, tb_patch *patch) {
     return gap;
 }
 
+static float touch_surface(view *seen, tb_patch *patch) {
+    const tb_couple *couple = seen->couple;
+    float height = seen->face.separation;
+
+    // What lies over the triangle is judged where b comes down on its plane.
+    float closing = tb_couple_closing(couple, seen->face.normal);
+    float share = height > 0 && closing > height ? height / closing : 0;
+    tb_parting face = seen->face;
+    face.on_b = tb_add_scaled(face.on_b, couple->travel, share);
+    face.separation -= share * closing;
+    unsigned passed = edges_passed(seen, face.on_b);
+    face.has_point = !passed;
+
+    // The triangle is nearest to b at one of the edges that b's lowest point has passed, if there are any.
+    if (height < -tb_couple_graze(couple) || (passed & seen->ridges)) {
+        return tb_maxf(touch_by_search(seen, patch), height);
+    }
+    if (passed && couple->b->core == TB_CORE_POINT) {
+        return height;
+    }
+    if (is_at_rim(seen, share)) {
+        return face.has_point ? tb_maxf(touch_by_search(seen, patch), height) : height;
+    }
+    tb_couple landed = tb_couple_advance(couple, share);
+    tb_clip_faces(&landed, &face, patch);
+    tb_patch_rewind(patch, couple, share);
+    return height;
+}
+
+// A piece that is sunk meets the triangles ahead by their seams, which give no contact. Its centre must still not pass
+// through one, so it may go no deeper in that plane than it is.
+static void guard_center(const view *seen, tb_patch *patch) {
+    const tb_couple *couple = seen->couple;
+    tb_vec3 normal = seen->face.normal;
+    float closing = tb_couple_closing(couple, normal);
+    float height = tb_dot(normal, tb_sub(seen->center, couple->a->triangle->vertices[0]));
+    if (closing > height && closing > 0 &&
+        !edges_passed(seen, tb_add_scaled(seen->center, couple->travel, height / closing))) {
+        patch->normal = normal;
+        patch->points[patch->count++] = (tb_patch_point){
+            tb_add_scaled(seen->center, normal, seen->face.separation - height), tb_maxf(seen->face.separation, 0)};
+    }
+}
+
 float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     patch->count = 0;
     const tb_triangle *triangle = couple->a->triangle;
@@ -184,28 +228,9 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     seen.ridges = is_front ? triangle->front_ridges : triangle->back_ridges;
     seen.ridges_behind = is_front ? triangle->back_ridges : triangle->front_ridges;
     find_edges(&seen);
-
-    // What lies over the triangle is judged where b comes down on its plane.
-    float closing = tb_couple_closing(couple, seen.face.normal);
-    float share = height > 0 && closing > height ? height / closing : 0;
-    tb_parting face = seen.face;
-    face.on_b = tb_add_scaled(face.on_b, couple->travel, share);
-    face.separation -= share * closing;
-    unsigned passed = edges_passed(&seen, face.on_b);
-    face.has_point = !passed;
-
-    // The triangle is nearest to b at one of the edges that b's lowest point has passed, if there are any.
-    if (height < -tb_couple_graze(couple) || (passed & seen.ridges)) {
-        return tb_maxf(touch_by_search(&seen, patch), height);
+    float gap = touch_surface(&seen, patch);
+    if (patch->count == 0) {
+        guard_center(&seen, patch);
     }
-    if (passed && couple->b->core == TB_CORE_POINT) {
-        return height;
-    }
-    if (is_at_rim(&seen, share)) {
-        return face.has_point ? tb_maxf(touch_by_search(&seen, patch), height) : height;
-    }
-    tb_couple landed = tb_couple_advance(couple, share);
-    tb_clip_faces(&landed, &face, patch);
-    tb_patch_rewind(patch, couple, share);
-    return height;
+    return gap;
 }

@@ -223,6 +223,17 @@ static void a_fast_ball_on_a_slope_is_stopped_by_the_next_one(void **state) {
     }
 }
 
+static void a_low_ball_may_not_dive_through_the_triangles_ahead(void **state) {
+    (void)state;
+    tb_pair_contacts contacts =
+        collide(body(grid(8, 0.25f, 0)), body(sphere(0.025f)), at(-1.2f, 0.012f, 0.1f), tb_v3(2, -0.02f, 0));
+    bool is_held = false;
+    for (int index = 0; index < contacts.count; index++) {
+        is_held |= contacts.manifolds[index].normal.y > 0.999f && contacts.manifolds[index].points[0].separation <= 0;
+    }
+    assert_true(is_held);
+}
+
 static void a_sunk_body_may_slide_but_not_pass_through(void **state) {
     (void)state;
     tb_pair pair = {body(grid(8, 0.5f, 0)), body(box(0.25f, 0.25f, 0.25f)), at(-1, 0.2f, 0.1f), {2, -0.01f, 0}, MARGIN};
@@ -247,6 +258,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_ridge_and_a_valley_both_hold_a_body_up, release_bodies),
         cmocka_unit_test_teardown(a_body_flying_past_a_corner_is_not_deflected, release_bodies),
         cmocka_unit_test_teardown(a_fast_ball_on_a_slope_is_stopped_by_the_next_one, release_bodies),
+        cmocka_unit_test_teardown(a_low_ball_may_not_dive_through_the_triangles_ahead, release_bodies),
         cmocka_unit_test_teardown(a_sunk_body_may_slide_but_not_pass_through, release_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
