@@ -81,7 +81,7 @@ static void note_exit(uv_process_t *process, int64_t status, int signal_number) 
 static void lend_space(uv_handle_t *handle, size_t suggested, uv_buf_t *space) {
     (void)handle;
     char *bytes = malloc(suggested);
-    *space = uv_buf_init(bytes, bytes ? (unsigned)suggested : 0);
+    *space = (uv_buf_t){.base = bytes, .len = bytes ? suggested : 0};
 }
 
 static void read_answer(uv_stream_t *stream, ssize_t size, const uv_buf_t *space) {

@@ -23,9 +23,7 @@ typedef struct tb_upload {
 
 static void start_waiting(tb_uploads *uploads);
 
-static void finish(void *context) {
-    upload *job = context;
-    tb_uploads *uploads = job->uploads;
+static void finish(tb_uploads *uploads, upload *job) {
     upload **link = &uploads->oldest;
     while (*link != job) {
         link = &(*link)->next;
@@ -92,13 +90,18 @@ static void build(void *context) {
     tb_arena_free(&arena);
 }
 
+static void finish_building(void *context) {
+    upload *job = context;
+    finish(job->uploads, job);
+}
+
 static void finish_import(void *context) {
     upload *job = context;
     job->error = job->importer.error;
     if (job->error.code != TB_OK || job->is_cancelled) {
-        finish(job);
+        finish(job->uploads, job);
     } else {
-        job->building = (tb_task){.work = build, .finish = finish, .context = job};
+        job->building = (tb_task){.work = build, .finish = finish_building, .context = job};
         tb_task_start_apart(&job->uploads->facilities->workers, &job->building);
     }
 }
@@ -121,14 +124,18 @@ static void start_waiting(tb_uploads *uploads) {
     }
 }
 
-static void cancel(void *context) {
-    upload *job = context;
+static void cancel(tb_uploads *uploads, upload *job) {
     job->is_cancelled = true;
     if (job->is_started) {
         tb_importer_kill(&job->importer);
     } else {
-        finish(job);
+        finish(uploads, job);
     }
+}
+
+static void abandon(void *context) {
+    upload *job = context;
+    cancel(job->uploads, job);
 }
 
 void tb_uploads_submit(tb_uploads *uploads, tb_request *request) {
@@ -147,7 +154,7 @@ void tb_uploads_submit(tb_uploads *uploads, tb_request *request) {
     job->importer.on_end = finish_import;
     job->importer.context = job;
     job->importer.answer.total = &metrics->buffered_bytes;
-    request->on_abandon = cancel;
+    request->on_abandon = abandon;
     request->borrower = job;
 
     upload **end = &uploads->oldest;
@@ -165,7 +172,7 @@ void tb_uploads_cancel_all(tb_uploads *uploads) {
         if (job->is_cancelled) {
             job = job->next;
         } else {
-            cancel(job);
+            cancel(uploads, job);
             job = uploads->oldest;
         }
     }

@@ -187,7 +187,10 @@ class Wire(SharedServer):
             (head("PUT /v1/worlds/demo", "Content-Length: 999999999999"), 413),
             (head("PUT /v1/worlds/demo", "Content-Length: 1", "Transfer-Encoding: chunked"), 400),
             (head("POST /v1/worlds/demo/commands", "Content-Length: 9000000") + bytes(9000000), 413),
-            (head("POST /v1/worlds/demo/commands", "Transfer-Encoding: chunked") + b"900000\r\n" + bytes(0x900000), 413),
+            (
+                head("POST /v1/worlds/demo/commands", "Transfer-Encoding: chunked") + b"900000\r\n" + bytes(0x900000),
+                413,
+            ),
             (head("PUT /v1/worlds/.bad", "Content-Length: 5", "Expect: 100-continue"), 400),
             (b"GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n", 400),
         ):
