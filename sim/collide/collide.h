@@ -48,6 +48,10 @@ typedef struct tb_pair_contacts {
 // Separations are always those of the present pose.
 void tb_collide(const tb_pair *pair, tb_pair_hint *hint, tb_pair_contacts *contacts);
 
+// Whether a sensor of A overlaps a solid collider of B, now or during the travel. Filters apply, as they do to
+// tb_collide and tb_time_of_impact, which ignore sensors.
+bool tb_sense(const tb_pair *pair);
+
 // The share of `travel`, from 0 to 1, that B can cover before it is `pair->margin` deep in A; 1 if it never is.
 // Colliders or triangles that are that deep already count only if B's collider would pass its own centre through them.
 float tb_time_of_impact(const tb_pair *pair);

@@ -14,7 +14,7 @@
 static const tb_inertia immovable = {.axes.w = 1, .moments = {1, 1, 1}};
 
 tb_body_options tb_body_defaults(void) {
-    return (tb_body_options){.type = TB_DYNAMIC, .pose = TB_TRANSFORM_IDENTITY};
+    return (tb_body_options){.type = TB_DYNAMIC, .pose = TB_TRANSFORM_IDENTITY, .gravity_factor = 1};
 }
 
 tb_mass tb_body_mass_from(const tb_body_options *options) {

@@ -17,7 +17,10 @@ typedef struct tb_body_options {
     tb_transform pose;
     tb_vec3 linear_velocity, angular_velocity;
     float linear_damping, angular_damping; // 1/s
-    tb_compound *colliders;                // retained; NULL for none
+    float gravity_factor;
+    uint8_t locked_linear, locked_angular; // the world axes along and about which a dynamic body cannot move
+    tb_compound *complex;   // retained; what queries for complex collision see instead of `colliders`; may be NULL
+    tb_compound *colliders; // retained; NULL for none
 
     // Mass, centre and inertia come from `distribution` if its mass is not 0, else from the colliders, else they are
     // those of a 1 kg ball 1 m across. `mass` then rescales them if it is not 0, and `center_of_mass` moves the centre.
@@ -33,7 +36,7 @@ typedef struct tb_body_state {
     bool sleeping; // never true of a static body
 } tb_body_state;
 
-// A dynamic body at rest at the origin, with no collider.
+// A dynamic body at rest at the origin, with no collider and a gravity factor of 1.
 tb_body_options tb_body_defaults(void);
 
 // False, with `error` naming the field, for options that tb_body_create would refuse.
@@ -50,6 +53,10 @@ tb_body_id tb_world_next_body_id(const tb_world *world);
 
 // 0, with `error` set, on failure.
 tb_body_id tb_body_create(tb_world *world, const tb_body_options *options, tb_error *error);
+
+// Gives it all of these checked options, pose and velocity included. It keeps its id and its joints, and this cannot
+// fail.
+void tb_body_update(tb_world *world, tb_body_id body, const tb_body_options *options);
 
 // Removes its joints too.
 void tb_body_remove(tb_world *world, tb_body_id body);

@@ -13,14 +13,6 @@ enum {
     TB_MAX_JOINT_LIMITS = 8
 };
 
-// Bits for a set of axes.
-enum {
-    TB_X = 1,
-    TB_Y = 2,
-    TB_Z = 4,
-    TB_XYZ = 7,
-};
-
 // On one axis, a limit holds the signed distance or angle. On two or three linear axes it holds the distance from the
 // line or point. On two angular axes it holds the angle between the frames' third axes (a cone), and on three the whole
 // angle between the frames. Equal bounds lock.
@@ -41,13 +33,20 @@ typedef struct tb_joint_drive {
 } tb_joint_drive;
 
 typedef struct tb_joint_options {
-    tb_body_id body_a, body_b;     // either may be 0, for the world
-    tb_transform frame_a, frame_b; // from each body's pivot
-    bool collide;                  // whether the two bodies collide with each other
+    tb_body_id body_a, body_b;       // either may be 0, for the world
+    tb_transform frame_a, frame_b;   // from each body's pivot
+    bool collide;                    // whether the two bodies collide with each other
+    float break_force, break_torque; // it is removed after a tick in which it bears more; 0 for never
     int limit_count;
     tb_joint_limit limits[TB_MAX_JOINT_LIMITS];
     tb_joint_drive linear_drives[3], angular_drives[3];
 } tb_joint_options;
+
+typedef struct tb_joint_state {
+    tb_vec3 offset;        // of B's frame, along the axes of A's
+    tb_vec3 angles;        // about those axes; a hinge's counts whole turns
+    tb_vec3 force, torque; // on B at its anchor, in world axes, over the last tick in which it was awake
+} tb_joint_state;
 
 // No bodies, and every axis free.
 tb_joint_options tb_joint_defaults(void);
@@ -61,5 +60,14 @@ tb_joint_id tb_joint_create(tb_world *world, const tb_joint_options *options, tb
 // Takes any id.
 bool tb_joint_exists(const tb_world *world, tb_joint_id joint);
 
-// The joint must exist.
+// The id that the next joint will get.
+tb_joint_id tb_world_next_joint_id(const tb_world *world);
+
+// The rest need a joint that exists.
+const tb_joint_options *tb_joint_get_options(const tb_world *world, tb_joint_id joint);
+tb_joint_state tb_joint_get_state(const tb_world *world, tb_joint_id joint);
+
+// Takes checked options with the same two bodies, and wakes those. It cannot fail.
+void tb_joint_update(tb_world *world, tb_joint_id joint, const tb_joint_options *options);
+
 void tb_joint_remove(tb_world *world, tb_joint_id joint);

@@ -19,10 +19,19 @@ typedef struct tb_compute {
     tb_simd simd;     // the widest instruction set to use
 } tb_compute;
 
+// Bits for a set of axes.
+enum {
+    TB_X = 1,
+    TB_Y = 2,
+    TB_Z = 4,
+    TB_XYZ = 7,
+};
+
 typedef struct tb_world_options {
     tb_vec3 gravity;
-    float tick_hz; // from 1 to 10,000
-    bool sleep;    // whether bodies at rest fall asleep
+    float tick_hz;  // from 1 to 10,000
+    bool sleep;     // whether bodies at rest fall asleep
+    tb_aabb bounds; // a body whose centre of mass moves out of them is removed
     tb_compute compute;
 } tb_world_options;
 
@@ -31,7 +40,7 @@ typedef struct tb_world_counts {
     size_t manifolds; // solved in the last tick
 } tb_world_counts;
 
-// Earth's gravity along -Y, 60 Hz, sleep, one thread and the widest instruction set.
+// Earth's gravity along -Y, 60 Hz, sleep, bounds of TB_MAX_DISTANCE, one thread and the widest instruction set.
 tb_world_options tb_world_defaults(void);
 
 // NULL, with `error` naming the field, if an option is out of range.

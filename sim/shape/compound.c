@@ -21,7 +21,8 @@ typedef struct tb_collider_tree {
 } tb_collider_tree;
 
 tb_collider tb_collider_defaults(void) {
-    return (tb_collider){.pose = TB_TRANSFORM_IDENTITY, .material = {.friction = 0.6f}, .density = 1000};
+    return (tb_collider){
+        .pose = TB_TRANSFORM_IDENTITY, .material = {.friction = 0.6f}, .density = 1000, .filter = {1, UINT32_MAX}};
 }
 
 static bool check_collider(const tb_collider *collider, tb_error *error) {
@@ -34,12 +35,14 @@ static bool check_collider(const tb_collider *collider, tb_error *error) {
     }
     return tb_shape_check(&collider->shape, error) &&
            tb_check_between("friction", collider->material.friction, 0, MOST_FRICTION, error) &&
+           tb_check_between("static_friction", collider->material.static_friction, 0, MOST_FRICTION, error) &&
+           tb_check_between("rolling_resistance", collider->material.rolling_resistance, 0, MOST_FRICTION, error) &&
            tb_check_between("restitution", collider->material.restitution, 0, 1, error) &&
            tb_check_between("density", collider->density, 0, MOST_DENSITY, error);
 }
 
 static tb_mass placed_mass(const tb_collider *collider) {
-    tb_mass own = tb_shape_mass(&collider->shape, collider->density);
+    tb_mass own = tb_shape_mass(&collider->shape, collider->is_sensor ? 0 : collider->density);
     return (tb_mass){own.mass, tb_transform_point(collider->pose, own.center),
                      tb_mat3_rotate_tensor(collider->pose.rotation, own.inertia)};
 }
@@ -77,6 +80,7 @@ static uint64_t hash_collider(uint64_t hash, const tb_collider *collider) {
     hash = tb_hash_mix(hash + tb_kind_of(&collider->shape)->hash(&collider->shape));
     hash = tb_hash_bytes(hash, &collider->pose, sizeof collider->pose);
     hash = tb_hash_bytes(hash, &collider->material, sizeof collider->material);
+    hash = tb_hash_bytes(hash + collider->is_sensor, &collider->filter, sizeof collider->filter);
     return tb_hash_bytes(hash, &collider->density, sizeof collider->density);
 }
 
@@ -96,6 +100,9 @@ static tb_aabb adopt(tb_compound *compound, tb_collider *collider) {
     compound->bounds = tb_aabb_union(compound->bounds, bounds);
     compound->is_polyhedral &= !kind->is_curved;
     compound->can_be_dynamic &= kind->can_be_dynamic;
+    compound->has_sensor |= collider->is_sensor;
+    compound->filter.layers |= collider->filter.layers;
+    compound->filter.mask |= collider->filter.mask;
     compound->hash = hash_collider(compound->hash, collider);
     compound->count++;
     return bounds;

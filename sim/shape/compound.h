@@ -3,16 +3,39 @@
 
 #include "sim/shape/shape.h"
 
+// How two colliders' values become the pair's. As in glTF, the earlier of the two modes that are set wins.
+typedef enum tb_combine {
+    TB_COMBINE_UNSET, // the other's mode, or else the average
+    TB_COMBINE_AVERAGE,
+    TB_COMBINE_MIN,
+    TB_COMBINE_MAX,
+    TB_COMBINE_MULTIPLY,
+} tb_combine;
+
 typedef struct tb_material {
-    float friction;
+    float friction;        // while sliding
+    float static_friction; // before sliding starts; counts as `friction` if it is less
     float restitution;
+    float rolling_resistance; // the torque against rolling, over the load and the radius; a pair takes the larger
+    tb_combine friction_combine, restitution_combine;
 } tb_material;
+
+// Two colliders meet only if each is on a layer that is in the other's mask.
+typedef struct tb_filter {
+    uint32_t layers, mask;
+} tb_filter;
+
+static inline bool tb_filters_agree(tb_filter a, tb_filter b) {
+    return (a.layers & b.mask) != 0 && (b.layers & a.mask) != 0;
+}
 
 typedef struct tb_collider {
     tb_shape shape;
     tb_transform pose; // from the body's pivot
     tb_material material;
     float density; // kg/m^3
+    tb_filter filter;
+    bool is_sensor; // it notices what overlaps it, but has no mass and pushes nothing
 } tb_collider;
 
 // Shared by reference count between any threads. Everything is in the frame of the body's pivot.
@@ -25,6 +48,8 @@ typedef struct tb_compound {
     float inner_radius; // of the largest ball inside the thinnest collider; 0 if one has no volume
     bool is_polyhedral; // no collider has a curved surface
     bool can_be_dynamic;
+    bool has_sensor;
+    tb_filter filter;              // all of the colliders' layers, and all of their masks
     uint64_t hash;                 // of the geometry and materials, the same on every machine
     struct tb_collider_tree *tree; // NULL if there are few colliders
     atomic_int references;
@@ -33,7 +58,8 @@ typedef struct tb_compound {
 // Returns false to end the search.
 typedef bool tb_collider_visitor(void *context, uint32_t index);
 
-// No shape yet, at the pivot, with friction 0.6, no restitution and the density of water.
+// No shape yet, at the pivot, with friction 0.6, no restitution and the density of water. It is on
+// layer 1 and meets every layer.
 tb_collider tb_collider_defaults(void);
 
 // Copies and checks the colliders, of which there may be none, and retains their hulls and meshes. The result has one
