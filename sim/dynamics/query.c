@@ -1,4 +1,5 @@
-// Questions about where bodies are.
+#include "sim/dynamics/query.h"
+
 #include "sim/dynamics/store.h"
 
 typedef struct ray_search {

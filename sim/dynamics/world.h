@@ -62,9 +62,6 @@ tb_world_options tb_world_get_options(const tb_world *world);
 // Wakes every body. `gravity` must pass tb_check_vector.
 void tb_world_set_gravity(tb_world *world, tb_vec3 gravity);
 
-// The nearest body that the ray hits, or 0. The hit is in world space.
-tb_body_id tb_world_raycast(const tb_world *world, tb_ray ray, tb_ray_hit *hit);
-
 // Calls `visit` once, in no fixed order, for each body whose pose, velocity or sleep may have changed since the last
 // call. New bodies count, and removed ones do not. `visit` may read the world but not change it.
 void tb_world_drain_moved(tb_world *world, void (*visit)(void *context, tb_body_id body), void *context);

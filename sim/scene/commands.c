@@ -3,6 +3,7 @@
 
 #include "sim/dynamics/check.h"
 #include "sim/scene/limits.h"
+#include "sim/scene/queries.h"
 
 #define CHECK_VECTOR(message, field, limit, error)                                                                     \
     tb_check_vector(#field, TB_GET_VEC3(message, field, tb_splat(0)), limit, error)
@@ -213,31 +214,6 @@ static void step(tb_batch *batch, const tb_msg_Command *command, const tb_plan *
     }
 }
 
-static bool check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
-    (void)batch;
-    const tb_msg_Raycast *cast = &command->action.raycast;
-    if (cast->has_max_distance && !(cast->max_distance >= 0)) {
-        return tb_fail(error, TB_INVALID, "max_distance is %g, and must not be negative", cast->max_distance);
-    }
-    // No two points within reach are farther apart than this.
-    const float longest = 4 * TB_MAX_DISTANCE;
-    plan->ray.origin = TB_GET_VEC3(cast, origin, tb_splat(0));
-    plan->ray.max_distance = cast->has_max_distance ? tb_minf(cast->max_distance, longest) : longest;
-    return CHECK_VECTOR(cast, origin, TB_MAX_DISTANCE, error) &&
-           tb_read_direction("direction", TB_GET_VEC3(cast, direction, tb_splat(0)), &plan->ray.direction, error);
-}
-
-static void raycast(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
-    (void)command;
-    tb_ray_hit hit;
-    tb_body_id body = tb_world_raycast(batch->simulation->world, plan->ray, &hit);
-    if (body) {
-        *result = (tb_msg_CommandResult){.has_hit = true, .hit = {.body_id = body, .distance = hit.distance}};
-        TB_SET_VEC3(&result->hit, point, tb_add_scaled(plan->ray.origin, plan->ray.direction, hit.distance));
-        TB_SET_VEC3(&result->hit, normal, hit.normal);
-    }
-}
-
 static const tb_command_handler handlers[] = {
     [tb_msg_Command_create_body_tag] = {check_create_body, create_body},
     [tb_msg_Command_remove_body_tag] = {check_remove_body, remove_body},
@@ -250,7 +226,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_resume_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_step_tag] = {check_step, step},
-    [tb_msg_Command_raycast_tag] = {check_raycast, raycast},
+    [tb_msg_Command_raycast_tag] = {tb_check_raycast, tb_answer_raycast},
 };
 
 const tb_command_handler *tb_handler_of(const tb_msg_Command *command) {

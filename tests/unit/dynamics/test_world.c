@@ -1,4 +1,5 @@
 // Properties of whole worlds: determinism, the broad phase and rays.
+#include "sim/dynamics/query.h"
 #include "tests/unit/dynamics/jumble.h"
 
 #include "sim/dynamics/broad_phase.h"
