@@ -140,7 +140,8 @@ void tb_default_collision(tb_msg_Scene *scene, const tb_msg_ImportOptions *optio
         }
         tb_msg_Collision *collision = &body->collision;
         body->has_collision = true;
-        if (options->has_mode && collision->mode == tb_msg_Collision_Mode_AUTO) {
+        if (options->has_mode && !collision->has_mode) {
+            collision->has_mode = true;
             collision->mode = options->mode;
         }
         if (!collision->has_tolerance) {

@@ -29,7 +29,7 @@ bool tb_check_collision_options(const tb_msg_Collision *options, tb_error *error
 
 // `given` is NULL for the defaults. Absent fields come out as 0, so that two requests compare field by field.
 static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, bool is_static) {
-    tb_msg_Collision options = {.has_tolerance = true, .tolerance = DEFAULT_TOLERANCE};
+    tb_msg_Collision options = {.has_mode = true, .has_tolerance = true, .tolerance = DEFAULT_TOLERANCE};
     options.mode = given ? given->mode : tb_msg_Collision_Mode_AUTO;
     if (given && options.mode != tb_msg_Collision_Mode_MESH && options.mode != tb_msg_Collision_Mode_NONE) {
         options.tolerance = given->has_tolerance ? given->tolerance : DEFAULT_TOLERANCE;

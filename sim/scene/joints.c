@@ -117,6 +117,9 @@ static tb_joint_options options_of(const tb_joint_record *record, const preset *
 }
 
 bool tb_add_joint(tb_simulation *simulation, const tb_msg_Joint *joint, tb_error *error) {
+    if (joint->type >= TB_COUNT(presets)) {
+        return tb_fail(error, TB_INVALID, "this build has no such type of joint");
+    }
     const preset *kind = &presets[joint->type];
     tb_joint_record record = {
         .type = joint->type, .has_limits = joint->has_limits, .limits = joint->limits, .collide = joint->collide};
