@@ -8,7 +8,7 @@ enum {
 // A face tilted further from the normal than this cosine is too steep to measure heights against.
 #define MIN_ALIGNMENT 0.3f
 
-// The squared sine of the angle up to which two capsules lie along each other.
+// The squared sine of the angle up to which two round sides lie along each other.
 #define ALONGSIDE 0.04f
 
 typedef struct outline {
@@ -74,18 +74,28 @@ static void measure(const tb_couple *couple, outline shape, float offset, float 
     }
 }
 
-// Two capsules that lie along each other touch at both ends of the stretch that they share.
-static void clip_to_segment(const tb_couple *couple, const tb_feature *segment, float limit, tb_patch *patch) {
-    if (1 - couple->turn.y.y * couple->turn.y.y > ALONGSIDE || fabsf(patch->normal.y) > 0.2f) {
+// How far a point is outside the side of a capsule, a tapered capsule or a cylinder, were that endless.
+static float beside(const tb_convex *convex, tb_vec3 point) {
+    float out = sqrtf(point.x * point.x + point.z * point.z);
+    float core = convex->core == TB_CORE_TAPER ? out * convex->taper.cosine - tb_taper_radius(&convex->taper, point.y)
+                                               : out - convex->half_extents.x;
+    return core - convex->radius;
+}
+
+// Two round sides that lie along each other touch at both ends of the stretch that they share.
+static void clip_to_side(const tb_couple *couple, const tb_feature *side, const tb_feature *segment, float limit,
+                         tb_patch *patch) {
+    tb_vec3 along = tb_normalize(tb_sub(side->corners[0], side->corners[1]));
+    float cosine = tb_dot(along, tb_normalize(tb_sub(segment->corners[0], segment->corners[1])));
+    if (1 - cosine * cosine > ALONGSIDE || fabsf(tb_dot(along, patch->normal)) > 0.2f) {
         return;
     }
-    tb_vec3 end = couple->a->half_extents;
     tb_vec3 buffers[2][MAX_CLIPPED];
-    outline shape = cut((outline){2, segment->corners}, end, tb_axis(1), 0, buffers[0]);
-    shape = cut(shape, tb_negate(end), tb_negate(tb_axis(1)), 0, buffers[1]);
+    outline shape = cut((outline){2, segment->corners}, side->corners[0], along, 0, buffers[0]);
+    shape = cut(shape, side->corners[1], tb_negate(along), 0, buffers[1]);
     for (int index = 0; index < shape.count; index++) {
         tb_vec3 corner = shape.corners[index];
-        float separation = tb_length(tb_v3(corner.x, 0, corner.z)) - couple->a->radius - couple->b->radius;
+        float separation = beside(couple->a, corner) - couple->b->radius;
         if (separation <= limit) {
             tb_vec3 on_b = tb_add_scaled(corner, patch->normal, -couple->b->radius);
             patch->points[patch->count++] = (tb_patch_point){on_b, separation};
@@ -104,13 +114,13 @@ static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
         measure(couple, (outline){face_b.count, face_b.corners}, couple->a->plane.offset, limit, patch);
         return;
     }
-    if (couple->a->core == TB_CORE_SEGMENT) {
-        clip_to_segment(couple, &face_b, limit, patch);
-        return;
-    }
 
     tb_feature face_a;
     tb_convex_face(couple->a, patch->normal, &face_a);
+    if (face_a.count == 2 && face_b.count == 2) {
+        clip_to_side(couple, &face_a, &face_b, limit, patch);
+        return;
+    }
     float alignment_a = tb_dot(face_a.normal, patch->normal);
     float alignment_b = -tb_dot(face_b.normal, patch->normal);
     if (tb_maxf(alignment_a, alignment_b) < MIN_ALIGNMENT) {

@@ -103,7 +103,10 @@ static int reduce(tb_patch_point *points, int count, tb_vec3 normal, float resol
 static bool is_same_material(const tb_compound *compound, uint32_t first, uint32_t second) {
     const tb_material *one = &compound->colliders[first].material;
     const tb_material *other = &compound->colliders[second].material;
-    return first == second || (one->friction == other->friction && one->restitution == other->restitution);
+    return first == second ||
+           (one->friction == other->friction && one->static_friction == other->static_friction &&
+            one->restitution == other->restitution && one->rolling_resistance == other->rolling_resistance &&
+            one->friction_combine == other->friction_combine && one->restitution_combine == other->restitution_combine);
 }
 
 // The group that a patch joins, or an empty one. NULL if all are taken by deeper patches.

@@ -1,5 +1,19 @@
 #include "sim/collide/convex.h"
 
+// A cap that is tilted by less than this sine keeps its corners in place, so that they keep their impulses.
+#define LEVEL_CAP 0.01f
+
+static void from_taper(tb_taper taper, tb_convex *convex) {
+    int larger = taper.radii[1] > taper.radii[0];
+    *convex = (tb_convex){.core = TB_CORE_TAPER,
+                          .radius = taper.radii[!larger],
+                          .inner_radius = taper.radii[larger],
+                          .center = {0, taper.heights[larger], 0},
+                          .taper = taper};
+    convex->taper.radii[0] -= convex->radius;
+    convex->taper.radii[1] -= convex->radius;
+}
+
 void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex) {
     *convex = (tb_convex){.core = TB_CORE_POINT, .vertex_count = 1};
     switch (shape->kind) {
@@ -11,6 +25,15 @@ void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex) {
         convex->vertex_count = 2;
         convex->radius = convex->inner_radius = shape->capsule.radius;
         convex->half_extents.y = shape->capsule.half_height;
+        break;
+    case TB_TAPERED_CAPSULE:
+        from_taper(tb_taper_of(shape->tapered_capsule), convex);
+        break;
+    case TB_CYLINDER:
+        convex->core = TB_CORE_CYLINDER;
+        convex->vertex_count = 0;
+        convex->half_extents = tb_v3(shape->cylinder.radius, shape->cylinder.half_height, shape->cylinder.radius);
+        convex->inner_radius = tb_smallest(convex->half_extents);
         break;
     case TB_BOX:
         convex->core = TB_CORE_BOX;
@@ -160,6 +183,44 @@ static void triangle_face(const tb_convex *convex, tb_vec3 direction, tb_feature
     face->corners[2] = convex->triangle->vertices[is_front ? 2 : 1];
 }
 
+// The farthest point of one of the two balls along a unit vector.
+static tb_vec3 taper_end(const tb_taper *taper, int end, tb_vec3 direction) {
+    return tb_add_scaled(tb_v3(0, taper->heights[end], 0), direction, taper->radii[end]);
+}
+
+tb_vec3 tb_curved_farthest(const tb_convex *convex, tb_vec3 direction) {
+    if (convex->core == TB_CORE_TAPER) {
+        direction = tb_normalize(direction);
+        return taper_end(&convex->taper, direction.y < convex->taper.sine, direction);
+    }
+    tb_vec3 rim = tb_scale(tb_normalize_or(tb_v3(direction.x, 0, direction.z), tb_axis(0)), convex->half_extents.x);
+    rim.y = direction.y < 0 ? -convex->half_extents.y : convex->half_extents.y;
+    return rim;
+}
+
+// The line down the side, or a polygon in the cap with a corner on the rim's leading point.
+static void cylinder_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face) {
+    static const float sines[16] = {
+        0, 0.38268343f,  0.70710678f,  0.92387953f,  1,  0.92387953f,  0.70710678f,  0.38268343f,
+        0, -0.38268343f, -0.70710678f, -0.92387953f, -1, -0.92387953f, -0.70710678f, -0.38268343f};
+    float tilt = direction.x * direction.x + direction.z * direction.z;
+    tb_vec3 lead = tb_curved_farthest(convex, tilt < LEVEL_CAP * LEVEL_CAP ? tb_v3(1, direction.y, 0) : direction);
+    if (tilt > 0.5f) {
+        face->normal = tb_splat(0);
+        face->count = 2;
+        face->corners[0] = tb_v3(lead.x, convex->half_extents.y, lead.z);
+        face->corners[1] = tb_v3(lead.x, -convex->half_extents.y, lead.z);
+        return;
+    }
+    face->normal = tb_v3(0, copysignf(1, lead.y), 0);
+    face->count = 16;
+    for (int corner = 0; corner < 16; corner++) {
+        float sine = sines[corner] * face->normal.y;
+        float cosine = sines[(corner + 4) % 16];
+        face->corners[corner] = tb_v3(lead.x * cosine + lead.z * sine, lead.y, lead.z * cosine - lead.x * sine);
+    }
+}
+
 void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face) {
     switch (convex->core) {
     case TB_CORE_HULL:
@@ -167,6 +228,15 @@ void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face
         break;
     case TB_CORE_BOX:
         box_face(convex->half_extents, direction, face);
+        break;
+    case TB_CORE_CYLINDER:
+        cylinder_face(convex, direction, face);
+        break;
+    case TB_CORE_TAPER:
+        face->normal = tb_splat(0);
+        face->count = 2;
+        face->corners[0] = taper_end(&convex->taper, 0, direction);
+        face->corners[1] = taper_end(&convex->taper, 1, direction);
         break;
     case TB_CORE_TRIANGLE:
         triangle_face(convex, direction, face);

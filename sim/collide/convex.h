@@ -3,7 +3,7 @@
 // A new kind needs a support point and a supporting face; every pair then has the general search and clipping.
 #pragma once
 
-#include "sim/shape/shape.h"
+#include "sim/shape/taper.h"
 
 enum {
     TB_MAX_CORNERS = 32 // a face with more is thinned out
@@ -13,6 +13,8 @@ enum {
 typedef enum tb_core {
     TB_CORE_POINT,
     TB_CORE_SEGMENT,
+    TB_CORE_TAPER, // this and the next are curved: they have no vertices
+    TB_CORE_CYLINDER,
     TB_CORE_BOX,
     TB_CORE_HULL,
     TB_CORE_TRIANGLE,
@@ -27,7 +29,8 @@ typedef struct tb_convex {
     float inner_radius; // of a ball round `center` that fits inside; 0 for a triangle or a plane
     tb_vec3 center;
     union {
-        tb_vec3 half_extents; // of a box; a segment and a point are boxes with none along some axes
+        tb_vec3 half_extents; // of a box or a cylinder; a segment and a point have none along some axes
+        tb_taper taper;       // with `radius` taken off its own
         const tb_hull *hull;
         const tb_triangle *triangle;
     };
@@ -41,7 +44,7 @@ typedef struct tb_feature {
     tb_vec3 corners[TB_MAX_CORNERS];
 } tb_feature;
 
-// Of any shape but a mesh.
+// Of a plane or a convex shape.
 void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex);
 
 // Borrows the triangle. False if it is too thin to have a normal.
@@ -60,7 +63,7 @@ static inline tb_vec3 tb_hull_vertex(const tb_hull *hull, unsigned index) {
     return tb_quad3_get(&hull->vertex_quads[index / 4], (int)(index % 4));
 }
 
-// The index of the core's farthest vertex along `direction`.
+// The index of the farthest vertex along `direction` of a core that has vertices.
 static inline int tb_convex_support(const tb_convex *convex, tb_vec3 direction) {
     switch (convex->core) {
     case TB_CORE_HULL:
@@ -87,4 +90,23 @@ static inline tb_vec3 tb_convex_vertex(const tb_convex *convex, int index) {
     default:
         return tb_mul(convex->half_extents, signs[index]);
     }
+}
+
+static inline bool tb_convex_is_curved(const tb_convex *convex) {
+    return convex->core == TB_CORE_TAPER || convex->core == TB_CORE_CYLINDER;
+}
+
+tb_vec3 tb_curved_farthest(const tb_convex *convex, tb_vec3 direction);
+
+// The farthest point of any bounded core along `direction`, which need not be unit.
+static inline tb_vec3 tb_convex_farthest(const tb_convex *convex, tb_vec3 direction) {
+    return tb_convex_is_curved(convex) ? tb_curved_farthest(convex, direction)
+                                       : tb_convex_vertex(convex, tb_convex_support(convex, direction));
+}
+
+// The largest radius that the piece can roll on.
+static inline float tb_convex_roundness(const tb_convex *convex) {
+    return convex->core == TB_CORE_CYLINDER ? convex->half_extents.x
+           : convex->core == TB_CORE_TAPER  ? convex->inner_radius
+                                            : convex->radius;
 }

@@ -47,10 +47,14 @@ static inline tb_vec3 tb_couple_place(const tb_couple *couple, tb_vec3 point_of_
     return tb_add(tb_mat3_apply(couple->turn, point_of_b), couple->position);
 }
 
-// The vertex of b's core that lies lowest along `normal`.
+// The point of b's core that lies lowest along `normal`.
 static inline tb_vec3 tb_couple_lowest(const tb_couple *couple, tb_vec3 normal) {
-    int index = tb_convex_support(couple->b, tb_mat3_apply_transposed(couple->turn, tb_negate(normal)));
-    return tb_couple_place(couple, tb_convex_vertex(couple->b, index));
+    tb_vec3 down = tb_mat3_apply_transposed(couple->turn, tb_negate(normal));
+    return tb_couple_place(couple, tb_convex_farthest(couple->b, down));
+}
+
+static inline bool tb_couple_is_curved(const tb_couple *couple) {
+    return tb_convex_is_curved(couple->a) || tb_convex_is_curved(couple->b);
 }
 
 // How far the travel closes a gap along `normal`.
@@ -105,6 +109,9 @@ tb_parting tb_find_parting(const tb_couple *couple);
 tb_parting tb_search_parting(const tb_couple *couple, tb_vec3 guess);
 
 tb_parting tb_part_boxes(const tb_couple *couple);
+
+// As tb_search_parting, where a core is curved.
+tb_parting tb_part_curved(const tb_couple *couple, tb_vec3 guess);
 
 // Moves b along its travel until it is no more than `tolerance` from the separation `goal`, starting from the parting
 // at the present pose. Leaves the last share tried and the parting there; false if b never gets that near.

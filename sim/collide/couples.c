@@ -15,6 +15,7 @@ typedef struct walk {
     tb_pair_hint *hint;
     tb_couple_visitor *visit;
     void *context;
+    bool is_sensing; // A's sensors are wanted, and not its solid colliders
     float gap;
     tb_couple_source source;
 } walk;
@@ -66,18 +67,37 @@ static bool add_triangle(void *context, const tb_triangle *triangle) {
     return true;
 }
 
-static void visit_mesh(walk *state, const tb_scaled_mesh *mesh, const tb_couple *couple, tb_aabb bounds) {
+// A piece whose centre is under a heightfield meets the plane of the triangle above it, and so comes back up.
+static bool visit_cover(walk *state, const tb_heightfield *field, const tb_couple *couple) {
+    tb_triangle cover;
+    tb_convex plane;
+    if (!tb_heightfield_buries(field, tb_couple_place(couple, couple->b->center), &cover) ||
+        !tb_convex_from_triangle(&cover, &plane)) {
+        return false;
+    }
+    plane.core = TB_CORE_PLANE;
+    tb_couple buried = *couple;
+    buried.a = &plane;
+    state->gap = tb_minf(state->gap, state->visit(state->context, &buried, &state->source));
+    return true;
+}
+
+static void visit_mesh(walk *state, const tb_shape *shape, const tb_couple *couple, tb_aabb bounds) {
+    if (shape->kind == TB_HEIGHTFIELD && visit_cover(state, shape->heightfield, couple)) {
+        return;
+    }
     triangle_batch group;
     group.state = state;
     group.couple = couple;
     group.count = 0;
     state->gap = tb_minf(state->gap, couple->margin);
-    tb_mesh_visit(mesh, tb_aabb_sweep(tb_aabb_grow(bounds, couple->margin), couple->travel), add_triangle, &group);
+    tb_visit_triangles(shape, tb_aabb_sweep(tb_aabb_grow(bounds, couple->margin), couple->travel), add_triangle,
+                       &group);
     flush_triangles(&group);
 }
 
 static bool is_bounded_convex(const tb_shape *shape) {
-    return shape->kind != TB_PLANE && shape->kind != TB_MESH;
+    return shape->kind <= TB_HULL;
 }
 
 static bool is_identity(const tb_transform *pose) {
@@ -104,6 +124,9 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     const tb_pair *pair = state->pair;
     const tb_collider *of_a = &pair->a->colliders[index_a];
     const tb_collider *of_b = &pair->b->colliders[index_b];
+    if (of_a->is_sensor != state->is_sensing || of_b->is_sensor || !tb_filters_agree(of_a->filter, of_b->filter)) {
+        return;
+    }
     bool is_swapped = lends_frame(pair, index_a, index_b);
     const tb_shape *first = is_swapped ? &of_b->shape : &of_a->shape;
     const tb_shape *second = is_swapped ? &of_a->shape : &of_b->shape;
@@ -127,8 +150,8 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
                         NULL};
     state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
 
-    if (first->kind == TB_MESH) {
-        visit_mesh(state, &first->mesh, &couple, tb_shape_bounds(second, pose));
+    if (tb_has_triangles(first)) {
+        visit_mesh(state, first, &couple, tb_shape_bounds(second, pose));
         return;
     }
     tb_convex_from_shape(first, &a);
@@ -230,12 +253,14 @@ static bool add_to_batch(void *context, uint32_t index_a) {
     return true;
 }
 
-float tb_visit_couples(const tb_pair *pair, tb_pair_hint *hint, tb_couple_visitor *visit, void *context) {
+static float walk_couples(const tb_pair *pair, tb_pair_hint *hint, bool is_sensing, tb_couple_visitor *visit,
+                          void *context) {
     walk state;
     state.pair = pair;
     state.hint = hint;
     state.visit = visit;
     state.context = context;
+    state.is_sensing = is_sensing;
     state.gap = TB_MAX_DISTANCE;
     if (pair->a->count == 1 && pair->b->count == 1) {
         visit_colliders(&state, 0, 0);
@@ -249,4 +274,12 @@ float tb_visit_couples(const tb_pair *pair, tb_pair_hint *hint, tb_couple_visito
         flush(&group);
     }
     return tb_maxf(state.gap, 0);
+}
+
+float tb_visit_couples(const tb_pair *pair, tb_pair_hint *hint, tb_couple_visitor *visit, void *context) {
+    return walk_couples(pair, hint, false, visit, context);
+}
+
+void tb_visit_sensed_couples(const tb_pair *pair, tb_couple_visitor *visit, void *context) {
+    walk_couples(pair, NULL, true, visit, context);
 }

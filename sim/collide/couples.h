@@ -13,6 +13,10 @@ typedef struct tb_couple_source {
 // Returns a distance that the two pieces are at least apart.
 typedef float tb_couple_visitor(void *context, const tb_couple *couple, const tb_couple_source *source);
 
-// Visits at least the couples that come within the margin during the travel, in an order that depends on the pair
-// alone. Returns a distance that the bodies are at least apart. `hint` may be NULL.
+// Visits at least the couples of solid colliders, whose filters agree, that come within the margin during the travel,
+// in an order that depends on the pair alone. Returns a distance that the bodies are at least apart. `hint` may be
+// NULL.
 float tb_visit_couples(const tb_pair *pair, tb_pair_hint *hint, tb_couple_visitor *visit, void *context);
+
+// The same for the sensors of A and the solid colliders of B.
+void tb_visit_sensed_couples(const tb_pair *pair, tb_couple_visitor *visit, void *context);

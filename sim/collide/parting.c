@@ -66,6 +66,29 @@ static tb_parting part_box_sphere(const tb_couple *couple) {
     return between_points(couple, nearest_in_box(couple->a, center), center, normal);
 }
 
+static tb_parting part_taper_sphere(const tb_couple *couple) {
+    const tb_taper *taper = &couple->a->taper;
+    float height = tb_taper_nearest(taper, couple->position);
+    tb_vec3 side = {taper->cosine, taper->sine, 0};
+    tb_parting parting = between_points(couple, tb_v3(0, height, 0), couple->position, side);
+    parting.separation -= tb_taper_radius(taper, height);
+    return parting;
+}
+
+// In the plane through the axis and the centre, a cylinder is a rectangle.
+static tb_parting part_cylinder_sphere(const tb_couple *couple) {
+    tb_vec3 center = couple->position;
+    tb_vec3 side = tb_normalize_or(tb_v3(center.x, 0, center.z), tb_axis(0));
+    tb_vec3 cap = {0, center.y < 0 ? -1 : 1, 0};
+    float out = tb_dot(side, center) - couple->a->half_extents.x;
+    float over = fabsf(center.y) - couple->a->half_extents.y;
+    if (out <= 0 || over <= 0) {
+        return between_cores(couple, out > over ? side : cap, tb_maxf(out, over), center);
+    }
+    tb_vec3 offset = tb_add_scaled(tb_scale(side, out), cap, over);
+    return between_cores(couple, tb_normalize_or(offset, cap), tb_length(offset), center);
+}
+
 static tb_parting part_triangle_sphere(const tb_couple *couple) {
     const tb_vec3 *vertices = couple->a->triangle->vertices;
     tb_vec3 center = couple->position;
@@ -93,28 +116,35 @@ static tb_parting part_plane(const tb_couple *couple) {
     return between_cores(couple, plane.normal, tb_dot(plane.normal, lowest) - plane.offset, lowest);
 }
 
+static tb_parting part_from(const tb_couple *couple, tb_vec3 guess) {
+    return tb_couple_is_curved(couple) ? tb_part_curved(couple, guess) : tb_search_parting(couple, guess);
+}
+
 // Starts from the face that b's centre is farthest outside of. On a floor or a wall, that is the answer.
 static tb_parting part_box(const tb_couple *couple) {
     tb_vec3 center = tb_couple_place(couple, couple->b->center);
-    return tb_search_parting(couple, tb_normalize(tb_sub(center, nearest_in_box(couple->a, center))));
+    return part_from(couple, tb_normalize(tb_sub(center, nearest_in_box(couple->a, center))));
 }
 
 static tb_parting part_triangle(const tb_couple *couple) {
     tb_plane plane = couple->a->plane;
     bool is_front = tb_dot(plane.normal, tb_couple_place(couple, couple->b->center)) >= plane.offset;
-    return tb_search_parting(couple, is_front ? plane.normal : tb_negate(plane.normal));
+    return part_from(couple, is_front ? plane.normal : tb_negate(plane.normal));
 }
 
 tb_parting tb_find_parting(const tb_couple *couple) {
     static parting_finder *const finders[TB_CORE_COUNT][TB_CORE_COUNT] = {
         [TB_CORE_POINT] = {part_spheres},
         [TB_CORE_SEGMENT] = {part_capsule_sphere, part_capsules},
-        [TB_CORE_BOX] = {part_box_sphere, part_box, tb_part_boxes, part_box},
-        [TB_CORE_TRIANGLE] = {part_triangle_sphere, part_triangle, part_triangle, part_triangle},
-        [TB_CORE_PLANE] = {part_plane, part_plane, part_plane, part_plane},
+        [TB_CORE_TAPER] = {part_taper_sphere},
+        [TB_CORE_CYLINDER] = {part_cylinder_sphere},
+        [TB_CORE_BOX] = {part_box_sphere, part_box, part_box, part_box, tb_part_boxes, part_box},
+        [TB_CORE_TRIANGLE] = {part_triangle_sphere, part_triangle, part_triangle, part_triangle, part_triangle,
+                              part_triangle},
+        [TB_CORE_PLANE] = {part_plane, part_plane, part_plane, part_plane, part_plane, part_plane},
     };
     parting_finder *finder = finders[couple->a->core][couple->b->core];
-    return finder ? finder(couple) : tb_search_parting(couple, tb_splat(0));
+    return finder ? finder(couple) : part_from(couple, tb_splat(0));
 }
 
 // Along any fixed direction the separation is linear in the share, and is a lower bound, so no step goes too far.

@@ -70,8 +70,8 @@ static inline bool is_out_of_reach(const search *state) {
 // False if the simplex has the vertex already.
 static inline bool add_vertex(tb_gjk_simplex *simplex, const tb_difference *vertex) {
     for (int index = 0; index < simplex->count; index++) {
-        if (simplex->vertices[index].index_a == vertex->index_a &&
-            simplex->vertices[index].index_b == vertex->index_b) {
+        tb_precise known = simplex->vertices[index].point;
+        if (known.x == vertex->point.x && known.y == vertex->point.y && known.z == vertex->point.z) {
             return false;
         }
     }
@@ -106,6 +106,7 @@ static outcome approach(search *state, tb_precise target) {
 // From the direction just probed to the locally best one. No round makes the separation worse.
 static outcome descend(search *state) {
     double clearance = CLEARANCE * state->couple->size;
+    double still = tb_couple_is_curved(state->couple) ? 4 * TOLERANCE : 1e-8; // a squared angle that is only noise
     for (int round = 0; round < MAX_LIFTS; round++) {
         tb_precise from = state->normal;
         double lift = state->separation < clearance ? clearance - state->separation : 0;
@@ -115,7 +116,7 @@ static outcome descend(search *state) {
         }
         tb_precise swing = tb_precise_sub(state->normal, from);
         double squared = tb_precise_dot(swing, swing);
-        if (squared < 1e-8 || (state->simplex.count == 3 && squared * lift * lift < clearance * clearance)) {
+        if (squared < still || (state->simplex.count == 3 && squared * lift * lift < clearance * clearance)) {
             return FOUND;
         }
     }

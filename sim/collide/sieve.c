@@ -22,6 +22,15 @@ static inline tb_quad3 into_piece(const tb_couple *couple, const tb_triangle *co
 
 // How far the core reaches along each of four directions.
 static inline tb_quad extents(const tb_convex *piece, tb_quad3 directions) {
+    if (piece->core == TB_CORE_CYLINDER) {
+        return tb_quad_sqrt(directions.x * directions.x + directions.z * directions.z) * piece->half_extents.x +
+               tb_quad_abs(directions.y) * piece->half_extents.y;
+    }
+    if (piece->core == TB_CORE_TAPER) {
+        tb_quad length = tb_quad_sqrt(tb_quad3_dot(directions, directions));
+        return tb_quad_max(directions.y * piece->taper.heights[0] + length * piece->taper.radii[0],
+                           directions.y * piece->taper.heights[1] + length * piece->taper.radii[1]);
+    }
     if (piece->core != TB_CORE_HULL) {
         tb_quad3 sizes = {tb_quad_abs(directions.x), tb_quad_abs(directions.y), tb_quad_abs(directions.z)};
         return tb_quad3_dot(sizes, tb_quad3_splat(piece->half_extents));
@@ -93,7 +102,7 @@ unsigned tb_sieve_triangles(const tb_couple *couple, const tb_triangle *const tr
     if (clear != 15) {
         clear |= clear_along(&state, tb_quad3_cross(edges[0], edges[1]));
     }
-    if (clear != 15 && (couple->b->core == TB_CORE_SEGMENT || couple->b->core == TB_CORE_BOX)) {
+    if (clear != 15 && couple->b->core >= TB_CORE_SEGMENT && couple->b->core <= TB_CORE_BOX) {
         clear |= clear_around(&state, edges, 1);
     }
     if (clear != 15 && couple->b->core == TB_CORE_BOX) {

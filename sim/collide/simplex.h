@@ -9,7 +9,7 @@
 typedef struct tb_difference {
     tb_precise point;
     tb_vec3 on_b;
-    uint8_t index_a, index_b;
+    uint8_t index_a, index_b; // 0 if either core is curved
 } tb_difference;
 
 typedef struct tb_gjk_simplex {
@@ -29,6 +29,11 @@ static inline tb_difference tb_difference_of(const tb_couple *couple, int index_
 // The point that lies lowest along `normal`. Its height is the cores' separation in that direction.
 static inline tb_difference tb_difference_lowest(const tb_couple *couple, tb_precise normal) {
     tb_vec3 direction = tb_narrow(normal);
+    if (tb_couple_is_curved(couple)) {
+        tb_vec3 on_b = tb_couple_lowest(couple, direction);
+        tb_vec3 on_a = tb_convex_farthest(couple->a, direction);
+        return (tb_difference){tb_precise_sub(tb_widen(on_b), tb_widen(on_a)), on_b, 0, 0};
+    }
     return tb_difference_of(couple, tb_convex_support(couple->a, direction),
                             tb_convex_support(couple->b, tb_mat3_apply_transposed(couple->turn, tb_negate(direction))));
 }

@@ -72,14 +72,14 @@ static void review_faces(review *state, tb_vec3 on_a) {
     for (int axis = 0; axis < 3; axis++) {
         float along = tb_component(center, axis);
         float half = tb_component(a->half_extents, axis);
-        if (fabsf(along) - half > least) {
+        if (fabsf(along) - half > least && (axis == 1 || a->core == TB_CORE_BOX)) {
             review_face(state, tb_scale(tb_axis(axis), copysignf(1, along)), half);
         }
     }
 }
 
 static bool has_faces(const tb_convex *convex) {
-    return convex->core >= TB_CORE_BOX;
+    return convex->core >= TB_CORE_CYLINDER;
 }
 
 // Whether the balls inside the pieces overlap too much, across the normal, for a face to come between them.
@@ -99,7 +99,7 @@ static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     float travel = tb_length(couple->travel);
     float noticeable = NOTICEABLE * travel;
     bool is_arriving = tb_couple_closing(couple, parting->normal) > tb_maxf(parting->separation, 0) + noticeable &&
-                       travel > (couple->b->radius > 0 ? 0.02f * TB_SLOP : TB_SLOP);
+                       travel > (tb_convex_roundness(couple->b) > 0 ? 0.02f * TB_SLOP : TB_SLOP);
     if (!is_arriving && is_head_on(couple, parting->normal)) {
         return KEEP;
     }

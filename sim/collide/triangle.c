@@ -47,7 +47,7 @@ static inline tb_quad beyond_edges(const view *seen, tb_vec3 point) {
 // A bit for each edge that the point is outside of.
 static inline unsigned edges_passed(const view *seen, tb_vec3 point) {
     tb_quad beyond = beyond_edges(seen, point) - seen->rounding;
-    unsigned far = tb_quad_bits(beyond > SEAM_REACH * seen->couple->b->radius);
+    unsigned far = tb_quad_bits(beyond > SEAM_REACH * tb_convex_roundness(seen->couple->b));
     return (far | (tb_quad_bits(beyond > 0) & seen->ridges)) & 7;
 }
 

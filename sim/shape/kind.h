@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/shape/boxes.h"
+#include "sim/shape/precise.h"
 #include "sim/shape/shape.h"
 
 // Everything is in the shape's frame.
@@ -26,12 +27,16 @@ typedef struct tb_kind {
 } tb_kind;
 
 extern const tb_kind tb_sphere_kind, tb_capsule_kind, tb_box_kind, tb_hull_kind, tb_plane_kind, tb_mesh_kind;
+extern const tb_kind tb_tapered_capsule_kind, tb_cylinder_kind, tb_heightfield_kind;
 
 // The shape must have passed tb_shape_check.
 const tb_kind *tb_kind_of(const tb_shape *shape);
 
 // False, with `error` naming the field, for a value outside the range or a NaN.
 bool tb_check_between(const char *field, float value, float low, float high, tb_error *error);
+
+// When a point that starts outside a ball about the origin enters it; infinity if it never does.
+double tb_time_to_enter_ball(tb_precise start, tb_precise velocity, double radius);
 
 // The part of a ray that is inside some half-spaces, and the normal where it enters them.
 typedef struct tb_ray_span {

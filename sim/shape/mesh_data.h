@@ -24,6 +24,15 @@ struct tb_mesh {
     atomic_int references;
 };
 
+enum {
+    TB_FRONT = 1,
+    TB_BACK = 2,
+    TB_BOTH_SIDES = TB_FRONT | TB_BACK,
+};
+
+// The sides from which the edge from `a` to `b` of triangle abc is a ridge, given the far vertex of one neighbour.
+unsigned tb_ridge_sides(tb_vec3 a, tb_vec3 b, tb_vec3 c, tb_vec3 wing);
+
 // Fills in the wings and ridges of every triangle. False when memory runs out.
 bool tb_mesh_find_ridges(tb_mesh *mesh, tb_arena *scratch);
 

@@ -8,40 +8,36 @@
 #define FOLDED_SLOPE 1e-4  // a neighbour that lies on the triangle this closely is its other side, or a copy
 
 enum {
-    FRONT = 1,
-    BACK = 2,
-    BOTH_SIDES = FRONT | BACK,
     MOST_NEIGHBORS = 32, // on one edge; heeding no more keeps the work linear
 };
 
-// The sides from which the edge from `a` to `b` of triangle abc is a ridge, given one neighbour.
-static unsigned ridge_sides(tb_vec3 a, tb_vec3 b, tb_vec3 c, tb_vec3 wing) {
+unsigned tb_ridge_sides(tb_vec3 a, tb_vec3 b, tb_vec3 c, tb_vec3 wing) {
     tb_precise edge = tb_precise_sub(tb_widen(b), tb_widen(a));
     tb_precise normal = tb_precise_area(tb_widen(a), tb_widen(b), tb_widen(c));
     tb_precise offset = tb_precise_sub(tb_widen(wing), tb_widen(a));
     double rise = tb_precise_dot(offset, normal) * tb_precise_norm(edge);
     double run = tb_precise_dot(offset, tb_precise_cross(edge, normal));
     if (fabs(rise) <= -run * FOLDED_SLOPE) {
-        return BOTH_SIDES;
+        return TB_BOTH_SIDES;
     }
     if (fabs(rise) <= run * RIDGE_SLOPE) {
         return 0;
     }
-    return rise < 0 ? FRONT : BACK;
+    return rise < 0 ? TB_FRONT : TB_BACK;
 }
 
 static unsigned sides_against(const tb_mesh *mesh, tb_vec3 scale, const tb_mesh_triangle *triangle, unsigned edge,
                               uint32_t wing) {
     const tb_vec3 *points = mesh->vertices;
     const uint32_t *corners = triangle->vertices;
-    return ridge_sides(tb_mul(points[corners[edge]], scale), tb_mul(points[corners[(edge + 1) % 3]], scale),
-                       tb_mul(points[corners[(edge + 2) % 3]], scale), tb_mul(points[wing], scale));
+    return tb_ridge_sides(tb_mul(points[corners[edge]], scale), tb_mul(points[corners[(edge + 1) % 3]], scale),
+                          tb_mul(points[corners[(edge + 2) % 3]], scale), tb_mul(points[wing], scale));
 }
 
 static void set_sides(tb_mesh_triangle *triangle, unsigned edge, unsigned sides) {
     unsigned bit = 1U << edge;
-    triangle->front_ridges = (uint8_t)((triangle->front_ridges & ~bit) | (sides & FRONT ? bit : 0));
-    triangle->back_ridges = (uint8_t)((triangle->back_ridges & ~bit) | (sides & BACK ? bit : 0));
+    triangle->front_ridges = (uint8_t)((triangle->front_ridges & ~bit) | (sides & TB_FRONT ? bit : 0));
+    triangle->back_ridges = (uint8_t)((triangle->back_ridges & ~bit) | (sides & TB_BACK ? bit : 0));
 }
 
 void tb_mesh_rescale_ridges(const tb_scaled_mesh *shape, tb_mesh_triangle *triangle) {
@@ -77,7 +73,7 @@ static void sort_by_end(const half_edge *from, half_edge *to, size_t count, int 
 static void classify_edge(tb_mesh *mesh, uint32_t owner, const half_edge *sharers, size_t count) {
     tb_mesh_triangle *triangle = &mesh->triangles[owner / 3];
     unsigned edge = owner % 3;
-    unsigned sides = BOTH_SIDES;
+    unsigned sides = TB_BOTH_SIDES;
     uint32_t last_wing = TB_NONE;
     int wing_count = 0;
     for (size_t i = 0; i < count && i < MOST_NEIGHBORS; i++) {

@@ -34,9 +34,8 @@ static tb_mass round_mass(const tb_shape *shape) {
     return (tb_mass){.mass = tube + ball, .inertia = tb_mat3_diagonal(tb_v3(across, along, across))};
 }
 
-// When a point that starts outside a ball about the origin enters it; infinity if it never does. Going by the closest
-// approach keeps a distant start from cancelling the radius away.
-static double time_to_enter(tb_precise start, tb_precise velocity, double radius) {
+// Going by the closest approach keeps a distant start from cancelling the radius away.
+double tb_time_to_enter_ball(tb_precise start, tb_precise velocity, double radius) {
     double speed_squared = tb_precise_dot(velocity, velocity);
     double approach = -tb_precise_dot(start, velocity);
     if (approach <= 0) {
@@ -61,10 +60,10 @@ static bool raycast_round(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
     if (tb_precise_norm(from_axis(start, half)) <= radius) {
         return tb_report_hit(hit, 0, tb_negate(ray.direction));
     }
-    double time = time_to_enter((tb_precise){start.x, 0, start.z}, (tb_precise){way.x, 0, way.z}, radius);
+    double time = tb_time_to_enter_ball((tb_precise){start.x, 0, start.z}, (tb_precise){way.x, 0, way.z}, radius);
     if (!(fabs(start.y + way.y * time) <= half)) {
-        double top = time_to_enter((tb_precise){start.x, start.y - half, start.z}, way, radius);
-        double bottom = time_to_enter((tb_precise){start.x, start.y + half, start.z}, way, radius);
+        double top = tb_time_to_enter_ball((tb_precise){start.x, start.y - half, start.z}, way, radius);
+        double bottom = tb_time_to_enter_ball((tb_precise){start.x, start.y + half, start.z}, way, radius);
         time = top < bottom ? top : bottom;
     }
     if (time > FLT_MAX || (float)time > ray.max_distance) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/map.h"
+#include "sim/shape/heightfield.h"
 #include "sim/shape/hull.h"
 #include "sim/shape/mesh.h"
 
@@ -19,10 +20,13 @@ static inline bool tb_is_in_range(tb_vec3 point) {
 typedef enum tb_shape_kind {
     TB_SPHERE,
     TB_CAPSULE,
+    TB_TAPERED_CAPSULE,
+    TB_CYLINDER,
     TB_BOX,
     TB_HULL,
     TB_PLANE,
     TB_MESH,
+    TB_HEIGHTFIELD,
     TB_SHAPE_KIND_COUNT,
 } tb_shape_kind;
 
@@ -35,6 +39,17 @@ typedef struct tb_capsule {
     float radius, half_height;
 } tb_capsule;
 
+// The hull of two balls on the Y axis, `half_height` above and below the origin. Either may swallow the other, and one
+// may have no radius.
+typedef struct tb_tapered_capsule {
+    float radius_top, radius_bottom, half_height;
+} tb_tapered_capsule;
+
+// Along Y.
+typedef struct tb_cylinder {
+    float radius, half_height;
+} tb_cylinder;
+
 typedef struct tb_box {
     tb_vec3 half_extents;
 } tb_box;
@@ -45,16 +60,19 @@ typedef struct tb_plane {
     float offset;
 } tb_plane;
 
-// A plain value, which borrows its hull or mesh.
+// A plain value, which borrows its hull, mesh or heightfield.
 typedef struct tb_shape {
     tb_shape_kind kind;
     union {
         tb_sphere sphere;
         tb_capsule capsule;
+        tb_tapered_capsule tapered_capsule;
+        tb_cylinder cylinder;
         tb_box box;
         tb_hull *hull;
         tb_plane plane;
         tb_scaled_mesh mesh;
+        tb_heightfield *heightfield;
     };
 } tb_shape;
 
@@ -74,7 +92,7 @@ typedef struct tb_ray_hit {
     float distance;
     tb_vec3 normal;    // against the ray
     uint32_t collider; // which of a compound's
-    uint32_t triangle; // which of a mesh's; TB_NONE for other shapes
+    uint32_t triangle; // which of a mesh's or a heightfield's; TB_NONE for other shapes
 } tb_ray_hit;
 
 // False, with `error` naming the field, if a size is out of range or not finite.
@@ -89,3 +107,10 @@ tb_mass tb_shape_mass(const tb_shape *shape, float density);
 // The first hit, all in the shape's frame. A ray that starts inside a solid hits it at distance 0.
 // Triangles are hit from either side.
 bool tb_shape_raycast(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit);
+
+static inline bool tb_has_triangles(const tb_shape *shape) {
+    return shape->kind == TB_MESH || shape->kind == TB_HEIGHTFIELD;
+}
+
+// Visits each triangle of a mesh or a heightfield whose bounds overlap `box`, in an order that the shape alone decides.
+void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor *visit, void *context);
