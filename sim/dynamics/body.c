@@ -4,6 +4,7 @@
 #include "sim/dynamics/broad_phase.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
+#include "sim/dynamics/graph.h"
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
 #include "sim/dynamics/tuning.h"
@@ -36,7 +37,7 @@ tb_mass tb_body_mass_from(const tb_body_options *options) {
 
 static bool check_dynamic(const tb_body_options *options, tb_error *error) {
     if (options->colliders && !options->colliders->can_be_dynamic) {
-        return tb_fail(error, TB_INVALID, "a dynamic body cannot have a plane or a triangle mesh as a collider");
+        return tb_fail(error, TB_INVALID, "a dynamic body cannot have a plane or a heightfield as a collider");
     }
     tb_mass mass = tb_body_mass_from(options);
     float trace = mass.inertia.x.x + mass.inertia.y.y + mass.inertia.z.z;
@@ -55,6 +56,7 @@ bool tb_body_check(const tb_body_options *options, tb_error *error) {
            tb_check_vector("angular_velocity", options->angular_velocity, TB_MAX_SPIN, error) &&
            tb_check_range("linear_damping", options->linear_damping, 0, 1e6f, error) &&
            tb_check_range("angular_damping", options->angular_damping, 0, 1e6f, error) &&
+           tb_check_range("gravity_factor", options->gravity_factor, -1e6f, 1e6f, error) &&
            tb_check_range("mass", options->mass, 0, TB_MAX_MAGNITUDE, error) &&
            tb_check_vector("center_of_mass", options->center_of_mass, TB_MAX_DISTANCE, error) &&
            (options->type != TB_DYNAMIC || check_dynamic(options, error));
@@ -103,42 +105,73 @@ static void measure_extent(tb_world *world, uint32_t slot) {
     world->bodies.velocities[slot].depth = tb_maxf(depth, 0);
 }
 
+static tb_vec3 free_axes(unsigned locked) {
+    return tb_v3(locked & TB_X ? 0 : 1, locked & TB_Y ? 0 : 1, locked & TB_Z ? 0 : 1);
+}
+
+static void set_dynamics(tb_bodies *bodies, uint32_t slot, const tb_body_options *options) {
+    bodies->inertias[slot] = immovable;
+    bodies->freedoms[slot] = (tb_freedom){.linear = tb_splat(1), .angular = tb_splat(1)};
+    bodies->velocities[slot] = (tb_velocity){0};
+    if (options->type == TB_DYNAMIC) {
+        bodies->inertias[slot] = principal_inertia(tb_body_mass_from(options));
+        bodies->freedoms[slot] = (tb_freedom){.linear = free_axes(options->locked_linear),
+                                              .gravity_factor = options->gravity_factor,
+                                              .angular = free_axes(options->locked_angular)};
+        bodies->loads[slot].linear_damping = options->linear_damping;
+        bodies->loads[slot].angular_damping = options->angular_damping;
+    } else {
+        bodies->loads[slot] = (tb_load){0};
+    }
+    if (options->type != TB_STATIC) {
+        bodies->velocities[slot].linear = tb_mul(options->linear_velocity, bodies->freedoms[slot].linear);
+        bodies->velocities[slot].angular = tb_mul(options->angular_velocity, bodies->freedoms[slot].angular);
+    }
+}
+
+static tb_compound *retain_unless_empty(tb_compound *compound) {
+    return compound && compound->count > 0 ? tb_compound_retain(compound) : NULL;
+}
+
+// Takes in all of the options, for a body that is not in the broad phase, and puts it there.
+static void configure(tb_world *world, uint32_t slot, const tb_body_options *options) {
+    tb_body *body = &world->bodies.records[slot];
+    tb_compound *old[] = {body->colliders, body->complex};
+    body->type = options->type;
+    body->colliders = retain_unless_empty(options->colliders);
+    body->complex = body->colliders ? retain_unless_empty(options->complex) : NULL;
+    body->local_center = local_center_of(options);
+    tb_compound_release(old[0]);
+    tb_compound_release(old[1]);
+    for (uint32_t i = 0; body->colliders && i < body->colliders->count; i++) {
+        world->has_restitution |= body->colliders->colliders[i].material.restitution > 0;
+    }
+    set_dynamics(&world->bodies, slot, options);
+    measure_extent(world, slot);
+    tb_place_body(world, slot, (tb_transform){options->pose.position, tb_quat_restore(options->pose.rotation)});
+    world->bodies.bounds[slot] = TB_AABB_EMPTY;
+    tb_refit_bounds(world, slot);
+    tb_enter_broad_phase(world, slot);
+}
+
 uint32_t tb_add_body(tb_world *world, tb_body_id id, const tb_body_options *options) {
     tb_bodies *bodies = &world->bodies;
     uint32_t slot = take_slot(bodies);
     tb_body *body = &bodies->records[slot];
-    bool has_colliders = options->colliders && options->colliders->count > 0;
     *body = (tb_body){
         .id = id,
-        .type = options->type,
-        .colliders = has_colliders ? tb_compound_retain(options->colliders) : NULL,
-        .local_center = local_center_of(options),
         .first_contact = TB_NONE,
         .first_joint = TB_NONE,
         .is_unpaired = body->is_unpaired, // the lists may still name the slot
         .is_touched = body->is_touched,
     };
-    bodies->inertias[slot] = immovable;
     bodies->loads[slot] = (tb_load){0};
-    bodies->velocities[slot] = (tb_velocity){0};
-    if (options->type == TB_DYNAMIC) {
-        bodies->inertias[slot] = principal_inertia(tb_body_mass_from(options));
-        bodies->loads[slot].linear_damping = options->linear_damping;
-        bodies->loads[slot].angular_damping = options->angular_damping;
-    }
-    if (options->type != TB_STATIC) {
-        bodies->velocities[slot].linear = options->linear_velocity;
-        bodies->velocities[slot].angular = options->angular_velocity;
-    }
-    for (uint32_t i = 0; has_colliders && i < body->colliders->count; i++) {
-        world->has_restitution |= body->colliders->colliders[i].material.restitution > 0;
-    }
     bodies->awake_indices[slot] = TB_NONE;
-    bodies->bounds[slot] = TB_AABB_EMPTY;
-    measure_extent(world, slot);
-    tb_place_body(world, slot, (tb_transform){options->pose.position, tb_quat_restore(options->pose.rotation)});
-    tb_refit_bounds(world, slot);
-    tb_enter_broad_phase(world, slot);
+    configure(world, slot, options);
+    if (id != 0) {
+        tb_map_set(&bodies->slots_by_id, id, slot);
+        tb_touch_body(world, slot);
+    }
     return slot;
 }
 
@@ -148,13 +181,62 @@ tb_body_id tb_body_create(tb_world *world, const tb_body_options *options, tb_er
     }
     tb_body_id id = world->bodies.next_id++;
     uint32_t slot = tb_add_body(world, id, options);
-    tb_map_set(&world->bodies.slots_by_id, id, slot);
+    if (options->type == TB_STATIC) {
+        tb_wake_overlapping(world, slot);
+    } else {
+        tb_add_to_awake(world, slot);
+    }
+    return id;
+}
+
+static void destroy_contacts(tb_world *world, const tb_body *body) {
+    while (body->first_contact != TB_NONE) {
+        tb_contact_destroy(world, body->first_contact / 2);
+    }
+}
+
+// Patches are measured from the centre of mass, and carry their colliders' materials.
+static bool keeps_contacts(const tb_body *body, const tb_body_options *options) {
+    return options->type == body->type && body->colliders && options->colliders &&
+           body->colliders->hash == options->colliders->hash &&
+           tb_is_zero(tb_sub(local_center_of(options), body->local_center));
+}
+
+// A body's joints are listed by falling id, so this order is canonical.
+static void refresh_joints(tb_world *world, const tb_body *body) {
+    for (uint32_t edge = body->first_joint; edge != TB_NONE; edge = tb_joint_edge(world, edge)->next) {
+        tb_joint *joint = &world->joints.all.items[edge / 2];
+        tb_return_colors(world, joint->slots, joint->color);
+    }
+    for (uint32_t edge = body->first_joint; edge != TB_NONE; edge = tb_joint_edge(world, edge)->next) {
+        tb_joint *joint = &world->joints.all.items[edge / 2];
+        joint->color = tb_take_colors(world, joint->slots, TB_STAGE_JOINTS, 1);
+        tb_rebuild_joint(world, joint, joint->options);
+    }
+}
+
+void tb_body_update(tb_world *world, tb_body_id id, const tb_body_options *options) {
+    uint32_t slot = tb_slot_of(world, id);
+    tb_body *body = &world->bodies.records[slot];
+    tb_wake_neighbours(world, slot);
+    if (!keeps_contacts(body, options)) {
+        destroy_contacts(world, body);
+    }
+    if (options->type == TB_STATIC && tb_is_awake(world, slot)) {
+        tb_put_to_sleep(world, slot);
+    }
+    if (options->type != TB_KINEMATIC) {
+        tb_cancel_target(world, slot);
+    }
+    tb_leave_broad_phase(world, slot);
+    configure(world, slot, options);
+    refresh_joints(world, body);
     tb_touch_body(world, slot);
     tb_wake(world, slot);
     if (options->type == TB_STATIC) {
         tb_wake_overlapping(world, slot);
     }
-    return id;
+    world->plan_is_stale = true;
 }
 
 void tb_body_remove(tb_world *world, tb_body_id id) {
@@ -164,18 +246,15 @@ void tb_body_remove(tb_world *world, tb_body_id id) {
     while (body->first_joint != TB_NONE) {
         tb_joint_remove(world, world->joints.all.items[body->first_joint / 2].id);
     }
-    while (body->first_contact != TB_NONE) {
-        tb_contact_destroy(world, body->first_contact / 2);
-    }
+    destroy_contacts(world, body);
     if (tb_is_awake(world, slot)) {
         tb_put_to_sleep(world, slot);
     }
     tb_cancel_target(world, slot);
     tb_leave_broad_phase(world, slot);
-    if (body->colliders) {
-        tb_compound_release(body->colliders);
-    }
-    body->colliders = NULL;
+    tb_compound_release(body->colliders);
+    tb_compound_release(body->complex);
+    body->colliders = body->complex = NULL;
     body->id = 0;
     tb_map_remove(&world->bodies.slots_by_id, id);
     tb_append_index(&world->bodies.free_slots, slot);

@@ -24,6 +24,10 @@ static void refit(tb_world *world, uint32_t slot) {
 
 void tb_body_set_pose(tb_world *world, tb_body_id body, tb_transform pose) {
     uint32_t slot = tb_slot_of(world, body);
+    bool is_static = world->bodies.records[slot].type == TB_STATIC;
+    if (is_static) {
+        tb_wake_overlapping(world, slot);
+    }
     tb_wake_neighbours(world, slot);
     tb_wake(world, slot);
     if (world->bodies.records[slot].has_target) {
@@ -31,7 +35,7 @@ void tb_body_set_pose(tb_world *world, tb_body_id body, tb_transform pose) {
     }
     tb_place_body(world, slot, (tb_transform){pose.position, tb_quat_restore(pose.rotation)});
     refit(world, slot);
-    if (world->bodies.records[slot].type == TB_STATIC) {
+    if (is_static) {
         tb_wake_overlapping(world, slot);
     }
     tb_touch_body(world, slot);
@@ -42,12 +46,14 @@ static tb_vec3 limit_length(tb_vec3 v, float limit) {
     float largest = tb_largest(tb_abs(v));
     v = largest > limit ? tb_scale(v, limit / largest) : v;
     float length = tb_length(v);
-    return length > limit ? tb_scale(v, limit / length) : v;
+    return largest > limit || length > limit ? tb_scale(v, 0.9999f * limit / length) : v;
 }
 
 void tb_set_velocity(tb_world *world, uint32_t slot, tb_vec3 linear, tb_vec3 angular) {
-    world->bodies.velocities[slot].linear = limit_length(linear, TB_MAX_SPEED);
-    world->bodies.velocities[slot].angular = limit_length(angular, TB_MAX_SPIN);
+    world->bodies.velocities[slot].linear =
+        limit_length(tb_mul(linear, world->bodies.freedoms[slot].linear), TB_MAX_SPEED);
+    world->bodies.velocities[slot].angular =
+        limit_length(tb_mul(angular, world->bodies.freedoms[slot].angular), TB_MAX_SPIN);
     refit(world, slot);
 }
 
@@ -83,6 +89,20 @@ void tb_body_apply_force(tb_world *world, tb_body_id body, tb_vec3 force, const 
     tb_wake(world, slot);
 }
 
+// The change of spin for an angular impulse, with the locked axes held.
+static tb_vec3 spin_from(const tb_world *world, uint32_t slot, tb_vec3 moment) {
+    const tb_inertia *inertia = &world->bodies.inertias[slot];
+    tb_vec3 is_free = world->bodies.freedoms[slot].angular;
+    tb_mat3 mask = tb_mat3_diagonal(is_free);
+    tb_mat3 tensor = tb_mat3_rotate_tensor(tb_quat_mul(world->bodies.frames[slot].rotation, inertia->axes),
+                                           tb_mat3_diagonal(inertia->moments));
+    tb_mat3 held = tb_mat3_diagonal(tb_scale(tb_sub(tb_splat(1), is_free), inertia->moments.x));
+    tb_quat axes;
+    tb_vec3 moments = tb_mat3_eigenvalues(tb_mat3_add(tb_mat3_mul(mask, tb_mat3_mul(tensor, mask)), held), &axes);
+    moment = tb_unrotate(axes, tb_mul(moment, is_free));
+    return tb_rotate(axes, tb_v3(moment.x / moments.x, moment.y / moments.y, moment.z / moments.z));
+}
+
 void tb_body_apply_impulse(tb_world *world, tb_body_id body, tb_vec3 impulse, const tb_vec3 *point,
                            tb_vec3 angular_impulse) {
     uint32_t slot = tb_slot_of(world, body);
@@ -90,14 +110,11 @@ void tb_body_apply_impulse(tb_world *world, tb_body_id body, tb_vec3 impulse, co
         return;
     }
     const tb_inertia *inertia = &world->bodies.inertias[slot];
-    tb_quat axes = tb_quat_mul(world->bodies.frames[slot].rotation, inertia->axes);
     tb_vec3 moment = limit_length(moment_of(world, slot, impulse, point, angular_impulse),
                                   strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
-    moment = tb_unrotate(axes, moment);
-    tb_vec3 spin = {moment.x / inertia->moments.x, moment.y / inertia->moments.y, moment.z / inertia->moments.z};
 
     const tb_velocity *velocity = &world->bodies.velocities[slot];
     tb_wake(world, slot);
     tb_set_velocity(world, slot, tb_add_scaled(velocity->linear, impulse, inertia->inverse_mass),
-                    tb_add(velocity->angular, tb_rotate(axes, spin)));
+                    tb_add(velocity->angular, spin_from(world, slot, moment)));
 }

@@ -34,6 +34,9 @@ bool tb_refit_bounds(tb_world *world, uint32_t slot) {
     }
     tb_aabb *bounds = &world->bodies.bounds[slot];
     tb_aabb tight = tb_compound_bounds(body->colliders, tb_pose_of(world, slot));
+    if (body->complex) {
+        tight = tb_aabb_union(tight, tb_aabb_transform(body->complex->bounds, tb_pose_of(world, slot)));
+    }
     if (body->type == TB_STATIC) {
         *bounds = tight;
         return true;
@@ -102,7 +105,7 @@ static void search_bodies(void *context, size_t begin, size_t end, int seat) {
         if (body->colliders) {
             tb_tree_query(&world->moving_tree, world->bodies.bounds[from.slot], consider_pair, &from);
         }
-        if (body->colliders && body->type == TB_DYNAMIC) {
+        if (body->colliders && body->type != TB_STATIC) {
             tb_tree_query(&world->static_tree, world->bodies.bounds[from.slot], consider_pair, &from);
         }
     }

@@ -5,7 +5,10 @@
 bool tb_should_collide(const tb_world *world, uint32_t slot_a, uint32_t slot_b) {
     const tb_body *a = &world->bodies.records[slot_a];
     const tb_body *b = &world->bodies.records[slot_b];
-    if (a->type != TB_DYNAMIC && b->type != TB_DYNAMIC) {
+    bool can_sense =
+        (a->colliders->has_sensor || b->colliders->has_sensor) && (a->type != TB_STATIC || b->type != TB_STATIC);
+    if ((a->type != TB_DYNAMIC && b->type != TB_DYNAMIC && !can_sense) ||
+        !tb_filters_agree(a->colliders->filter, b->colliders->filter)) {
         return false;
     }
     return a->first_joint == TB_NONE || b->first_joint == TB_NONE ||
@@ -26,6 +29,10 @@ static uint32_t take_index(tb_contacts *contacts) {
     return (uint32_t)contacts->all.count++;
 }
 
+static uint64_t rank(const tb_body *body) {
+    return (uint64_t)(body->type == TB_STATIC ? 0 : body->type == TB_KINEMATIC ? 1 : 2) << 32 | body->id;
+}
+
 tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b) {
     tb_contacts *contacts = &world->contacts;
     tb_body *bodies = world->bodies.records;
@@ -34,8 +41,7 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
     if (index == TB_NONE || !tb_map_set(&contacts->by_key, key, index)) {
         return NULL;
     }
-    bool swap = bodies[slot_b].type != TB_DYNAMIC ||
-                (bodies[slot_a].type == TB_DYNAMIC && bodies[slot_b].id < bodies[slot_a].id);
+    bool swap = rank(&bodies[slot_b]) < rank(&bodies[slot_a]);
 
     // A free contact keeps the memory for its patches.
     tb_contact *contact = &contacts->all.items[index];
@@ -43,6 +49,7 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
         .slots = {swap ? slot_b : slot_a, swap ? slot_a : slot_b},
         .gap = -1,
         .patch_capacity = contact->patch_capacity,
+        .has_sensor = bodies[slot_a].colliders->has_sensor || bodies[slot_b].colliders->has_sensor,
         .awake_index = TB_NONE,
         .patches = contact->patches,
         .key = key,
@@ -54,13 +61,26 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
     return contact;
 }
 
+void tb_record_sensing(tb_world *world, const tb_contact *contact, int side, tb_event_kind kind) {
+    const tb_body *bodies = world->bodies.records;
+    tb_record_event(world, (tb_event){.kind = kind,
+                                      .body_a = bodies[contact->slots[side]].id,
+                                      .body_b = bodies[contact->slots[1 - side]].id});
+}
+
 void tb_contact_destroy(tb_world *world, uint32_t index) {
     tb_contacts *contacts = &world->contacts;
     tb_contact *contact = &contacts->all.items[index];
     if (contact->patch_count > 0 || contact->colors != 0) {
         tb_return_colors(world, contact->slots, contact->colors);
     }
+    if (contact->is_touching) {
+        tb_record_event(world, tb_contact_event(contact, TB_EVENT_CONTACT_END));
+    }
     for (uint32_t side = 0; side < 2; side++) {
+        if (contact->senses[side]) {
+            tb_record_sensing(world, contact, (int)side, TB_EVENT_SENSOR_LEAVE);
+        }
         uint32_t *first = &world->bodies.records[contact->slots[side]].first_contact;
         tb_unlink_edge(world, tb_contact_edge, first, 2 * index + side);
     }
@@ -91,7 +111,7 @@ bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count) {
             return false;
         }
         contact->patches = patches;
-        contact->patch_capacity = count;
+        contact->patch_capacity = (uint8_t)count;
     }
     return true;
 }

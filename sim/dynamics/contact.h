@@ -3,14 +3,20 @@
 
 #include "sim/dynamics/store.h"
 
-// Whether the two bodies may have a contact.
+// Whether two bodies with colliders may have a contact.
 bool tb_should_collide(const tb_world *world, uint32_t slot_a, uint32_t slot_b);
 
 // Takes the bodies in either order. NULL when memory runs out.
 tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b);
 
-// Wakes nothing.
+// Records the end of its touching and sensing, but wakes nothing.
 void tb_contact_destroy(tb_world *world, uint32_t index);
+
+void tb_record_sensing(tb_world *world, const tb_contact *contact, int side, tb_event_kind kind);
+
+static inline tb_event tb_contact_event(const tb_contact *contact, tb_event_kind kind) {
+    return (tb_event){.kind = kind, .body_a = (tb_body_id)(contact->key >> 32), .body_b = (tb_body_id)contact->key};
+}
 
 // A contact is awake while either of its bodies is.
 void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake);

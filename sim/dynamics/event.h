@@ -35,7 +35,8 @@ typedef struct tb_event {
 // Watching changes no result.
 void tb_world_watch(tb_world *world, uint32_t kinds);
 
-// What has been recorded since the last tb_world_clear_events. The order is the same on every run: changes and ticks as
-// they came, and within each by kind and then by ids. The array is valid until the world next changes.
-const tb_event *tb_world_events(const tb_world *world, size_t *count);
+// What has been recorded since the last tb_world_clear_events. The order is the same on every run: each tick, and each
+// run of changes between ticks or calls to this, by kind and then by ids. The array is valid until the world next
+// changes.
+const tb_event *tb_world_events(tb_world *world, size_t *count);
 void tb_world_clear_events(tb_world *world);

@@ -16,21 +16,36 @@ void tb_unlink_edge(tb_world *world, tb_edge_finder *find, uint32_t *first, uint
     }
 }
 
-uint64_t tb_take_colors(tb_world *world, const uint32_t slots[2], tb_stage_kind kind, uint32_t count) {
-    tb_body *bodies = world->bodies.records;
+static uint64_t free_colors(const tb_world *world, const uint32_t slots[2], tb_stage_kind kind) {
     uint64_t of_kind = (UINT64_MAX << tb_first_color(kind)) & (UINT64_MAX >> (64 - tb_first_color(kind + 1)));
-    uint64_t available = of_kind & ~(bodies[slots[0]].colors | bodies[slots[1]].colors);
+    return of_kind & ~(world->bodies.records[slots[0]].colors | world->bodies.records[slots[1]].colors);
+}
+
+static void mark_colors(tb_world *world, const uint32_t slots[2], uint64_t colors) {
+    for (int side = 0; side < 2; side++) {
+        if (world->bodies.records[slots[side]].type == TB_DYNAMIC) {
+            world->bodies.records[slots[side]].colors |= colors;
+        }
+    }
+    world->plan_is_stale = true;
+}
+
+uint64_t tb_take_colors(tb_world *world, const uint32_t slots[2], tb_stage_kind kind, uint32_t count) {
+    uint64_t available = free_colors(world, slots, kind);
     uint64_t left = available;
     for (; count > 0 && left != 0; count--) {
         left &= left - 1;
     }
-    for (int side = 0; side < 2; side++) {
-        if (bodies[slots[side]].type == TB_DYNAMIC) {
-            bodies[slots[side]].colors |= available ^ left;
-        }
-    }
-    world->plan_is_stale = true;
+    mark_colors(world, slots, available ^ left);
     return available ^ left;
+}
+
+bool tb_claim_colors(tb_world *world, const uint32_t slots[2], tb_stage_kind kind, uint64_t colors, uint32_t count) {
+    if ((colors & ~free_colors(world, slots, kind)) != 0 || (uint32_t)__builtin_popcountll(colors) > count) {
+        return false;
+    }
+    mark_colors(world, slots, colors);
+    return true;
 }
 
 void tb_return_colors(tb_world *world, const uint32_t slots[2], uint64_t colors) {

@@ -21,6 +21,10 @@ static inline tb_edge *tb_joint_edge(tb_world *world, uint32_t edge) {
 
 // Takes up to `count` of the lowest colours that both bodies have free, among those for this kind of constraint.
 uint64_t tb_take_colors(tb_world *world, const uint32_t slots[2], tb_stage_kind kind, uint32_t count);
+
+// Takes just these colours. False if one is not free, or if there are more than `count`.
+bool tb_claim_colors(tb_world *world, const uint32_t slots[2], tb_stage_kind kind, uint64_t colors, uint32_t count);
+
 void tb_return_colors(tb_world *world, const uint32_t slots[2], uint64_t colors);
 
 // The colours for a kind of constraint are those from the first up to the next kind's first.

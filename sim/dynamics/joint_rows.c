@@ -128,7 +128,7 @@ void tb_build_joint_rows(const tb_joint_options *options, const tb_vec3 centers[
     // These take X to the twist axis, and the other two along in their order.
     static const tb_quat cycles[] = {{0, 0, 0, 1}, {0.5f, 0.5f, 0.5f, 0.5f}, {-0.5f, -0.5f, -0.5f, 0.5f}};
     row_builder builder = {.out = rows, .twist_axis = choose_twist_axis(options)};
-    *rows = (tb_joint_rows){0};
+    *rows = (tb_joint_rows){.twist_axis = builder.twist_axis};
     for (int side = 0; side < 2; side++) {
         tb_transform frame = side == 0 ? options->frame_a : options->frame_b;
         rows->ends[side].anchor = tb_sub(frame.position, centers[side]);

@@ -89,13 +89,22 @@ static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body) {
     }
 }
 
-static void move_range(void *context, size_t begin, size_t end, int seat) {
-    (void)seat;
+static bool is_in_bounds(const tb_world *world, uint32_t slot) {
+    tb_vec3 center = world->bodies.frames[slot].center;
+    return tb_aabb_contains(world->options.bounds, (tb_aabb){center, center}) &&
+           tb_largest(tb_abs(world->bodies.records[slot].pivot)) <= TB_MAX_DISTANCE;
+}
+
+static void move_range(void *context, size_t begin, size_t end, int seat_index) {
     const move_job *job = context;
+    tb_seat *seat = &job->world->seats[seat_index];
     for (size_t i = begin; i < end; i++) {
         uint32_t slot = job->world->bodies.awake.items[i];
         move_body(job->world, slot, job->world->plan.solver_bodies[i]);
         job->is_refitted[i] = tb_refit_bounds(job->world, slot);
+        if (!is_in_bounds(job->world, slot)) {
+            seat->failed |= !tb_push(&seat->found, (tb_keyed){.key = job->world->bodies.records[slot].id});
+        }
     }
 }
 
@@ -112,4 +121,14 @@ bool tb_move_bodies(tb_world *world) {
         }
     }
     return true;
+}
+
+bool tb_remove_strays(tb_world *world) {
+    size_t count = 0;
+    const tb_keyed *strays = tb_collect_found(world, &count);
+    for (size_t i = 0; strays && i < count; i++) {
+        tb_record_event(world, (tb_event){.kind = TB_EVENT_OUT_OF_BOUNDS, .body_a = (tb_body_id)strays[i].key});
+        tb_body_remove(world, (tb_body_id)strays[i].key);
+    }
+    return strays != NULL;
 }

@@ -5,3 +5,6 @@
 
 // Also counts their rest, clears their forces and refits their bounds. False when memory runs out.
 bool tb_move_bodies(tb_world *world);
+
+// Removes the bodies that tb_move_bodies found to be out of bounds. False when memory runs out.
+bool tb_remove_strays(tb_world *world);

@@ -11,13 +11,14 @@ enum {
     CONTACT_GRAIN = 96
 };
 
-// What is left for the leading thread to do about a contact.
-typedef enum outcome {
-    UNCHANGED,
-    RECOLOR, // it has a different number of patches, or touches a sleeper
-    PARTED,
-    OUT_OF_MEMORY,
-} outcome;
+// What is left for the leading thread to do about a contact, as bits.
+enum {
+    SENSED_BY_A = 1, // that side's sensing has changed
+    SENSED_BY_B = 2,
+    RECOLOR = 4, // it has a different number of patches, or touches a sleeper
+    PARTED = 8,
+    OUT_OF_MEMORY = 16,
+};
 
 // How far B is about to move against A, in world axes. A much larger body's spin counts as travel at the smaller one.
 static tb_vec3 relative_travel(const tb_world *world, const uint32_t slots[2]) {
@@ -51,24 +52,39 @@ static bool is_still_valid(const tb_world *world, const tb_contact *contact, tb_
     return travel < 0.5f * margin && moved < margin * (is_polyhedral ? TB_REUSE_SHARE : TB_CURVED_REUSE_SHARE);
 }
 
-static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, float margin) {
-    const tb_body *a = &world->bodies.records[contact->slots[0]];
-    const tb_body *b = &world->bodies.records[contact->slots[1]];
-    tb_transform pose_a = tb_pose_of(world, contact->slots[0]);
-    tb_pair pair = {
-        .a = a->colliders,
-        .b = b->colliders,
-        .b_in_a = tb_transform_relative(pose_a, tb_pose_of(world, contact->slots[1])),
-        .travel = tb_unrotate(pose_a.rotation, travel),
+// The pair as the body on `side` sees it.
+static tb_pair pair_from(const tb_world *world, const tb_contact *contact, int side, tb_vec3 travel, float margin) {
+    tb_transform pose = tb_pose_of(world, contact->slots[side]);
+    return (tb_pair){
+        .a = world->bodies.records[contact->slots[side]].colliders,
+        .b = world->bodies.records[contact->slots[1 - side]].colliders,
+        .b_in_a = tb_transform_relative(pose, tb_pose_of(world, contact->slots[1 - side])),
+        .travel = tb_unrotate(pose.rotation, side == 0 ? travel : tb_negate(travel)),
         .margin = margin,
     };
+}
+
+static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, float margin) {
+    tb_pair pair = pair_from(world, contact, 0, travel, margin);
     tb_pair_contacts found;
     tb_collide(&pair, &contact->hint, &found);
     contact->gap = found.count == 0 ? found.gap : 0;
-    return tb_replace_patches(contact, &pair, &found, a->local_center, b->local_center);
+    contact->is_fresh = true;
+    return tb_replace_patches(world, contact, &pair, &found);
 }
 
-static outcome update_contact(const tb_world *world, tb_contact *contact) {
+static unsigned sense(const tb_world *world, tb_contact *contact, tb_vec3 travel) {
+    unsigned changes = 0;
+    for (int side = 0; side < 2; side++) {
+        tb_pair pair = pair_from(world, contact, side, travel, 0);
+        bool senses = pair.a->has_sensor && tb_sense(&pair);
+        changes |= senses != contact->senses[side] ? SENSED_BY_A << side : 0;
+        contact->senses[side] = senses;
+    }
+    return changes;
+}
+
+static unsigned update_contact(const tb_world *world, tb_contact *contact) {
     const uint32_t *slots = contact->slots;
     if (!tb_aabb_overlaps(world->bodies.bounds[slots[0]], world->bodies.bounds[slots[1]])) {
         return PARTED;
@@ -78,6 +94,10 @@ static outcome update_contact(const tb_world *world, tb_contact *contact) {
     tb_transform now =
         tb_transform_relative((tb_transform){a->center, a->rotation}, (tb_transform){b->center, b->rotation});
     tb_vec3 travel = relative_travel(world, slots);
+    unsigned outcome = contact->has_sensor ? sense(world, contact, travel) : 0;
+    if (!tb_is_dynamic(world, slots[1])) {
+        return outcome;
+    }
     bool is_static = world->bodies.records[slots[0]].type == TB_STATIC;
     float margin = tb_body_margin(world, is_static || b->reach < a->reach ? slots[1] : slots[0]) +
                    tb_maxf(tb_spin_margin(world, slots[0]), tb_spin_margin(world, slots[1]));
@@ -92,7 +112,7 @@ static outcome update_contact(const tb_world *world, tb_contact *contact) {
     bool has_sleeper =
         !tb_is_awake(world, slots[1]) || (!tb_is_awake(world, slots[0]) && tb_is_dynamic(world, slots[0]));
     bool wakes = contact->patch_count > 0 && has_sleeper;
-    return contact->patch_count != old_count || wakes ? RECOLOR : UNCHANGED;
+    return contact->patch_count != old_count || wakes ? outcome | RECOLOR : outcome;
 }
 
 static void update_range(void *context, size_t begin, size_t end, int seat_index) {
@@ -101,8 +121,8 @@ static void update_range(void *context, size_t begin, size_t end, int seat_index
     for (size_t i = begin; i < end; i++) {
         uint32_t index = world->contacts.awake.items[i];
         tb_contact *contact = &world->contacts.all.items[index];
-        outcome result = update_contact(world, contact);
-        if (result != UNCHANGED) {
+        unsigned result = update_contact(world, contact);
+        if (result != 0) {
             seat->failed |= result == OUT_OF_MEMORY || !tb_push(&seat->found, (tb_keyed){contact->key, index, result});
         }
     }
@@ -121,12 +141,21 @@ bool tb_update_contacts(tb_world *world) {
             tb_contact_destroy(world, change->index);
             continue;
         }
-        tb_return_colors(world, contact->slots, contact->colors);
-        contact->colors = tb_take_colors(world, contact->slots, tb_contact_kind(world, contact), contact->patch_count);
+        for (int side = 0; side < 2; side++) {
+            if (change->other & SENSED_BY_A << side) {
+                tb_record_sensing(world, contact, side,
+                                  contact->senses[side] ? TB_EVENT_SENSOR_ENTER : TB_EVENT_SENSOR_LEAVE);
+            }
+        }
+        if (change->other & RECOLOR) {
+            tb_return_colors(world, contact->slots, contact->colors);
+            contact->colors =
+                tb_take_colors(world, contact->slots, tb_contact_kind(world, contact), contact->patch_count);
+        }
     }
     for (const tb_keyed *change = changed; change < changed + count; change++) {
         const tb_contact *contact = &world->contacts.all.items[change->index];
-        if (change->other == RECOLOR && contact->patch_count > 0) {
+        if (change->other & RECOLOR && contact->patch_count > 0) {
             tb_wake_if_dynamic(world, contact->slots[0]);
             tb_wake_if_dynamic(world, contact->slots[1]);
         }

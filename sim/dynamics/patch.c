@@ -3,20 +3,51 @@
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/tuning.h"
 
-static void fill_patch(tb_patch *patch, const tb_manifold *manifold, const tb_pair *pair, tb_vec3 center_a,
-                       tb_vec3 center_b) {
+static float combine(float a, float b, tb_combine mode_a, tb_combine mode_b) {
+    tb_combine mode = mode_a == TB_COMBINE_UNSET || (mode_b != TB_COMBINE_UNSET && mode_b < mode_a) ? mode_b : mode_a;
+    switch (mode) {
+    case TB_COMBINE_MIN:
+        return tb_minf(a, b);
+    case TB_COMBINE_MAX:
+        return tb_maxf(a, b);
+    case TB_COMBINE_MULTIPLY:
+        return a * b;
+    default:
+        return 0.5f * (a + b);
+    }
+}
+
+// The distance from the contact to the centre of whichever body rolls: the nearer dynamic one.
+static float rolling_radius(const tb_world *world, const tb_contact *contact, const tb_patch *patch,
+                            const tb_pair *pair) {
+    float of_b = fabsf(tb_dot(patch->surface.normal, tb_rotate(pair->b_in_a.rotation, patch->points[0].on_b)));
+    return tb_is_dynamic(world, contact->slots[0]) ? tb_minf(of_b, fabsf(patch->points[0].offset)) : of_b;
+}
+
+static void fill_patch(const tb_world *world, const tb_contact *contact, const tb_pair *pair,
+                       const tb_manifold *manifold, tb_patch *patch) {
     const tb_material *a = &pair->a->colliders[manifold->collider_a].material;
     const tb_material *b = &pair->b->colliders[manifold->collider_b].material;
-    *patch = (tb_patch){.surface = {
-                            .normal = manifold->normal,
-                            .point_count = (float)manifold->point_count,
-                            .friction = 0.5f * (a->friction + b->friction),
-                            .restitution = 0.5f * (a->restitution + b->restitution),
-                        }};
+    *patch = (tb_patch){
+        .surface = {
+            .normal = manifold->normal,
+            .point_count = (float)manifold->point_count,
+            .friction = combine(a->friction, b->friction, a->friction_combine, b->friction_combine),
+            .static_friction =
+                combine(tb_maxf(a->static_friction, a->friction), tb_maxf(b->static_friction, b->friction),
+                        a->friction_combine, b->friction_combine),
+            .restitution = combine(a->restitution, b->restitution, a->restitution_combine, b->restitution_combine),
+        }};
+    tb_vec3 center_a = world->bodies.records[contact->slots[0]].local_center;
+    tb_vec3 center_b = world->bodies.records[contact->slots[1]].local_center;
     for (int i = 0; i < manifold->point_count; i++) {
         tb_vec3 point = manifold->points[i].on_b;
         patch->points[i].on_b = tb_sub(tb_untransform_point(pair->b_in_a, point), center_b);
         patch->points[i].offset = tb_dot(manifold->normal, tb_sub(point, center_a)) - manifold->points[i].separation;
+    }
+    float rolling_resistance = tb_maxf(a->rolling_resistance, b->rolling_resistance);
+    if (rolling_resistance > 0) {
+        patch->surface.rolling_lever = rolling_resistance * rolling_radius(world, contact, patch, pair);
     }
 }
 
@@ -41,6 +72,7 @@ static void inherit_impulses(tb_patch *patch, const tb_patch *old) {
     }
     patch->impulses.friction = old->impulses.friction;
     patch->impulses.twist = old->impulses.twist;
+    patch->outcome.rolling = old->outcome.rolling;
 }
 
 // The old patch that faces most nearly the same way, among those whose bits are in `unclaimed`; or -1.
@@ -56,22 +88,22 @@ static int find_predecessor(const tb_contact *contact, unsigned unclaimed, tb_ve
     return best;
 }
 
-bool tb_replace_patches(tb_contact *contact, const tb_pair *pair, const tb_pair_contacts *found, tb_vec3 center_a,
-                        tb_vec3 center_b) {
+bool tb_replace_patches(const tb_world *world, tb_contact *contact, const tb_pair *pair,
+                        const tb_pair_contacts *found) {
     if (!tb_contact_reserve_patches(contact, (uint32_t)found->count)) {
         return false;
     }
     tb_patch fresh[TB_MAX_MANIFOLDS];
     unsigned unclaimed = (1U << contact->patch_count) - 1;
     for (int i = 0; i < found->count; i++) {
-        fill_patch(&fresh[i], &found->manifolds[i], pair, center_a, center_b);
+        fill_patch(world, contact, pair, &found->manifolds[i], &fresh[i]);
         int old = find_predecessor(contact, unclaimed, fresh[i].surface.normal);
         if (old >= 0) {
             inherit_impulses(&fresh[i], &contact->patches[old]);
             unclaimed &= ~(1U << old);
         }
     }
-    contact->patch_count = (uint32_t)found->count;
+    contact->patch_count = (uint8_t)found->count;
     for (int i = 0; i < found->count; i++) {
         contact->patches[i] = fresh[i];
     }

@@ -23,6 +23,14 @@ typedef struct tb_inertia {
     float inverse_mass; // 0 unless the body is dynamic
 } tb_inertia;
 
+// For each world axis, 1 if the body is free on it and 0 if it is locked.
+typedef struct tb_freedom {
+    tb_vec3 linear;
+    float gravity_factor;
+    tb_vec3 angular;
+    float unused;
+} tb_freedom;
+
 // What acts on a body besides its constraints.
 typedef struct tb_load {
     tb_vec3 force;
@@ -37,8 +45,8 @@ typedef struct tb_patch {
     struct tb_patch_surface {
         tb_vec3 normal;
         float point_count;
-        float friction, restitution;
-        float unused[2];
+        float friction, static_friction, restitution;
+        float rolling_lever; // the most torque against rolling, for each unit of load
     } surface;
     struct tb_patch_point {
         tb_vec3 on_b;
@@ -49,6 +57,14 @@ typedef struct tb_patch {
         tb_vec3 friction; // in world axes
         float twist;
     } impulses;
+    struct tb_patch_outcome {
+        tb_vec3 rolling; // the impulse of one sub-step, in world axes
+
+        // These are for the tick's own events, and decide nothing later.
+        float load;       // the impulse along the normal over the tick
+        float separation; // of the nearest point at its end
+        float unused[3];
+    } outcome;
 } tb_patch;
 
 // What a joint's row measures, given its `axes`.
@@ -99,5 +115,6 @@ typedef struct tb_joint_rows {
     } outcome;
     int lock_count; // the rows that are hard and have equal bounds; they come first
     int row_count;
+    int twist_axis; // the joint's own axis that is X in `ends` and `rows`
     tb_joint_row rows[];
 } tb_joint_rows;

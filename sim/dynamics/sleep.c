@@ -20,7 +20,7 @@ static void visit_neighbours(tb_world *world, uint32_t slot, uint32_t min_patche
     }
 }
 
-static void add_to_awake(tb_world *world, uint32_t slot) {
+void tb_add_to_awake(tb_world *world, uint32_t slot) {
     tb_bodies *bodies = &world->bodies;
     bodies->awake_indices[slot] = (uint32_t)bodies->awake.count;
     tb_append_index(&bodies->awake, slot);
@@ -32,9 +32,14 @@ static void add_to_awake(tb_world *world, uint32_t slot) {
     world->plan_is_stale = true;
 }
 
+static void wake_body(tb_world *world, uint32_t slot) {
+    tb_add_to_awake(world, slot);
+    tb_record_event(world, (tb_event){.kind = TB_EVENT_WAKE, .body_a = world->bodies.records[slot].id});
+}
+
 static void add_sleeper_to_awake(tb_world *world, uint32_t slot) {
     if (!tb_is_awake(world, slot) && tb_is_dynamic(world, slot)) {
-        add_to_awake(world, slot);
+        wake_body(world, slot);
     }
 }
 
@@ -47,7 +52,7 @@ void tb_wake(tb_world *world, uint32_t slot) {
     if (!tb_is_awake(world, slot)) {
         // The end of the awake list is the queue of a breadth-first search.
         size_t next = awake->count;
-        add_to_awake(world, slot);
+        wake_body(world, slot);
         for (; next < awake->count; next++) {
             visit_neighbours(world, awake->items[next], 1, add_sleeper_to_awake);
         }
@@ -71,7 +76,7 @@ void tb_wake_neighbours(tb_world *world, uint32_t slot) {
 }
 
 static bool disturb_item(void *world, uint32_t slot) {
-    disturb(world, slot);
+    tb_wake(world, slot);
     return true;
 }
 
@@ -130,6 +135,8 @@ bool tb_update_sleep(tb_world *world) {
     // From the end, since the last body takes a sleeper's place.
     for (size_t i = awake->count; i-- > 0;) {
         if (!is_restless[islands[i]]) {
+            tb_record_event(world,
+                            (tb_event){.kind = TB_EVENT_SLEEP, .body_a = world->bodies.records[awake->items[i]].id});
             tb_put_to_sleep(world, awake->items[i]);
         }
     }

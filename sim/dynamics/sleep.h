@@ -14,8 +14,11 @@ void tb_wake_if_dynamic(tb_world *world, uint32_t slot);
 // Wakes the dynamic bodies that share a joint or a contact with this one, touching or not.
 void tb_wake_neighbours(tb_world *world, uint32_t slot);
 
-// Wakes the dynamic bodies whose bounds overlap this one's.
+// Wakes the bodies whose bounds overlap this one's.
 void tb_wake_overlapping(tb_world *world, uint32_t slot);
+
+// Puts one body in the awake list, with its contacts.
+void tb_add_to_awake(tb_world *world, uint32_t slot);
 
 // Takes one body out of the awake list, with the contacts that then have no awake body.
 void tb_put_to_sleep(tb_world *world, uint32_t slot);

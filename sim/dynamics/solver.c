@@ -51,6 +51,7 @@ static solver make_solver(tb_world *world) {
         .frames = world->bodies.frames,
         .velocities = world->bodies.velocities,
         .inertias = world->bodies.inertias,
+        .freedoms = world->bodies.freedoms,
         .loads = world->bodies.loads,
         .slots = world->plan.slots,
         .motions = world->plan.motions,

@@ -18,6 +18,7 @@ static uint64_t hash_body(const tb_world *world, uint32_t slot) {
     FOLD(hash, bodies->frames[slot].rotation);
     FOLD(hash, bodies->velocities[slot]);
     FOLD(hash, bodies->inertias[slot]);
+    FOLD(hash, bodies->freedoms[slot]);
     FOLD(hash, bodies->loads[slot]);
     return FOLD(hash, bodies->bounds[slot]);
 }
@@ -29,15 +30,22 @@ static uint64_t hash_contact(const tb_contact *contact) {
     FOLD(hash, contact->gap);
     FOLD(hash, contact->colors);
     FOLD(hash, contact->hint);
-    return tb_hash_bytes(hash, contact->patches, contact->patch_count * sizeof(tb_patch));
+    FOLD(hash, contact->senses);
+    FOLD(hash, contact->is_touching);
+    for (int i = 0; i < contact->patch_count; i++) {
+        hash = tb_hash_bytes(hash, &contact->patches[i], offsetof(tb_patch, outcome.load));
+    }
+    return hash;
 }
 
 static uint64_t hash_joint(const tb_world *world, const tb_joint *joint) {
     const tb_body *bodies = world->bodies.records;
     uint64_t identity[] = {joint->id, bodies[joint->slots[0]].id, bodies[joint->slots[1]].id, joint->color,
-                           joint->collide};
+                           joint->options->collide};
     uint64_t hash = 3;
     FOLD(hash, identity);
+    FOLD(hash, joint->options->break_force);
+    FOLD(hash, joint->options->break_torque);
     return tb_hash_bytes(hash, joint->rows, TB_JOINT_ROWS_SIZE(joint->rows->row_count));
 }
 
@@ -65,5 +73,6 @@ uint64_t tb_world_hash(const tb_world *world) {
     uint64_t counters[] = {world->tick, world->bodies.next_id, world->joints.next_id, world->options.sleep};
     FOLD(sum, counters);
     FOLD(sum, world->options.gravity);
+    FOLD(sum, world->options.bounds);
     return FOLD(sum, world->options.tick_hz);
 }

@@ -26,8 +26,8 @@ bool tb_bodies_reserve(tb_world *world, size_t more) {
     if (needed > bodies->capacity) {
         size_t capacity = bodies->capacity + bodies->capacity / 2;
         capacity = ((capacity > needed ? capacity : needed) + 15) / 16 * 16;
-        bool grown = GROW(records) && GROW(frames) && GROW(velocities) && GROW(inertias) && GROW(loads) &&
-                     GROW(bounds) && GROW(awake_indices) && tb_reserve(&bodies->free_slots, capacity) &&
+        bool grown = GROW(records) && GROW(frames) && GROW(velocities) && GROW(inertias) && GROW(freedoms) &&
+                     GROW(loads) && GROW(bounds) && GROW(awake_indices) && tb_reserve(&bodies->free_slots, capacity) &&
                      tb_reserve(&bodies->awake, capacity) && tb_reserve(&bodies->unpaired, capacity) &&
                      tb_reserve(&bodies->touched, capacity) && tb_reserve(&world->targets, capacity) &&
                      tb_tree_reserve(&world->static_tree, capacity) && tb_tree_reserve(&world->moving_tree, capacity);
@@ -41,14 +41,14 @@ bool tb_bodies_reserve(tb_world *world, size_t more) {
 
 void tb_bodies_free(tb_bodies *bodies) {
     for (size_t slot = 0; slot < bodies->slot_count; slot++) {
-        if (bodies->records[slot].colliders) {
-            tb_compound_release(bodies->records[slot].colliders);
-        }
+        tb_compound_release(bodies->records[slot].colliders);
+        tb_compound_release(bodies->records[slot].complex);
     }
     free(bodies->records);
     free(bodies->frames);
     free(bodies->velocities);
     free(bodies->inertias);
+    free(bodies->freedoms);
     free(bodies->loads);
     free(bodies->bounds);
     free(bodies->awake_indices);

@@ -9,7 +9,7 @@
 #include "sim/base/team.h"
 #include "sim/collide/tree.h"
 #include "sim/dynamics/body.h"
-#include "sim/dynamics/joint.h"
+#include "sim/dynamics/event.h"
 #include "sim/dynamics/plan.h"
 
 #include <stdalign.h>
@@ -44,6 +44,7 @@ typedef struct tb_bodies {
     tb_frame *frames;
     tb_velocity *velocities;
     tb_inertia *inertias;
+    tb_freedom *freedoms;
     tb_load *loads;
     tb_aabb *bounds;         // in the broad phase, with room to move
     uint32_t *awake_indices; // in `awake`, or TB_NONE
@@ -59,12 +60,16 @@ typedef struct tb_bodies {
     tb_body_id next_id;
 } tb_bodies;
 
-// Two bodies whose bounds overlap. B is dynamic; so is A only if its id is the lower.
+// Two bodies whose bounds overlap. A comes first of the two: static, then kinematic, then dynamic, then by id.
 typedef struct tb_contact {
     uint32_t slots[2];
     tb_transform collided_at; // B's frame in A's when the narrow phase last ran
     float gap;                // what it found then, if there was no patch; below 0 if it has never run
-    uint32_t patch_count, patch_capacity;
+    uint8_t patch_count, patch_capacity;
+    bool has_sensor;
+    bool senses[2]; // whether a sensor on each side overlaps the other body
+    bool is_touching;
+    bool is_fresh;        // the narrow phase has run in this tick
     uint32_t awake_index; // in `awake`, or TB_NONE
     tb_patch *patches;
     uint64_t colors; // one for each patch, in order; any patches beyond them are solved serially
@@ -84,16 +89,17 @@ typedef struct tb_joint {
     uint32_t slots[2];
     tb_edge edges[2];
     uint64_t color; // one bit, or none if it is solved serially
-    bool collide;
-    tb_joint_rows *rows;
+    tb_joint_options *options;
+    tb_joint_rows *rows; // in the same allocation, after the options
 } tb_joint;
 
 typedef struct tb_joints {
     TB_ARRAY(tb_joint) all;
     tb_indices free;
     tb_map by_id;
-    tb_map excluded_pairs; // for each pair's key, how many joints keep it from colliding
-    TB_ARRAY(tb_joint_rows *) spare_rows;
+    tb_map excluded_pairs;               // for each pair's key, how many joints keep it from colliding
+    TB_ARRAY(tb_joint_options *) spares; // allocations for joints to come
+    size_t breakable_count;
     tb_joint_id next_id;
 } tb_joints;
 
@@ -131,6 +137,10 @@ struct tb_world {
     TB_ARRAY(tb_target) targets;
     tb_tree static_tree, moving_tree;
 
+    uint32_t watched; // kinds of event
+    TB_ARRAY(tb_event) events;
+    size_t sorted_events;
+
     tb_plan plan;
     bool plan_is_stale; // set by any change to what is awake or what is linked
 
@@ -141,6 +151,10 @@ struct tb_world {
 
 static inline uint32_t tb_slot_of(const tb_world *world, tb_body_id body) {
     return body == 0 ? TB_WORLD_SLOT : tb_map_get(&world->bodies.slots_by_id, body);
+}
+
+static inline tb_joint *tb_joint_of(const tb_world *world, tb_joint_id joint) {
+    return &world->joints.all.items[tb_map_get(&world->joints.by_id, joint)];
 }
 
 static inline bool tb_is_awake(const tb_world *world, uint32_t slot) {
@@ -169,17 +183,36 @@ static inline void tb_append_index(tb_indices *list, uint32_t index) {
 bool tb_bodies_reserve(tb_world *world, size_t more);
 void tb_bodies_free(tb_bodies *bodies);
 
-// Fills a reserved slot from checked options. The body is asleep, and cannot yet be found by its id.
+// Fills a reserved slot from checked options. The body is asleep.
 uint32_t tb_add_body(tb_world *world, tb_body_id id, const tb_body_options *options);
 
 // Sets the pivot, and the frame that follows from it.
 void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose);
 
-// Holds both to their limits, and refits the body's bounds.
+// Holds both to their limits and locks, and refits the body's bounds.
 void tb_set_velocity(tb_world *world, uint32_t slot, tb_vec3 linear, tb_vec3 angular);
 
 // Notes a body for the next tb_world_drain_moved.
 void tb_touch_body(tb_world *world, uint32_t slot);
+
+static inline bool tb_is_watched(const tb_world *world, tb_event_kind kind) {
+    return (world->watched >> kind & 1) != 0;
+}
+
+// Keeps the event, with the tick filled in, if its kind is watched. The world fails if memory runs out.
+void tb_record_event(tb_world *world, tb_event event);
+
+// Puts the events since the last call in their canonical order.
+void tb_sort_events(tb_world *world);
+
+// Adds a joint from checked options, in reserved memory. It has no colour yet, and wakes nothing.
+tb_joint *tb_add_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options);
+
+// Builds a joint's rows again, for new options or a new centre of mass.
+void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *options);
+
+// Removes the joints that bore too much in this tick.
+bool tb_break_joints(tb_world *world);
 
 bool tb_joints_reserve(tb_world *world, size_t more);
 void tb_joints_free(tb_joints *joints);

@@ -28,7 +28,7 @@ void tb_cancel_target(tb_world *world, uint32_t slot) {
     }
 }
 
-void tb_steer_to_targets(tb_world *world) {
+bool tb_steer_to_targets(tb_world *world) {
     for (size_t i = 0; i < world->targets.count; i++) {
         const tb_target *target = &world->targets.items[i];
         const tb_frame *frame = &world->bodies.frames[target->slot];
@@ -38,9 +38,10 @@ void tb_steer_to_targets(tb_world *world) {
         tb_set_velocity(world, target->slot, tb_scale(tb_sub(center, frame->center), rate),
                         tb_scale(tb_quat_to_rotation_vector(turn), rate));
     }
+    return true;
 }
 
-void tb_arrive_at_targets(tb_world *world) {
+bool tb_arrive_at_targets(tb_world *world) {
     for (size_t i = world->targets.count; i-- > 0;) {
         tb_target *target = &world->targets.items[i];
         if (--target->ticks_left == 0) {
@@ -49,4 +50,5 @@ void tb_arrive_at_targets(tb_world *world) {
             drop_target(world, i);
         }
     }
+    return true;
 }

@@ -4,10 +4,10 @@
 #include "sim/dynamics/store.h"
 
 // Before a tick: gives each the velocity that gets it there in time.
-void tb_steer_to_targets(tb_world *world);
+bool tb_steer_to_targets(tb_world *world);
 
 // After a tick: stops those whose time is up, exactly on their targets.
-void tb_arrive_at_targets(tb_world *world);
+bool tb_arrive_at_targets(tb_world *world);
 
 // Leaves the body's velocity as it is.
 void tb_cancel_target(tb_world *world, uint32_t slot);

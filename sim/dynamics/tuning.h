@@ -41,9 +41,12 @@
 #define TB_BOUNDS_TICKS 3.0f
 
 // A body that moves by more than this share of its inner radius in a tick is swept against static bodies, and stops
-// when it is TB_SWEEP_DEPTH of that radius deep.
-#define TB_FAST_SHARE 0.5f
-#define TB_SWEEP_DEPTH 0.5f
+// when it is TB_SWEEP_DEPTH of that radius deep. Together they must stay under 1, or its centre could cross a triangle.
+#define TB_FAST_SHARE 0.4f
+#define TB_SWEEP_DEPTH 0.4f
+
+// Bodies begin to touch when they push on each other or come this near (m), and cease to at TB_SLOP.
+#define TB_TOUCH_DISTANCE 0.001f
 
 // An island sleeps once no point of it has moved faster than the speed (m/s) for the time (s). A body that touches
 // nothing has no reason to stop, so it must be all but still.

@@ -8,25 +8,27 @@
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/solver.h"
 #include "sim/dynamics/target.h"
+#include "sim/dynamics/touch.h"
 
 #include <string.h>
 
-static bool run_stages(tb_world *world) {
-    tb_steer_to_targets(world);
-    if (!tb_find_pairs(world) || !tb_update_contacts(world) || !tb_solve(world) || !tb_move_bodies(world)) {
-        return false;
-    }
-    tb_arrive_at_targets(world);
-    return tb_update_sleep(world);
-}
+// Each returns false when memory runs out.
+static bool (*const stages[])(tb_world *world) = {
+    tb_steer_to_targets, tb_find_pairs,        tb_update_contacts, tb_solve,        tb_observe_contacts,
+    tb_move_bodies,      tb_arrive_at_targets, tb_update_sleep,    tb_break_joints, tb_remove_strays,
+};
 
 bool tb_world_step(tb_world *world, tb_error *error) {
-    if (!world->failed && (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0)) {
+    world->tick += !world->failed;
+    if (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0) {
         tb_arena_reset(&world->scratch);
-        world->failed = !run_stages(world);
+        tb_sort_events(world);
+        for (size_t i = 0; i < TB_COUNT(stages) && !world->failed; i++) {
+            world->failed = !stages[i](world) || world->failed;
+        }
+        tb_sort_events(world);
         tb_team_dismiss(world->team);
     }
-    world->tick += !world->failed;
     return !world->failed || tb_fail_memory(error);
 }
 
@@ -35,6 +37,7 @@ tb_world_options tb_world_defaults(void) {
         .gravity = {0, -9.81f, 0},
         .tick_hz = 60,
         .sleep = true,
+        .bounds = {tb_splat(-TB_MAX_DISTANCE), tb_splat(TB_MAX_DISTANCE)},
         .compute = {.thread_count = 1, .simd = tb_simd_available()},
     };
 }
@@ -56,9 +59,18 @@ static bool set_up(tb_world *world) {
     return true;
 }
 
+static bool check_bounds(tb_aabb bounds, tb_error *error) {
+    if (!tb_check_vector("min", bounds.min, TB_MAX_DISTANCE, error) ||
+        !tb_check_vector("max", bounds.max, TB_MAX_DISTANCE, error)) {
+        return tb_fail_at(error, "bounds");
+    }
+    return tb_smallest(tb_sub(bounds.max, bounds.min)) > 0 ||
+           tb_fail(error, TB_INVALID, "bounds: min must be below max on every axis");
+}
+
 tb_world *tb_world_create(const tb_world_options *options, tb_error *error) {
     if (!tb_check_vector("gravity", options->gravity, TB_MAX_MAGNITUDE, error) ||
-        !tb_check_range("tick_hz", options->tick_hz, 1, 10000, error)) {
+        !tb_check_range("tick_hz", options->tick_hz, 1, 10000, error) || !check_bounds(options->bounds, error)) {
         return NULL;
     }
     tb_world *world = calloc(1, sizeof *world);
@@ -70,6 +82,7 @@ tb_world *tb_world_create(const tb_world_options *options, tb_error *error) {
         world->tick_time = 1 / options->tick_hz;
         world->bodies.next_id = world->joints.next_id = 1;
         world->plan_is_stale = true;
+        tb_world_watch(world, 0);
         tb_world_set_gravity(world, options->gravity);
     }
     if (!world || !set_up(world)) {
@@ -94,6 +107,7 @@ void tb_world_destroy(tb_world *world) {
     tb_contacts_free(&world->contacts);
     tb_joints_free(&world->joints);
     tb_array_free(&world->targets);
+    tb_array_free(&world->events);
     tb_tree_free(&world->static_tree);
     tb_tree_free(&world->moving_tree);
     tb_arena_free(&world->plan.memory);

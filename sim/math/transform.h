@@ -51,7 +51,7 @@ static inline tb_quat tb_quat_normalize(tb_quat q) {
 
 // Normalizes, but leaves every bit of a quaternion that is a unit one but for rounding.
 static inline tb_quat tb_quat_restore(tb_quat q) {
-    return fabsf(tb_quat_dot(q, q) - 1) < 5e-7f ? q : tb_quat_normalize(q);
+    return fabsf(tb_quat_dot(q, q) - 1) < 2e-6f ? q : tb_quat_normalize(q);
 }
 
 static inline tb_quat tb_quat_from_axis_angle(tb_vec3 unit_axis, float angle) {

@@ -46,23 +46,24 @@ LANE_INLINE lane3 wobble(lane3 start, lane3 moments, float tick_time, lane3 *end
     return middle;
 }
 
-// The Cholesky factor of the inertia whose principal axes are the columns of `axes`.
-LANE_INLINE lane_factor inertia_factor(const lane_mat3 *axes, lane3 moments) {
+// The Cholesky factor of the inertia whose principal axes are the columns of `axes`. A locked axis is cut loose from
+// the others, which leaves them the inertia that they have while it is held.
+LANE_INLINE lane_factor inertia_factor(const lane_mat3 *axes, lane3 moments, lane3 is_free) {
     lane3 x = {axes->x.x, axes->y.x, axes->z.x};
     lane3 y = {axes->x.y, axes->y.y, axes->z.y};
     lane3 z = {axes->x.z, axes->y.z, axes->z.z};
     lane_factor f;
     f.xx = lane_sqrt(lane3_dot(lane3_mul(x, moments), x));
-    f.yx = lane3_dot(lane3_mul(x, moments), y) / f.xx;
-    f.zx = lane3_dot(lane3_mul(x, moments), z) / f.xx;
+    f.yx = is_free.x * is_free.y * lane3_dot(lane3_mul(x, moments), y) / f.xx;
+    f.zx = is_free.x * is_free.z * lane3_dot(lane3_mul(x, moments), z) / f.xx;
     f.yy = lane_sqrt(lane3_dot(lane3_mul(y, moments), y) - f.yx * f.yx);
-    f.zy = (lane3_dot(lane3_mul(y, moments), z) - f.zx * f.yx) / f.yy;
+    f.zy = (is_free.y * is_free.z * lane3_dot(lane3_mul(y, moments), z) - f.zx * f.yx) / f.yy;
     f.zz = lane_sqrt(lane3_dot(lane3_mul(z, moments), z) - f.zx * f.zx - f.zy * f.zy);
     return f;
 }
 
-LANE_INLINE lane_factor invert_factor(const lane_factor *f) {
-    lane_factor inverse = {.xx = 1.0f / f->xx, .yy = 1.0f / f->yy, .zz = 1.0f / f->zz};
+LANE_INLINE lane_factor invert_factor(const lane_factor *f, lane3 is_free) {
+    lane_factor inverse = {.xx = is_free.x / f->xx, .yy = is_free.y / f->yy, .zz = is_free.z / f->zz};
     inverse.yx = -f->yx * inverse.xx * inverse.yy;
     inverse.zy = -f->zy * inverse.yy * inverse.zz;
     inverse.zx = -(f->zx * inverse.xx + f->zy * inverse.yx) * inverse.zz;
@@ -70,13 +71,15 @@ LANE_INLINE lane_factor invert_factor(const lane_factor *f) {
 }
 
 // Sets the batch's factor, and returns the scaled angular velocity that the bodies turn at.
-LANE_INLINE lane3 prepare_spin(const tb_solver_view *view, body_batch *batch, lane_row inertia, lane3 spin) {
+LANE_INLINE lane3 prepare_spin(const tb_solver_view *view, body_batch *batch, lane_row inertia, lane3 is_free,
+                               lane3 spin) {
     lane3 moments = ROW_VECTOR(inertia, tb_inertia, moments);
     lane_quat local_axes = ROW_QUAT(inertia, tb_inertia, axes);
     lane_mat3 axes = lane_mat3_from_quat(lane_quat_mul(batch->rotation, local_axes));
 
     batch->late_wobble = lane3_zero();
-    lane_mask wobbles = (moments.x != moments.y) | (moments.y != moments.z);
+    lane_mask wobbles =
+        ((moments.x != moments.y) | (moments.y != moments.z)) & (is_free.x * is_free.y * is_free.z > 0.0f);
     if (lane_any(wobbles)) {
         lane3 start = lane_mat3_apply_transposed(&axes, spin);
         lane3 end;
@@ -85,8 +88,8 @@ LANE_INLINE lane3 prepare_spin(const tb_solver_view *view, body_batch *batch, la
         batch->late_wobble = lane3_select(wobbles, lane_rotate(local_axes, lane3_sub(end, middle)), lane3_zero());
     }
 
-    lane_factor factor = inertia_factor(&axes, moments);
-    batch->factor = invert_factor(&factor);
+    lane_factor factor = inertia_factor(&axes, moments, is_free);
+    batch->factor = invert_factor(&factor, is_free);
     return factor_apply_transposed(&factor, spin);
 }
 
@@ -96,10 +99,12 @@ LANE_INLINE lane decay(lane rate, float time) {
     return 1.0f / (1.0f + x * (1.0f + 0.5f * x));
 }
 
-LANE_INLINE void prepare_loads(const tb_solver_view *view, body_batch *batch, lane_row load, lane inverse_mass) {
+LANE_INLINE void prepare_loads(const tb_solver_view *view, body_batch *batch, lane_row load, lane_row freedom,
+                               lane inverse_mass) {
     lane time = lane_where(inverse_mass > 0.0f, lane_splat(view->substep_time));
-    lane3 acceleration = lane3_add_scaled(lane3_splat(view->gravity), ROW_VECTOR(load, tb_load, force), inverse_mass);
-    batch->gain.linear = lane3_scale(acceleration, time);
+    lane3 gravity = lane3_scale(lane3_splat(view->gravity), ROW_FLOAT(freedom, tb_freedom, gravity_factor));
+    lane3 acceleration = lane3_add_scaled(gravity, ROW_VECTOR(load, tb_load, force), inverse_mass);
+    batch->gain.linear = lane3_scale(lane3_mul(acceleration, ROW_VECTOR(freedom, tb_freedom, linear)), time);
     batch->gain.angular = lane3_scale(factor_apply(&batch->factor, ROW_VECTOR(load, tb_load, torque)), time);
     batch->linear_decay = decay(ROW_FLOAT(load, tb_load, linear_damping), view->substep_time);
     batch->angular_decay = decay(ROW_FLOAT(load, tb_load, angular_damping), view->substep_time);
@@ -128,14 +133,17 @@ static void prepare(const tb_solver_view *view, const tb_stage *stage, void *bat
 
         lane_row inertia = gather_indexed(view->inertias, sizeof(tb_inertia), slots);
         lane_row velocity = gather_indexed(view->velocities, sizeof(tb_velocity), slots);
-        lane3 spin = prepare_spin(view, batch, inertia, ROW_VECTOR(velocity, tb_velocity, angular));
+        lane_row freedom = gather_indexed(view->freedoms, sizeof(tb_freedom), slots);
+        lane3 spin = prepare_spin(view, batch, inertia, ROW_VECTOR(freedom, tb_freedom, angular),
+                                  ROW_VECTOR(velocity, tb_velocity, angular));
         scatter_velocity(view, batch->bodies, (lane_screw){ROW_VECTOR(velocity, tb_velocity, linear), spin});
 
         lane inverse_mass = ROW_FLOAT(inertia, tb_inertia, inverse_mass);
+        lane free_axes = lane3_dot(ROW_VECTOR(freedom, tb_freedom, linear), lane3_splat(tb_v3(1, 2, 4)));
         const lane_factor *f = &batch->factor;
         scatter_indexed(&view->poses->response, sizeof(tb_solver_pose), batch->bodies,
-                        (lane_row){{f->xx, f->yx, f->yy, f->zx, f->zy, f->zz, inverse_mass, lane_zero()}});
-        prepare_loads(view, batch, gather_indexed(view->loads, sizeof(tb_load), slots), inverse_mass);
+                        (lane_row){{f->xx, f->yx, f->yy, f->zx, f->zy, f->zz, inverse_mass, free_axes}});
+        prepare_loads(view, batch, gather_indexed(view->loads, sizeof(tb_load), slots), freedom, inverse_mass);
     }
 }
 
@@ -149,11 +157,11 @@ static void accelerate(const tb_solver_view *view, const tb_stage *stage, void *
     }
 }
 
-// What to scale a vector by to keep it within `limit`.
+// What to scale a vector by to keep it within `limit`, rounding and all.
 LANE_INLINE lane limiting_share(lane3 v, float limit) {
     lane squared = lane3_dot(v, v);
     lane_mask over = squared > limit * limit;
-    return lane_any(over) ? lane_select(over, limit / lane_sqrt(squared), lane_splat(1)) : lane_splat(1);
+    return lane_any(over) ? lane_select(over, 0.9999f * limit / lane_sqrt(squared), lane_splat(1)) : lane_splat(1);
 }
 
 static void advance(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin, size_t end) {

@@ -24,8 +24,8 @@ typedef struct lane_factor {
 // How a body answers an impulse.
 typedef struct lane_response {
     lane_factor factor;
-    lane inverse_mass;
-    lane yields; // 1 for a dynamic body, else 0
+    lane3 inverse_mass; // along each world axis
+    lane yields;        // 1 for a dynamic body, else 0
 } lane_response;
 
 // The row at `first`, in the records that are `indices` strides further on.
@@ -96,9 +96,13 @@ LANE_INLINE lane_row gather_turn(const tb_solver_view *view, const uint32_t bodi
 LANE_INLINE lane_response gather_response(const tb_solver_view *view, const uint32_t bodies[TB_LANES]) {
     lane_row row = gather_indexed(&view->poses->response, sizeof(tb_solver_pose), bodies);
     lane inverse_mass = ROW_FLOAT(row, struct tb_solver_response, inverse_mass);
-    return (lane_response){{row.at[0], row.at[1], row.at[2], row.at[3], row.at[4], row.at[5]},
-                           inverse_mass,
-                           lane_where(inverse_mass > 0.0f, lane_splat(1))};
+    lane xyz = ROW_FLOAT(row, struct tb_solver_response, free_axes);
+    lane xy = lane_select(xyz >= 4.0f, xyz - 4.0f, xyz);
+    lane x = lane_select(xy >= 2.0f, xy - 2.0f, xy);
+    return (lane_response){
+        {row.at[0], row.at[1], row.at[2], row.at[3], row.at[4], row.at[5]},
+        {x * inverse_mass, lane_where(xy >= 2.0f, inverse_mass), lane_where(xyz >= 4.0f, inverse_mass)},
+        lane_where(inverse_mass > 0.0f, lane_splat(1))};
 }
 
 // With a response's factor, this takes a torque or an angular Jacobian to the solver's scaled terms.

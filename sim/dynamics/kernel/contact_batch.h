@@ -20,14 +20,22 @@ typedef struct contact_point {
 } contact_point;
 
 typedef struct contact_friction {
-    lane coefficient;
+    lane coefficient, static_coefficient;
     lane3 tangents[2];
     lane_arms arms[2];
     lane masses[2], coupling; // the factors of the two rows' mass matrix
+    lane slip_mass;           // no more than the mass in any direction
     lane impulses[2];
     lane_arms twist_arms;
     lane twist_mass, twist_impulse;
 } contact_friction;
+
+// Two rows about the tangents.
+typedef struct contact_rolling {
+    lane_arms arms[2];
+    lane mass;
+    lane impulses[2];
+} contact_rolling;
 
 typedef struct contact_bounce {
     lane speed; // at which the point should part; 0 for no bounce
@@ -37,14 +45,18 @@ typedef struct contact_bounce {
 
 typedef struct contact_batch {
     uint32_t a[TB_LANES], b[TB_LANES];
-    int point_count; // of the fullest lane
-    bool bounces;
+    int point_count;               // of the fullest lane
+    bool bounces, resists_rolling; // whether any lane does
     lane3 normal;
-    lane inverse_mass_a, inverse_mass_b, yields_a;
+    lane3 inverse_mass_a, inverse_mass_b;
+    lane yields_a;
+    lane load; // the impulse along the normal, summed over the sub-steps
+    lane rolling_lever;
     contact_friction friction;
     contact_point points[TB_MAX_POINTS];
     lane couplings[TB_MAX_POINTS * (TB_MAX_POINTS - 1) / 2]; // how fast one point moves for an impulse on another
     contact_bounce bounce[TB_MAX_POINTS];
+    contact_rolling rolling;
 } contact_batch;
 
 // Both bodies' velocities, or both their shifts.

@@ -65,8 +65,25 @@ LANE_INLINE lane angular_coupling(const contact_batch *batch, const lane_arms *o
     return paired ? of_b + batch->yields_a * lane3_dot(one->a, other->a) : of_b;
 }
 
-LANE_INLINE lane linear_coupling(const contact_batch *batch, bool paired) {
-    return paired ? batch->inverse_mass_a + batch->inverse_mass_b : batch->inverse_mass_b;
+// For a twist about `axis`. Returns the row's coupling with itself.
+LANE_INLINE lane set_turning_arms(const contact_batch *batch, lane_arms *arms, const patch_bodies *bodies, lane3 axis,
+                                  bool paired) {
+    arms->b = factor_apply(&bodies->b.factor, axis);
+    if (paired) {
+        arms->a = factor_apply(&bodies->a.factor, axis);
+    }
+    return angular_coupling(batch, arms, arms, paired);
+}
+
+// How fast one row moves for a unit of impulse on another, by moving alone.
+LANE_INLINE lane linear_coupling(const contact_batch *batch, lane3 one, lane3 other, bool paired) {
+    lane3 inverse_mass = paired ? lane3_add(batch->inverse_mass_a, batch->inverse_mass_b) : batch->inverse_mass_b;
+    return lane3_dot(lane3_mul(one, inverse_mass), other);
+}
+
+// A row that moves less than this is blocked by axis locks.
+LANE_INLINE lane least_coupling(const contact_batch *batch, bool paired) {
+    return 1e-4f * linear_coupling(batch, lane3_splat(tb_splat(1)), lane3_splat(tb_splat(1)), paired) + 1e-30f;
 }
 
 // Returns the centre of friction, from B's centre.
@@ -76,6 +93,8 @@ LANE_INLINE lane3 prepare_points(contact_batch *batch, const patch_bodies *bodie
     lane3 weighted = lane3_zero();
     lane total_weight = lane_zero();
     lane_row two_points = gather_field(patches, offsetof(tb_patch, points));
+    lane linear = linear_coupling(batch, batch->normal, batch->normal, paired);
+    lane least = least_coupling(batch, paired);
     int count = 0;
     for (; count < TB_MAX_POINTS && lane_any(point_count > (float)count); count++) {
         if (count == 2) {
@@ -86,9 +105,10 @@ LANE_INLINE lane3 prepare_points(contact_batch *batch, const patch_bodies *bodie
         contact_point *point = &batch->points[count];
         places[count] = lane_mat3_apply(&bodies->rotation_b, lane3_from(stored));
         set_arms(&point->arms, bodies, places[count], batch->normal, paired);
-        lane coupling = linear_coupling(batch, paired) + angular_coupling(batch, &point->arms, &point->arms, paired);
-        point->mass = lane_where(present, 1.0f / coupling);
-        point->separation = lane3_dot(batch->normal, lane3_add(places[count], bodies->a_to_b)) - stored[3];
+        lane coupling = linear + angular_coupling(batch, &point->arms, &point->arms, paired);
+        point->mass = lane_where(present & (coupling > least), 1.0f / coupling);
+        lane separation = lane3_dot(batch->normal, lane3_add(places[count], bodies->a_to_b)) - stored[3];
+        point->separation = lane_select(present, separation, lane_splat(TB_MAX_DISTANCE));
         point->first_separation = point->separation;
         point->impulse = impulses.at[count];
 
@@ -102,8 +122,7 @@ LANE_INLINE lane3 prepare_points(contact_batch *batch, const patch_bodies *bodie
         batch->points[i].lever = lane3_length(lane3_sub(places[i], center));
         for (int j = 0; j < i; j++) {
             batch->couplings[coupling_index(i, j)] =
-                linear_coupling(batch, paired) +
-                angular_coupling(batch, &batch->points[i].arms, &batch->points[j].arms, paired);
+                linear + angular_coupling(batch, &batch->points[i].arms, &batch->points[j].arms, paired);
         }
     }
     return center;
@@ -119,32 +138,53 @@ LANE_INLINE void prepare_friction(contact_batch *batch, const patch_bodies *bodi
             lane3_dot(friction->tangents[i], ROW_VECTOR(impulses, struct tb_patch_impulses, friction));
     }
     const lane_arms *arms = friction->arms;
-    lane linear = linear_coupling(batch, paired);
-    lane between = angular_coupling(batch, &arms[0], &arms[1], paired);
-    friction->masses[0] = lane_inverse(linear + angular_coupling(batch, &arms[0], &arms[0], paired));
+    const lane3 *along = friction->tangents;
+    lane least = least_coupling(batch, paired);
+    lane first =
+        linear_coupling(batch, along[0], along[0], paired) + angular_coupling(batch, &arms[0], &arms[0], paired);
+    lane between =
+        linear_coupling(batch, along[0], along[1], paired) + angular_coupling(batch, &arms[0], &arms[1], paired);
+    lane second =
+        linear_coupling(batch, along[1], along[1], paired) + angular_coupling(batch, &arms[1], &arms[1], paired);
+    friction->masses[0] = lane_inverse(lane_max(first, least));
     friction->coupling = between * friction->masses[0];
-    lane second = angular_coupling(batch, &arms[1], &arms[1], paired) - between * friction->coupling;
-    friction->masses[1] = lane_inverse(linear + lane_max(second, lane_zero()));
+    friction->masses[1] =
+        lane_inverse(lane_max(second - between * friction->coupling, lane_max(least, 1e-5f * second)));
+    friction->slip_mass = lane_inverse(lane_max(first, second) + lane_abs(between));
 
-    friction->twist_arms.b = factor_apply(&bodies->b.factor, batch->normal);
-    if (paired) {
-        friction->twist_arms.a = factor_apply(&bodies->a.factor, batch->normal);
-    }
-    friction->twist_mass = lane_inverse(angular_coupling(batch, &friction->twist_arms, &friction->twist_arms, paired));
+    friction->twist_mass = lane_inverse(set_turning_arms(batch, &friction->twist_arms, bodies, batch->normal, paired));
     friction->twist_impulse = ROW_FLOAT(impulses, struct tb_patch_impulses, twist);
+}
+
+LANE_INLINE void prepare_rolling(contact_batch *batch, const patch_bodies *bodies, lane_row outcome, bool paired) {
+    contact_rolling *rolling = &batch->rolling;
+    lane coupling = lane_zero();
+    for (int i = 0; i < 2; i++) {
+        lane3 axis = batch->friction.tangents[i];
+        lane impulse = lane3_dot(axis, ROW_VECTOR(outcome, struct tb_patch_outcome, rolling));
+        coupling += set_turning_arms(batch, &rolling->arms[i], bodies, axis, paired);
+        rolling->impulses[i] = lane_where(batch->rolling_lever > 0.0f, impulse);
+    }
+    rolling->mass = lane_inverse(coupling);
 }
 
 // A point rebounds from the speed that it will have on arrival, which gravity adds to over the gap.
 LANE_INLINE void prepare_bounce(const tb_solver_view *view, contact_batch *batch, lane restitution, bool paired) {
     lane_pair velocities = gather_velocities(view, batch, paired);
     lane linear = lane3_dot(batch->normal, linear_difference(&velocities, paired));
-    lane pull = -lane3_dot(batch->normal, lane3_splat(view->gravity));
+    uint32_t slots[TB_LANES];
+    for (int i = 0; i < TB_LANES; i++) {
+        slots[i] = view->slots[batch->b[i]];
+    }
+    lane_row freedom = gather_indexed(view->freedoms, sizeof(tb_freedom), slots);
+    lane3 gravity = lane3_mul(lane3_splat(view->gravity), ROW_VECTOR(freedom, tb_freedom, linear));
+    lane pull = -lane3_dot(batch->normal, gravity) * ROW_FLOAT(freedom, tb_freedom, gravity_factor);
     pull = paired ? pull * (1.0f - batch->yields_a) : pull;
     for (int i = 0; i < batch->point_count; i++) {
         const contact_point *point = &batch->points[i];
         lane approach = -(linear + angular_difference(&velocities, &point->arms, paired));
         lane arrival = lane_sqrt(lane_max(approach * approach + 2.0f * pull * point->separation, lane_zero()));
-        lane speed = lane_where(approach > view->bounce_speed, restitution * arrival);
+        lane speed = lane_where((approach > view->bounce_speed) & (point->mass > 0.0f), restitution * arrival);
         batch->bounce[i] = (contact_bounce){speed, lane_zero(), lane_zero()};
         batch->bounces |= lane_any(speed > 0.0f);
     }
@@ -161,10 +201,17 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     lane_row impulses = gather_field(patches, offsetof(tb_patch, impulses));
     batch->normal = lane_rotate(bodies.rotation_a, ROW_VECTOR(surface, struct tb_patch_surface, normal));
     batch->friction.coefficient = ROW_FLOAT(surface, struct tb_patch_surface, friction);
+    batch->friction.static_coefficient = ROW_FLOAT(surface, struct tb_patch_surface, static_friction);
+    batch->load = lane_zero();
     lane point_count = ROW_FLOAT(surface, struct tb_patch_surface, point_count);
     lane3 center = prepare_points(batch, &bodies, patches, point_count, impulses, paired);
     prepare_friction(batch, &bodies, center, impulses, paired);
 
+    batch->rolling_lever = ROW_FLOAT(surface, struct tb_patch_surface, rolling_lever);
+    batch->resists_rolling = lane_any(batch->rolling_lever > 0.0f);
+    if (batch->resists_rolling) {
+        prepare_rolling(batch, &bodies, gather_field(patches, offsetof(tb_patch, outcome)), paired);
+    }
     batch->bounces = false;
     lane restitution = ROW_FLOAT(surface, struct tb_patch_surface, restitution);
     if (lane_any(restitution > 0.0f)) {
@@ -186,18 +233,27 @@ void TB_WIDE(tb_prepare_static_contacts)(const tb_solver_view *view, const tb_st
     }
 }
 
+LANE_INLINE lane3 along_tangents(const contact_batch *batch, const lane impulses[2]) {
+    const lane3 *tangents = batch->friction.tangents;
+    return settle3(lane3_add_scaled(lane3_scale(tangents[0], impulses[0]), tangents[1], impulses[1]));
+}
+
 void TB_WIDE(tb_finish_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
                                  size_t end) {
     (void)view;
     for (size_t index = begin; index < end; index++) {
         const contact_batch *batch = (contact_batch *)batches + index;
-        const contact_friction *friction = &batch->friction;
-        lane3 sliding = settle3(lane3_add_scaled(lane3_scale(friction->tangents[0], friction->impulses[0]),
-                                                 friction->tangents[1], friction->impulses[1]));
-        lane_row row = {{[TB_MAX_POINTS] = sliding.x, sliding.y, sliding.z, settle(friction->twist_impulse)}};
+        lane3 sliding = along_tangents(batch, batch->friction.impulses);
+        lane_row row = {{[TB_MAX_POINTS] = sliding.x, sliding.y, sliding.z, settle(batch->friction.twist_impulse)}};
+        lane separation = lane_splat(TB_MAX_DISTANCE);
         for (int i = 0; i < batch->point_count; i++) {
             row.at[i] = settle(batch->points[i].impulse);
+            separation = lane_min(separation, batch->points[i].separation);
         }
         scatter_field(stage, index, offsetof(tb_patch, impulses), row);
+
+        lane3 rolling = batch->resists_rolling ? along_tangents(batch, batch->rolling.impulses) : lane3_zero();
+        scatter_field(stage, index, offsetof(tb_patch, outcome),
+                      (lane_row){{rolling.x, rolling.y, rolling.z, settle(batch->load), separation}});
     }
 }

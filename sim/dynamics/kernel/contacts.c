@@ -17,9 +17,9 @@ LANE_INLINE void scatter_velocities(const tb_solver_view *view, const contact_ba
 
 LANE_INLINE void push_linear(const contact_batch *batch, lane_pair *pair, lane3 impulse, bool paired) {
     if (paired) {
-        pair->a.linear = lane3_sub_scaled(pair->a.linear, impulse, batch->inverse_mass_a);
+        pair->a.linear = lane3_sub(pair->a.linear, lane3_mul(impulse, batch->inverse_mass_a));
     }
-    pair->b.linear = lane3_add_scaled(pair->b.linear, impulse, batch->inverse_mass_b);
+    pair->b.linear = lane3_add(pair->b.linear, lane3_mul(impulse, batch->inverse_mass_b));
 }
 
 LANE_INLINE void push_angular(const contact_batch *batch, lane_pair *pair, const lane_arms *arms, lane impulse,
@@ -44,6 +44,9 @@ LANE_INLINE void warm_start(const tb_solver_view *view, const contact_batch *bat
         impulse = lane3_add_scaled(impulse, friction->tangents[i], friction->impulses[i]);
     }
     push_angular(batch, &pair, &friction->twist_arms, friction->twist_impulse, paired);
+    for (int i = 0; batch->resists_rolling && i < 2; i++) {
+        push_angular(batch, &pair, &batch->rolling.arms[i], batch->rolling.impulses[i], paired);
+    }
     push_linear(batch, &pair, impulse, paired);
     scatter_velocities(view, batch, &pair, paired);
 }
@@ -135,7 +138,26 @@ LANE_INLINE void solve_twist(contact_batch *batch, lane_pair *pair, lane limit, 
     friction->twist_impulse = impulse;
 }
 
-LANE_INLINE void solve_sliding(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
+// What to scale an impulse in the tangent plane by to keep it within `limit`.
+LANE_INLINE lane share_within(lane impulse_0, lane impulse_1, lane limit) {
+    lane size = lane_sqrt(impulse_0 * impulse_0 + impulse_1 * impulse_1);
+    return lane_select(size > limit, limit / size, lane_splat(1));
+}
+
+LANE_INLINE void solve_rolling(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
+    contact_rolling *rolling = &batch->rolling;
+    lane wanted[2];
+    for (int i = 0; i < 2; i++) {
+        wanted[i] = rolling->impulses[i] - rolling->mass * angular_difference(pair, &rolling->arms[i], paired);
+    }
+    lane share = lane_where(limit > 0.0f, share_within(wanted[0], wanted[1], limit));
+    for (int i = 0; i < 2; i++) {
+        push_angular(batch, pair, &rolling->arms[i], wanted[i] * share - rolling->impulses[i], paired);
+        rolling->impulses[i] = wanted[i] * share;
+    }
+}
+
+LANE_INLINE void solve_sliding(contact_batch *batch, lane_pair *pair, lane load, bool paired) {
     contact_friction *friction = &batch->friction;
     lane3 linear = linear_difference(pair, paired);
     lane speed_0 = lane3_dot(friction->tangents[0], linear) + angular_difference(pair, &friction->arms[0], paired);
@@ -148,12 +170,11 @@ LANE_INLINE void solve_sliding(contact_batch *batch, lane_pair *pair, lane limit
     lane impulse_1 = friction->impulses[1] - stop_1;
 
     // Past the limit, friction must oppose the sliding, which that impulse does not where the two masses differ.
+    lane limit = friction->static_coefficient * load;
     lane_mask slips = impulse_0 * impulse_0 + impulse_1 * impulse_1 > limit * limit;
-    lane mass = lane_min(friction->masses[0], friction->masses[1]);
-    lane slip_0 = friction->impulses[0] - mass * speed_0;
-    lane slip_1 = friction->impulses[1] - mass * speed_1;
-    lane size = lane_sqrt(slip_0 * slip_0 + slip_1 * slip_1);
-    lane share = lane_select(size > limit, limit / size, lane_splat(1));
+    lane slip_0 = friction->impulses[0] - friction->slip_mass * speed_0;
+    lane slip_1 = friction->impulses[1] - friction->slip_mass * speed_1;
+    lane share = share_within(slip_0, slip_1, friction->coefficient * load);
     impulse_0 = lane_select(slips, slip_0 * share, impulse_0);
     impulse_1 = lane_select(slips, slip_1 * share, impulse_1);
 
@@ -175,8 +196,12 @@ LANE_INLINE void solve_friction(contact_batch *batch, lane_pair *pair, bool pair
         load += batch->points[i].impulse;
         leverage += batch->points[i].impulse * batch->points[i].lever;
     }
-    solve_twist(batch, pair, batch->friction.coefficient * leverage, paired);
-    solve_sliding(batch, pair, batch->friction.coefficient * load, paired);
+    batch->load += load;
+    if (batch->resists_rolling) {
+        solve_rolling(batch, pair, batch->rolling_lever * load, paired);
+    }
+    solve_twist(batch, pair, batch->friction.coefficient * leverage + batch->rolling_lever * load, paired);
+    solve_sliding(batch, pair, load, paired);
 }
 
 LANE_INLINE void note_loads(contact_batch *batch) {
@@ -221,6 +246,7 @@ LANE_INLINE void bounce(const tb_solver_view *view, contact_batch *batch, bool p
         lane wanted = lane_max(rebound->impulse + point->mass * (rebound->speed - speed), lane_zero());
         lane change = lane_where(reached & (rebound->speed > 0.0f), wanted - rebound->impulse);
         rebound->impulse += change;
+        batch->load += change;
         push_angular(batch, &pair, &point->arms, change, paired);
         push_linear(batch, &pair, lane3_scale(batch->normal, change), paired);
     }

@@ -122,7 +122,7 @@ LANE_INLINE void factor_row(joint_batch *batch, int index) {
     joint_row *row = &batch->rows[index];
     const lane_response *a = &batch->ends[0].response;
     const lane_response *b = &batch->ends[1].response;
-    lane3 linear = lane3_scale(row->linear, a->inverse_mass + b->inverse_mass);
+    lane3 linear = lane3_mul(row->linear, lane3_add(a->inverse_mass, b->inverse_mass));
     lane3 arm_a = lane3_scale(row->arm_a, a->yields);
     lane3 arm_b = lane3_scale(row->arm_b, b->yields);
 

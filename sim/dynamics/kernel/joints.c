@@ -93,10 +93,10 @@ LANE_INLINE void push(const tb_solver_view *view, const joint_batch *batch, lane
     const lane_response *of_a = &batch->ends[0].response;
     const lane_response *of_b = &batch->ends[1].response;
     scatter_velocity(view, batch->bodies[0],
-                     (lane_screw){lane3_sub_scaled(a.linear, linear, of_a->inverse_mass),
+                     (lane_screw){lane3_sub(a.linear, lane3_mul(linear, of_a->inverse_mass)),
                                   lane3_sub_scaled(a.angular, angular_a, of_a->yields)});
     scatter_velocity(view, batch->bodies[1],
-                     (lane_screw){lane3_add_scaled(b.linear, linear, of_b->inverse_mass),
+                     (lane_screw){lane3_add(b.linear, lane3_mul(linear, of_b->inverse_mass)),
                                   lane3_add_scaled(b.angular, angular_b, of_b->yields)});
 }
 

@@ -48,7 +48,7 @@ typedef struct tb_solver_pose {
     struct tb_solver_response {
         float factor[6];
         float inverse_mass;
-        float unused;
+        float free_axes; // linear ones, as the bits of a whole number
     } response;
     struct tb_solver_turn {
         tb_quat rotation; // now
@@ -80,6 +80,7 @@ typedef struct tb_solver_view {
     const tb_frame *frames;
     const tb_velocity *velocities;
     const tb_inertia *inertias;
+    const tb_freedom *freedoms;
     const tb_load *loads;
 
     // By solver body.
