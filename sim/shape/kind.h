@@ -28,6 +28,10 @@ typedef struct tb_kind {
 
 extern const tb_kind tb_sphere_kind, tb_capsule_kind, tb_box_kind, tb_hull_kind, tb_plane_kind, tb_mesh_kind;
 extern const tb_kind tb_tapered_capsule_kind, tb_cylinder_kind, tb_heightfield_kind;
+extern const tb_kind tb_level_set_kind;
+
+tb_mass tb_mesh_mass(const tb_shape *shape);
+float tb_mesh_inner_radius(const tb_shape *shape);
 
 // The shape must have passed tb_shape_check.
 const tb_kind *tb_kind_of(const tb_shape *shape);

@@ -6,10 +6,6 @@
 
 #define MOST_SCALE 1e9f // and its inverse is the least
 
-static tb_vec3 unscale(tb_vec3 v, tb_vec3 scale) {
-    return (tb_vec3){v.x / scale.x, v.y / scale.y, v.z / scale.z};
-}
-
 static tb_aabb box_between(tb_vec3 a, tb_vec3 b) {
     return (tb_aabb){tb_min(a, b), tb_max(a, b)};
 }
@@ -63,7 +59,7 @@ void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor
         .visit = visit,
         .context = context,
     };
-    tb_aabb own = box_between(unscale(box.min, scale), unscale(box.max, scale));
+    tb_aabb own = box_between(tb_unscale(box.min, scale), tb_unscale(box.max, scale));
     tb_vec3 rounding = tb_scale(tb_max(tb_abs(own.min), tb_abs(own.max)), 2 * FLT_EPSILON);
     tb_bvh_query(&shape->mesh->tree, (tb_aabb){tb_sub(own.min, rounding), tb_add(own.max, rounding)}, offer_triangle,
                  &search);
@@ -128,20 +124,61 @@ static float try_triangle(void *context, uint32_t place) {
     return search->distance;
 }
 
+static tb_precise area_of(const tb_mesh *mesh, const tb_mesh_triangle *triangle) {
+    const uint32_t *corners = triangle->vertices;
+    return tb_precise_area(tb_widen(mesh->vertices[corners[0]]), tb_widen(mesh->vertices[corners[1]]),
+                           tb_widen(mesh->vertices[corners[2]]));
+}
+
+int tb_mesh_side_seen(const tb_mesh *mesh, tb_vec3 origin, tb_vec3 direction, float *distance) {
+    ray_search search = begin_ray(mesh, origin, direction, FLT_MAX);
+    tb_bvh_cast(&mesh->tree, origin, direction, FLT_MAX, try_triangle, &search);
+    *distance = search.distance;
+    if (!search.nearest) {
+        return 0;
+    }
+    return tb_precise_dot(area_of(mesh, search.nearest), tb_widen(direction)) < 0 ? 1 : -1;
+}
+
+typedef struct point_search {
+    const tb_mesh *mesh;
+    tb_precise point, offset;
+    float squared;
+} point_search;
+
+static float measure_triangle(void *context, uint32_t place) {
+    point_search *search = context;
+    const tb_vec3 *vertices = search->mesh->vertices;
+    const uint32_t *corners = search->mesh->triangles[place].vertices;
+    tb_precise offset = tb_offset_from_triangle(search->point, tb_widen(vertices[corners[0]]),
+                                                tb_widen(vertices[corners[1]]), tb_widen(vertices[corners[2]]));
+    float squared = (float)tb_precise_dot(offset, offset);
+    if (squared < search->squared) {
+        search->squared = squared;
+        search->offset = offset;
+    }
+    return search->squared;
+}
+
+bool tb_mesh_nearest_point(const tb_mesh *mesh, tb_vec3 point, float limit, tb_vec3 *nearest) {
+    point_search search = {.mesh = mesh, .point = tb_widen(point), .squared = limit * limit};
+    tb_bvh_nearest(&mesh->tree, point, search.squared, measure_triangle, &search);
+    *nearest = tb_narrow(tb_precise_sub(search.point, search.offset));
+    return search.squared < limit * limit;
+}
+
 static bool raycast_mesh(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
     const tb_mesh *mesh = shape->mesh.mesh;
     tb_vec3 scale = shape->mesh.scale;
-    tb_vec3 origin = unscale(ray.origin, scale);
-    tb_vec3 direction = unscale(ray.direction, scale);
+    tb_vec3 origin = tb_unscale(ray.origin, scale);
+    tb_vec3 direction = tb_unscale(ray.direction, scale);
     ray_search search = begin_ray(mesh, origin, direction, ray.max_distance);
     tb_bvh_cast(&mesh->tree, origin, direction, ray.max_distance, try_triangle, &search);
     if (!search.nearest) {
         return false;
     }
-    const uint32_t *corners = search.nearest->vertices;
-    tb_precise area = tb_precise_area(tb_widen(mesh->vertices[corners[0]]), tb_widen(mesh->vertices[corners[1]]),
-                                      tb_widen(mesh->vertices[corners[2]]));
-    tb_vec3 normal = tb_normalize(unscale(tb_narrow(tb_precise_normalize(area)), scale));
+    tb_precise area = area_of(mesh, search.nearest);
+    tb_vec3 normal = tb_normalize(tb_unscale(tb_narrow(tb_precise_normalize(area)), scale));
     *hit = (tb_ray_hit){
         .distance = search.distance,
         .normal = tb_dot(normal, ray.direction) > 0 ? tb_sub(tb_splat(0), normal) : normal,
@@ -188,11 +225,14 @@ static void release_mesh(const tb_shape *shape) {
 
 const tb_kind tb_mesh_kind = {
     .name = "triangle_mesh",
+    .can_be_dynamic = true,
     .check = check_mesh,
     .bounds = mesh_bounds,
     .raycast = raycast_mesh,
     .reach = mesh_reach,
     .hash = hash_mesh,
+    .mass = tb_mesh_mass,
+    .inner_radius = tb_mesh_inner_radius,
     .retain = retain_mesh,
     .release = release_mesh,
 };

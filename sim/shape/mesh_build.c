@@ -110,6 +110,7 @@ static bool build(tb_mesh *mesh, const mesh_source *source, tb_arena *scratch, t
         return tb_fail_memory(error);
     }
     tb_arena_free(scratch);
+    tb_mesh_find_solid(mesh);
     return tb_mesh_find_ridges(mesh, scratch) || tb_fail_memory(error);
 }
 

@@ -5,6 +5,7 @@
 #include "sim/base/map.h"
 #include "sim/shape/bvh.h"
 #include "sim/shape/mesh.h"
+#include "sim/shape/precise.h"
 
 #include <stdatomic.h>
 
@@ -15,11 +16,21 @@ typedef struct tb_mesh_triangle {
     uint8_t front_ridges, back_ridges; // under any even scale
 } tb_mesh_triangle;
 
+// What a mesh encloses, unscaled. One that encloses nothing is a shell, and its moments are those of its area.
+typedef struct tb_mesh_solid {
+    int outward; // 1 if the fronts face out, -1 if the backs do, and 0 for a shell
+    float volume, area;
+    tb_vec3 facing; // the mean square of each component of the normal
+    tb_vec3 center;
+    tb_mat3 spread; // the covariance of the mass
+} tb_mesh_solid;
+
 struct tb_mesh {
     tb_vec3 *vertices;
     tb_mesh_triangle *triangles; // in the order of the tree's leaves
     uint32_t vertex_count, triangle_count;
     tb_bvh tree;
+    tb_mesh_solid solid;
     uint64_t hash;
     atomic_int references;
 };
@@ -38,3 +49,16 @@ bool tb_mesh_find_ridges(tb_mesh *mesh, tb_arena *scratch);
 
 // Sets the ridges of a triangle as they are under an uneven scale, which changes angles.
 void tb_mesh_rescale_ridges(const tb_scaled_mesh *shape, tb_mesh_triangle *triangle);
+
+void tb_mesh_find_solid(tb_mesh *mesh);
+float tb_mesh_area(const tb_scaled_mesh *shape);
+
+// What an unscaled ray meets first: 1 for a front, -1 for a back, or 0, at a distance of FLT_MAX, for nothing.
+int tb_mesh_side_seen(const tb_mesh *mesh, tb_vec3 origin, tb_vec3 direction, float *distance);
+
+// Unscaled. False if there is none within `limit`.
+bool tb_mesh_nearest_point(const tb_mesh *mesh, tb_vec3 point, float limit, tb_vec3 *nearest);
+
+static inline tb_vec3 tb_unscale(tb_vec3 v, tb_vec3 scale) {
+    return (tb_vec3){v.x / scale.x, v.y / scale.y, v.z / scale.z};
+}

@@ -55,5 +55,8 @@ static inline tb_precise tb_precise_area(tb_precise a, tb_precise b, tb_precise 
     return tb_precise_cross(tb_precise_sub(b, a), tb_precise_sub(c, a));
 }
 
+// From the nearest point of a triangle, which may have no area, to `point`.
+tb_precise tb_offset_from_triangle(tb_precise point, tb_precise a, tb_precise b, tb_precise c);
+
 // The square of the distance from a point to a triangle, which may have no area.
 double tb_triangle_distance_squared(tb_precise point, tb_precise a, tb_precise b, tb_precise c);

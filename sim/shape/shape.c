@@ -1,9 +1,16 @@
 #include "sim/shape/kind.h"
 
 static const tb_kind *const kinds[TB_SHAPE_KIND_COUNT] = {
-    [TB_SPHERE] = &tb_sphere_kind,     [TB_CAPSULE] = &tb_capsule_kind, [TB_TAPERED_CAPSULE] = &tb_tapered_capsule_kind,
-    [TB_CYLINDER] = &tb_cylinder_kind, [TB_BOX] = &tb_box_kind,         [TB_HULL] = &tb_hull_kind,
-    [TB_PLANE] = &tb_plane_kind,       [TB_MESH] = &tb_mesh_kind,       [TB_HEIGHTFIELD] = &tb_heightfield_kind,
+    [TB_SPHERE] = &tb_sphere_kind,
+    [TB_CAPSULE] = &tb_capsule_kind,
+    [TB_TAPERED_CAPSULE] = &tb_tapered_capsule_kind,
+    [TB_CYLINDER] = &tb_cylinder_kind,
+    [TB_BOX] = &tb_box_kind,
+    [TB_HULL] = &tb_hull_kind,
+    [TB_PLANE] = &tb_plane_kind,
+    [TB_MESH] = &tb_mesh_kind,
+    [TB_LEVEL_SET] = &tb_level_set_kind,
+    [TB_HEIGHTFIELD] = &tb_heightfield_kind,
 };
 
 const tb_kind *tb_kind_of(const tb_shape *shape) {
@@ -39,7 +46,10 @@ bool tb_shape_raycast(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
 }
 
 void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor *visit, void *context) {
-    if (shape->kind == TB_MESH) {
+    if (shape->kind == TB_LEVEL_SET) {
+        tb_scaled_mesh surface = tb_level_set_surface(&shape->level_set);
+        tb_mesh_visit(&surface, box, visit, context);
+    } else if (shape->kind == TB_MESH) {
         tb_mesh_visit(&shape->mesh, box, visit, context);
     } else if (shape->kind == TB_HEIGHTFIELD) {
         tb_heightfield_visit(shape->heightfield, box, visit, context);

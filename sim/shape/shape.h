@@ -4,6 +4,7 @@
 #include "sim/base/map.h"
 #include "sim/shape/heightfield.h"
 #include "sim/shape/hull.h"
+#include "sim/shape/level_set.h"
 #include "sim/shape/mesh.h"
 
 // No coordinate or size may pass this, in metres. It keeps squares and inertias well inside a float's range.
@@ -27,6 +28,7 @@ typedef enum tb_shape_kind {
     TB_PLANE,
     TB_MESH,
     TB_HEIGHTFIELD,
+    TB_LEVEL_SET,
     TB_SHAPE_KIND_COUNT,
 } tb_shape_kind;
 
@@ -60,7 +62,7 @@ typedef struct tb_plane {
     float offset;
 } tb_plane;
 
-// A plain value, which borrows its hull, mesh or heightfield.
+// A plain value, which borrows its hull, mesh, heightfield or level set.
 typedef struct tb_shape {
     tb_shape_kind kind;
     union {
@@ -72,6 +74,7 @@ typedef struct tb_shape {
         tb_hull *hull;
         tb_plane plane;
         tb_scaled_mesh mesh;
+        tb_scaled_level_set level_set;
         tb_heightfield *heightfield;
     };
 } tb_shape;
@@ -108,8 +111,9 @@ tb_mass tb_shape_mass(const tb_shape *shape, float density);
 // Triangles are hit from either side.
 bool tb_shape_raycast(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit);
 
+// A level set's are those of its surface.
 static inline bool tb_has_triangles(const tb_shape *shape) {
-    return shape->kind == TB_MESH || shape->kind == TB_HEIGHTFIELD;
+    return shape->kind == TB_MESH || shape->kind == TB_HEIGHTFIELD || shape->kind == TB_LEVEL_SET;
 }
 
 // Visits each triangle of a mesh or a heightfield whose bounds overlap `box`, in an order that the shape alone decides.
