@@ -154,7 +154,7 @@ static void configure(tb_world *world, uint32_t slot, const tb_body_options *opt
     tb_enter_broad_phase(world, slot);
 }
 
-uint32_t tb_add_body(tb_world *world, tb_body_id id, const tb_body_options *options) {
+uint32_t tb_store_body(tb_world *world, tb_body_id id, const tb_body_options *options) {
     tb_bodies *bodies = &world->bodies;
     uint32_t slot = take_slot(bodies);
     tb_body *body = &bodies->records[slot];
@@ -180,7 +180,7 @@ tb_body_id tb_body_create(tb_world *world, const tb_body_options *options, tb_er
         return 0;
     }
     tb_body_id id = world->bodies.next_id++;
-    uint32_t slot = tb_add_body(world, id, options);
+    uint32_t slot = tb_store_body(world, id, options);
     if (options->type == TB_STATIC) {
         tb_wake_overlapping(world, slot);
     } else {

@@ -157,7 +157,7 @@ bool tb_body_restore(tb_world *world, tb_body_id body, const tb_body_options *op
         !tb_world_reserve(world, 1, 0, error)) {
         return false;
     }
-    uint32_t slot = tb_add_body(world, body, options);
+    uint32_t slot = tb_store_body(world, body, options);
     if (options->type != TB_STATIC && !carryover->sleeping) {
         tb_add_to_awake(world, slot);
     }
@@ -188,7 +188,7 @@ bool tb_joint_restore(tb_world *world, tb_joint_id id, const tb_joint_options *o
     if (!tb_joint_check(options, error) || !tb_world_reserve(world, 0, 1, error)) {
         return false;
     }
-    tb_joint *joint = tb_add_joint(world, id, options);
+    tb_joint *joint = tb_store_joint(world, id, options);
     tb_joint_rows *rows = joint->rows;
     if (carryover->impulse_count != (size_t)rows->row_count ||
         !tb_claim_colors(world, joint->slots, TB_STAGE_JOINTS, carryover->color, 1)) {

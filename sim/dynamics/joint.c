@@ -171,7 +171,7 @@ static bool is_breakable(const tb_joint_options *options) {
     return options->break_force > 0 || options->break_torque > 0;
 }
 
-tb_joint *tb_add_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options) {
+tb_joint *tb_store_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options) {
     tb_joints *joints = &world->joints;
     uint32_t index = joints->free.count > 0 ? joints->free.items[--joints->free.count] : (uint32_t)joints->all.count++;
     tb_joint *joint = &joints->all.items[index];
@@ -203,7 +203,7 @@ tb_joint_id tb_joint_create(tb_world *world, const tb_joint_options *options, tb
         return 0;
     }
     wake_ends(world, slots);
-    tb_joint *joint = tb_add_joint(world, world->joints.next_id++, options);
+    tb_joint *joint = tb_store_joint(world, world->joints.next_id++, options);
     joint->color = tb_take_colors(world, slots, TB_STAGE_JOINTS, 1);
     return joint->id;
 }

@@ -184,7 +184,7 @@ bool tb_bodies_reserve(tb_world *world, size_t more);
 void tb_bodies_free(tb_bodies *bodies);
 
 // Fills a reserved slot from checked options. The body is asleep.
-uint32_t tb_add_body(tb_world *world, tb_body_id id, const tb_body_options *options);
+uint32_t tb_store_body(tb_world *world, tb_body_id id, const tb_body_options *options);
 
 // Sets the pivot, and the frame that follows from it.
 void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose);
@@ -206,7 +206,7 @@ void tb_record_event(tb_world *world, tb_event event);
 void tb_sort_events(tb_world *world);
 
 // Adds a joint from checked options, in reserved memory. It has no colour yet, and wakes nothing.
-tb_joint *tb_add_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options);
+tb_joint *tb_store_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options);
 
 // Builds a joint's rows again, for new options or a new centre of mass.
 void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *options);

@@ -55,7 +55,7 @@ static bool set_up(tb_world *world) {
     }
     tb_body_options anchor = tb_body_defaults();
     anchor.type = TB_STATIC;
-    tb_add_body(world, 0, &anchor);
+    tb_store_body(world, 0, &anchor);
     return true;
 }
 
