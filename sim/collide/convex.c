@@ -4,11 +4,11 @@
 #define LEVEL_CAP 0.01f
 
 static void from_taper(tb_taper taper, tb_convex *convex) {
-    int larger = taper.radii[1] > taper.radii[0];
+    float centroid = tb_taper_centroid(&taper); // which a spin leaves on its own side of a triangle
     *convex = (tb_convex){.core = TB_CORE_TAPER,
-                          .radius = taper.radii[!larger],
-                          .inner_radius = taper.radii[larger],
-                          .center = {0, taper.heights[larger], 0},
+                          .radius = tb_minf(taper.radii[0], taper.radii[1]),
+                          .inner_radius = tb_taper_radius(&taper, centroid),
+                          .center = {0, centroid, 0},
                           .taper = taper};
     convex->taper.radii[0] -= convex->radius;
     convex->taper.radii[1] -= convex->radius;

@@ -107,6 +107,6 @@ static inline tb_vec3 tb_convex_farthest(const tb_convex *convex, tb_vec3 direct
 // The largest radius that the piece can roll on.
 static inline float tb_convex_roundness(const tb_convex *convex) {
     return convex->core == TB_CORE_CYLINDER ? convex->half_extents.x
-           : convex->core == TB_CORE_TAPER  ? convex->inner_radius
+           : convex->core == TB_CORE_TAPER  ? convex->radius + tb_maxf(convex->taper.radii[0], convex->taper.radii[1])
                                             : convex->radius;
 }

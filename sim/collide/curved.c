@@ -10,13 +10,20 @@
 // It is taken unless it loses this share of the couple's size in separation.
 #define ROUNDING 2e-5f
 
-static void try_normal(const tb_couple *couple, tb_vec3 normal, tb_parting *best) {
-    if (tb_dot(normal, best->normal) < NEARBY) {
+// A face with a larger cosine may lose this share of the graze. A side that lies across a seam sags by about as much,
+// and must not find a slope there.
+#define LEVEL 0.999999f
+#define SAG 0.04f
+
+static void try_normal(const tb_couple *couple, tb_vec3 normal, bool is_face, tb_parting *best) {
+    float cosine = tb_dot(normal, best->normal);
+    if (cosine < NEARBY) {
         return;
     }
     tb_vec3 offset = tb_sub(tb_couple_lowest(couple, normal), tb_convex_farthest(couple->a, normal));
     float separation = tb_dot(normal, offset) - couple->a->radius - couple->b->radius;
-    if (separation > best->separation - ROUNDING * couple->size) {
+    float sag = is_face && cosine > LEVEL ? SAG * tb_couple_graze(couple) : 0;
+    if (separation > best->separation - tb_maxf(ROUNDING * couple->size, sag)) {
         best->normal = normal;
         best->separation = separation;
     }
@@ -42,17 +49,17 @@ static void try_sides(const tb_couple *couple, tb_parting *best) {
         simpler.a = &a;
         simpler.b = &b;
         simpler.hint = NULL;
-        try_normal(couple, tb_search_parting(&simpler, best->normal).normal, best);
+        try_normal(couple, tb_search_parting(&simpler, best->normal).normal, false, best);
     }
 }
 
 static void try_faces(const tb_couple *couple, tb_parting *best) {
     if (couple->b->core == TB_CORE_CYLINDER) {
-        try_normal(couple, tb_scale(couple->turn.y, copysignf(1, tb_dot(couple->turn.y, best->normal))), best);
+        try_normal(couple, tb_scale(couple->turn.y, copysignf(1, tb_dot(couple->turn.y, best->normal))), false, best);
     }
     tb_feature face;
     tb_convex_face(couple->a, best->normal, &face);
-    try_normal(couple, face.normal, best);
+    try_normal(couple, face.normal, true, best);
 }
 
 tb_parting tb_part_curved(const tb_couple *couple, tb_vec3 guess) {

@@ -90,16 +90,34 @@ static bool is_head_on(const tb_couple *couple, tb_vec3 normal) {
     return room > 0 && tb_length_squared(offset) - along * along < room * room;
 }
 
+// On a round piece the point follows the normal. One that was left ahead would stand in the way of rolling.
+static void turn_parting(const tb_couple *couple, tb_vec3 normal, tb_parting *parting) {
+    const tb_convex *b = couple->b;
+    tb_vec3 swing = tb_sub(parting->normal, normal);
+    float radius = b->radius;
+    if (b->core == TB_CORE_TAPER) {
+        tb_vec3 own = tb_mat3_apply_transposed(couple->turn, tb_sub(parting->on_b, couple->position));
+        radius += tb_taper_radius(&b->taper, tb_taper_nearest(&b->taper, own));
+    } else if (b->core == TB_CORE_CYLINDER && fabsf(tb_dot(normal, couple->turn.y)) < ACROSS) {
+        swing = tb_add_scaled(swing, couple->turn.y, -tb_dot(swing, couple->turn.y));
+        radius = b->half_extents.x;
+    }
+    parting->on_b = tb_add_scaled(parting->on_b, swing, radius);
+    parting->normal = normal;
+}
+
 // Flush neighbours form one surface, but each has sides of its own, which a body on that surface would run into.
 static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     if (!has_faces(couple->a)) {
         return KEEP;
     }
-    // A round piece meets the next edge at a slant however slowly it comes; a slow polyhedron only meets it across.
+    // Any approach counts, not only one that ends in this tick: the solver looks a little further, and a contact may be
+    // kept for several. Only two boxes, if they are slow, can be trusted to meet across and not at a slant.
+    bool are_boxes = couple->a->core == TB_CORE_BOX && couple->b->core == TB_CORE_BOX;
     float travel = tb_length(couple->travel);
     float noticeable = NOTICEABLE * travel;
-    bool is_arriving = tb_couple_closing(couple, parting->normal) > tb_maxf(parting->separation, 0) + noticeable &&
-                       travel > (tb_convex_roundness(couple->b) > 0 ? 0.02f * TB_SLOP : TB_SLOP);
+    bool is_arriving = tb_couple_closing(couple, parting->normal) > noticeable &&
+                       travel > (are_boxes ? TB_SLOP : 0.02f * TB_SLOP);
     if (!is_arriving && is_head_on(couple, parting->normal)) {
         return KEEP;
     }
@@ -113,7 +131,7 @@ static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
         state.face = tb_mat3_apply(couple->turn, tb_negate(state.face));
     }
     if (state.result == TURN) {
-        parting->normal = state.face;
+        turn_parting(couple, state.face, parting);
     }
     return state.result;
 }
@@ -146,7 +164,10 @@ bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *late
             return false;
         }
     }
-    return review_contact(later, parting) != DROP && tb_couple_reaches(later, parting->normal, parting->separation);
+    // The last moment of a travel is too short to tell which way b is going.
+    tb_couple heading = *later;
+    heading.travel = tb_scale(couple->travel, tb_maxf(1 - *share, 0.25f));
+    return review_contact(&heading, parting) != DROP && tb_couple_reaches(later, parting->normal, parting->separation);
 }
 
 float tb_touch(const tb_couple *couple, tb_patch *patch) {

@@ -38,7 +38,8 @@ static bool sweep_against(void *context, uint32_t obstacle) {
     return true;
 }
 
-// Contacts already reach as far as a body was about to go. This catches one that the solver sent somewhere else.
+// Contacts already reach as far as a body was about to go. This catches one that the solver sent somewhere else,
+// or that spins so fast that its contact points turn away before they can stop it.
 static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel) {
     const tb_body *body = &world->bodies.records[slot];
     if (body->type != TB_DYNAMIC || !body->colliders) {
@@ -46,7 +47,8 @@ static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel
     }
     tb_vec3 expected = tb_scale(world->bodies.velocities[slot].linear, world->tick_time);
     float allowed = TB_FAST_SHARE * body->colliders->inner_radius;
-    if (tb_length_squared(travel) <= allowed * allowed || tb_distance(travel, expected) <= allowed) {
+    float swing = tb_length(world->bodies.velocities[slot].angular) * world->tick_time * world->bodies.frames[slot].reach;
+    if (tb_length_squared(travel) <= allowed * allowed || tb_distance(travel, expected) + swing <= allowed) {
         return travel;
     }
     sweep s = {world, slot, travel, 1};

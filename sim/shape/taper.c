@@ -113,7 +113,8 @@ static bool raycast_taper(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
 }
 
 static float taper_inner_radius(const tb_shape *shape) {
-    return tb_maxf(shape->tapered_capsule.radius_top, shape->tapered_capsule.radius_bottom);
+    tb_taper taper = tb_taper_of(shape->tapered_capsule);
+    return tb_taper_radius(&taper, tb_taper_centroid(&taper));
 }
 
 static float taper_reach(const tb_shape *shape, tb_vec3 point) {

@@ -31,3 +31,19 @@ static inline float tb_taper_nearest(const tb_taper *taper, tb_vec3 point) {
 static inline float tb_taper_radius(const tb_taper *taper, float height) {
     return taper->radii[0] + (taper->heights[0] - height) * taper->sine;
 }
+
+// The height of the centre of mass. Lines at right angles to the surface divide the shape into a sector of each ball
+// and a stack of hollow cones between them, for which Simpson's rule is exact.
+static inline float tb_taper_centroid(const tb_taper *taper) {
+    double sine = taper->sine;
+    double top = taper->radii[0];
+    double bottom = taper->radii[1];
+    double half = ((double)taper->heights[0] - taper->heights[1]) / 2;
+    double upper = top * top * top * (1 - sine);
+    double lower = bottom * bottom * bottom * (1 + sine);
+    double stack = half * (1 - sine * sine);
+    double volume = upper + lower + stack * (top * top + top * bottom + bottom * bottom);
+    double moment = upper * (half + 0.375 * top * (1 + sine)) - lower * (half + 0.375 * bottom * (1 - sine)) +
+                    stack * (top + bottom) * (half * (top - bottom) + sine * (top * top + bottom * bottom)) / 2;
+    return tb_clampf((float)(taper->heights[1] + half + moment / volume), taper->heights[1], taper->heights[0]);
+}

@@ -41,6 +41,14 @@ tb_shape capsule(float radius, float half_height) {
     return (tb_shape){.kind = TB_CAPSULE, .capsule = {radius, half_height}};
 }
 
+tb_shape tapered_capsule(float radius_top, float radius_bottom, float half_height) {
+    return (tb_shape){.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {radius_top, radius_bottom, half_height}};
+}
+
+tb_shape cylinder(float radius, float half_height) {
+    return (tb_shape){.kind = TB_CYLINDER, .cylinder = {radius, half_height}};
+}
+
 tb_shape box(float x, float y, float z) {
     return (tb_shape){.kind = TB_BOX, .box = {{x, y, z}}};
 }
@@ -112,6 +120,10 @@ tb_shape random_shape(uint64_t *seed, tb_shape_kind kind, float size) {
         return sphere(sizes.x);
     case TB_CAPSULE:
         return capsule(0.5f * sizes.x, sizes.y);
+    case TB_TAPERED_CAPSULE:
+        return tapered_capsule(0.7f * sizes.x, 0.7f * sizes.z, sizes.y - 0.25f * size);
+    case TB_CYLINDER:
+        return cylinder(sizes.x, sizes.y);
     case TB_BOX:
         return box(sizes.x, sizes.y, sizes.z);
     default:
@@ -176,6 +188,8 @@ float deepest(const tb_pair_contacts *contacts) {
 
 typedef struct solid {
     double radius;
+    bool is_curved;
+    double balls[2], disc; // the radii round the two vertices of a curved solid
     int vertex_count, edge_count, face_count;
     tb_precise vertices[MAX_FEATURES], faces[MAX_FEATURES];
     int edges[MAX_FEATURES][2];
@@ -222,9 +236,27 @@ static void describe_box(tb_vec3 half, tb_transform pose, solid *out) {
     }
 }
 
+static void describe_curved(const tb_shape *shape, tb_transform pose, solid *out) {
+    float half = shape->kind == TB_CYLINDER ? shape->cylinder.half_height : shape->tapered_capsule.half_height;
+    out->vertices[out->vertex_count++] = tb_widen(tb_transform_point(pose, tb_v3(0, half, 0)));
+    out->vertices[out->vertex_count++] = tb_widen(tb_transform_point(pose, tb_v3(0, -half, 0)));
+    out->faces[out->face_count++] = tb_precise_normalize(tb_widen(tb_rotate(pose.rotation, tb_axis(1))));
+    add_edge(out, 0, 1);
+    if (shape->kind == TB_CYLINDER) {
+        out->disc = shape->cylinder.radius;
+    } else {
+        out->balls[0] = shape->tapered_capsule.radius_top;
+        out->balls[1] = shape->tapered_capsule.radius_bottom;
+    }
+}
+
 static void describe(const tb_shape *shape, tb_transform pose, solid *out) {
     out->radius = out->vertex_count = out->edge_count = out->face_count = 0;
-    if (shape->kind == TB_HULL) {
+    out->disc = out->balls[0] = out->balls[1] = 0;
+    out->is_curved = shape->kind == TB_CYLINDER || shape->kind == TB_TAPERED_CAPSULE;
+    if (out->is_curved) {
+        describe_curved(shape, pose, out);
+    } else if (shape->kind == TB_HULL) {
         describe_hull(shape->hull, pose, out);
     } else if (shape->kind == TB_MESH) {
         tb_mesh_visit(&shape->mesh, tb_aabb_around(tb_splat(0), tb_splat(1e6f)), take_triangle, out);
@@ -240,10 +272,11 @@ static void describe(const tb_shape *shape, tb_transform pose, solid *out) {
 static double lowest(const solid *shape, tb_precise axis) {
     double least = DBL_MAX;
     for (int index = 0; index < shape->vertex_count; index++) {
-        double height = tb_precise_dot(shape->vertices[index], axis);
+        double height = tb_precise_dot(shape->vertices[index], axis) - shape->balls[index & 1];
         least = height < least ? height : least;
     }
-    return least - shape->radius;
+    double rim = shape->disc > 0 ? shape->disc * tb_precise_norm(tb_precise_cross(shape->faces[0], axis)) : 0;
+    return least - shape->radius - rim;
 }
 
 typedef struct trial {
@@ -252,14 +285,18 @@ typedef struct trial {
     tb_precise normal;
 } trial;
 
+static double separation_along(trial *state, tb_precise axis) {
+    double separation = lowest(&state->b, axis) + lowest(&state->a, tb_precise_scale(axis, -1));
+    if (separation > state->best) {
+        state->best = separation;
+        state->normal = axis;
+    }
+    return separation;
+}
+
 static void try_axis(trial *state, tb_precise direction) {
     for (int side = -1; side <= 1 && tb_precise_norm(direction) > 0; side += 2) {
-        tb_precise axis = tb_precise_scale(tb_precise_normalize(direction), side);
-        double separation = lowest(&state->b, axis) + lowest(&state->a, tb_precise_scale(axis, -1));
-        if (separation > state->best) {
-            state->best = separation;
-            state->normal = axis;
-        }
+        separation_along(state, tb_precise_scale(tb_precise_normalize(direction), side));
     }
 }
 
@@ -282,6 +319,56 @@ static void try_features(trial *state, const solid *own, const solid *other) {
     }
 }
 
+// Climbs to where the separation is largest, among the directions whose cosine with `pole` is that of `axis`. With no
+// pole, among all directions.
+static void climb(trial *state, tb_precise axis, tb_precise pole) {
+    double cosine = tb_precise_dot(axis, pole);
+    double best = separation_along(state, axis);
+    bool is_free = tb_precise_norm(pole) == 0;
+    double stride = 0.4;
+    for (int round = 0; round < 200 && stride > 2e-6; round++) {
+        tb_precise flat = tb_precise_add_scaled(axis, pole, -cosine);
+        tb_precise ways[2] = {tb_precise_cross(axis, is_free ? tb_widen(tb_perpendicular(tb_narrow(axis))) : pole)};
+        ways[1] = tb_precise_cross(axis, ways[0]);
+        double before = best;
+        for (int way = 0; way < (is_free ? 4 : 2) && best == before; way++) {
+            tb_precise next = tb_precise_add_scaled(flat, ways[way / 2], way % 2 ? stride : -stride);
+            next = tb_precise_scale(tb_precise_normalize(next), sqrt(1 - cosine * cosine));
+            next = tb_precise_add_scaled(next, pole, cosine);
+            double separation = separation_along(state, next);
+            axis = separation > best ? next : axis;
+            best = fmax(separation, best);
+        }
+        stride /= best > before ? 1 : 3;
+    }
+}
+
+// The separation has a crease along each circle of directions in which an edge of `own` leads as a whole.
+static void climb_creases(trial *state, const solid *own, double side) {
+    for (int edge = 0; edge < own->edge_count; edge++) {
+        double length = tb_precise_norm(span(own, edge));
+        if (length <= fabs(own->balls[0] - own->balls[1])) {
+            continue;
+        }
+        double cosine = side * (own->balls[0] - own->balls[1]) / length;
+        tb_precise pole = tb_precise_normalize(span(own, edge));
+        tb_precise across = tb_widen(tb_perpendicular(tb_narrow(pole)));
+        for (int start = 0; start < 4; start++, across = tb_precise_cross(across, pole)) {
+            across = tb_precise_normalize(tb_precise_add_scaled(across, pole, -tb_precise_dot(across, pole)));
+            climb(state, tb_precise_add_scaled(tb_precise_scale(pole, cosine), across, sqrt(1 - cosine * cosine)), pole);
+        }
+    }
+}
+
+static void try_curves(trial *state) {
+    climb_creases(state, &state->a, 1);
+    climb_creases(state, &state->b, -1);
+    for (int start = 0; start < 8; start++) {
+        climb(state, tb_precise_normalize(tb_widen(corner(tb_splat(1), start))), (tb_precise){0});
+    }
+    climb(state, state->normal, (tb_precise){0});
+}
+
 double true_separation(const tb_shape *a, const tb_shape *b, tb_transform b_in_a, tb_vec3 *normal) {
     static trial state;
     describe(b, b_in_a, &state.b);
@@ -297,6 +384,9 @@ double true_separation(const tb_shape *a, const tb_shape *b, tb_transform b_in_a
         for (int edge_b = 0; edge_b < state.b.edge_count; edge_b++) {
             try_axis(&state, tb_precise_cross(span(&state.a, edge_a), span(&state.b, edge_b)));
         }
+    }
+    if (state.a.is_curved || state.b.is_curved) {
+        try_curves(&state);
     }
     *normal = tb_narrow(state.normal);
     return state.best;

@@ -8,6 +8,8 @@
 
 tb_shape sphere(float radius);
 tb_shape capsule(float radius, float half_height);
+tb_shape tapered_capsule(float radius_top, float radius_bottom, float half_height);
+tb_shape cylinder(float radius, float half_height);
 tb_shape box(float x, float y, float z);
 tb_shape box_hull(float x, float y, float z);
 tb_shape rock(uint64_t *seed, float radius);
@@ -17,7 +19,7 @@ tb_shape triangles(const tb_vec3 *vertices, size_t vertex_count, const uint32_t 
 // A square of `cells` by `cells` round the origin, with y = slope * |x|.
 tb_shape grid(int cells, float cell, float slope);
 
-// A sphere, capsule, box or hull about `size` in radius.
+// A convex shape about `size` in radius.
 tb_shape random_shape(uint64_t *seed, tb_shape_kind kind, float size);
 
 // These last until release_bodies, a cmocka teardown, as do the shapes above.

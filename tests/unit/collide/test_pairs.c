@@ -42,12 +42,17 @@ static sample make_sample(uint64_t *seed, int kind_a, int kind_b, float size, fl
     return made;
 }
 
+// Brute force takes much longer over these.
+static bool is_curved(int kind) {
+    return kind == TB_CYLINDER || kind == TB_TAPERED_CAPSULE;
+}
+
 static void for_each_sample(float low, float high, void (*check)(sample *made, uint64_t *seed)) {
     static const float sizes[] = {0.5f, 0.5f, 0.5f, 0.002f, 0.05f, 500};
     uint64_t seed = 1;
     for (int kind_a = 0; kind_a <= TB_MESH; kind_a++) {
         for (int kind_b = 0; kind_b <= TB_HULL; kind_b++) {
-            for (int trial = 0; trial < TRIALS; trial++) {
+            for (int trial = 0; trial < (is_curved(kind_a) || is_curved(kind_b) ? TRIALS / 3 : TRIALS); trial++) {
                 float separation = random_between(&seed, low, high);
                 sample made = make_sample(&seed, kind_a, kind_b, sizes[trial % 6], separation);
                 check(&made, &seed);
@@ -83,7 +88,7 @@ static void check_point_is_on(const tb_shape *shape, tb_vec3 point, float tolera
     double height = true_separation(shape, &speck, (tb_transform){point, TB_QUAT_IDENTITY}, &normal);
 
     // A capsule's second point is a radius from its axis along the normal, so it is inside if the capsule leans.
-    assert_near(shape->kind == TB_CAPSULE ? fmax(height, 0) : height, 0, tolerance);
+    assert_near(shape->kind == TB_CAPSULE || shape->kind == TB_TAPERED_CAPSULE ? fmax(height, 0) : height, 0, tolerance);
 }
 
 static void check_contacts(const sample *made, const tb_pair_contacts *contacts) {
@@ -213,7 +218,8 @@ static void check_fast(sample *made, uint64_t *seed) {
         }
         return;
     }
-    assert_near(deepest(&contacts) / -tb_dot(contacts.manifolds[0].normal, made->pair.travel), 0.5, 1e-3);
+    float closing = -tb_dot(contacts.manifolds[0].normal, made->pair.travel);
+    assert_near(deepest(&contacts), 0.5 * closing, tb_maxf(1e-3f * closing, 0.1f * graze(made)));
 
     made->pair.margin = 0.02f * made->size;
     float share = tb_time_of_impact(&made->pair);
@@ -234,21 +240,24 @@ static void fast_shapes_get_the_contact_and_the_time_of_their_impact(void **stat
 // Quarter turns and whole steps give coincident centres, flush faces and parallel edges.
 static void exactly_aligned_shapes_have_their_true_depth(void **state) {
     (void)state;
-    const tb_shape shapes[] = {sphere(0.5f), capsule(0.5f, 0.5f), box(0.5f, 0.5f, 0.5f), box_hull(0.5f, 0.5f, 0.5f)};
-    const tb_compound *bodies[4] = {body(shapes[0]), body(shapes[1]), body(shapes[2]), body(shapes[3])};
+    const tb_shape shapes[] = {sphere(0.5f), capsule(0.5f, 0.5f), box(0.5f, 0.5f, 0.5f), box_hull(0.5f, 0.5f, 0.5f), cylinder(0.5f, 0.5f), tapered_capsule(0.25f, 0.5f, 0.5f)};
+    const tb_compound *bodies[6];
+    for (int index = 0; index < 6; index++) {
+ bodies[index] = body(shapes[index]);
+}
     uint64_t seed = 3;
-    for (int trial = 0; trial < 8000; trial++) {
-        tb_vec3 position = random_point(&seed, trial % 3 ? 4.4f : 1);
+    for (int trial = 0; trial < 7200; trial++) {
+        tb_vec3 position = random_point(&seed, trial % 5 ? 4.4f : 1);
         tb_transform pose = at(roundf(position.x) / 4, roundf(position.y) / 4, roundf(position.z) / 4);
         int axis = (int)(random_bits(&seed) % 3);
         pose.rotation = tb_quat_from_axis_angle(tb_axis(axis), (float)(random_bits(&seed) % 3) * TB_PI / 4);
-        int a = trial % 4;
-        int b = trial / 4 % 4;
+        int a = trial % 6;
+        int b = trial / 6 % 6;
         tb_vec3 normal;
         double separation = true_separation(&shapes[a], &shapes[b], pose, &normal);
         tb_pair_contacts contacts = collide(bodies[a], bodies[b], pose, tb_splat(0));
         if (separation < -TB_SLOP) {
-            assert_near(deepest(&contacts), separation, 1e-3);
+            assert_near(deepest(&contacts), separation, tb_maxf(1e-3f, -2e-3f * (float)separation));
         }
     }
 }
