@@ -39,6 +39,15 @@ static inline outline cut(outline shape, tb_vec3 origin, tb_vec3 outward, float 
     return (outline){count, spare};
 }
 
+// Whether the edge that leaves a corner of a's face is a seam between triangles.
+static bool is_seam(const tb_convex *a, const tb_feature *face, int corner) {
+    if (a->core != TB_CORE_TRIANGLE) {
+        return false;
+    }
+    bool is_front = tb_dot(face->normal, a->plane.normal) > 0;
+    return !((is_front ? a->triangle->front_ridges >> corner : a->triangle->back_ridges >> (2 - corner)) & 1);
+}
+
 // `up` is the normal as it leaves the reference face.
 static void clip_to_face(const tb_couple *couple, const tb_feature *reference, const tb_feature *incident, bool is_a,
                          float limit, tb_patch *patch) {
@@ -48,7 +57,11 @@ static void clip_to_face(const tb_couple *couple, const tb_feature *reference, c
     float slack = 0.01f * tb_couple_graze(couple);
     for (int from = reference->count - 1, to = 0; to < reference->count && shape.count > 0; from = to++) {
         tb_vec3 outward = tb_cross(tb_sub(reference->corners[to], reference->corners[from]), up);
-        shape = cut(shape, reference->corners[to], outward, slack, buffers[shape.corners == buffers[0]]);
+        tb_vec3 origin = reference->corners[to];
+        if (incident->count == 2 && is_a && is_seam(couple->a, reference, from)) {
+            origin = tb_add_scaled(origin, tb_normalize(outward), tb_couple_seam_reach(couple));
+        }
+        shape = cut(shape, origin, outward, slack, buffers[shape.corners == buffers[0]]);
     }
 
     tb_vec3 gradient = tb_scale(reference->normal, 1 / tb_dot(reference->normal, up));

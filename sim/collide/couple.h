@@ -72,6 +72,12 @@ static inline float tb_couple_graze(const tb_couple *couple) {
     return tb_minf(TB_SLOP, 0.25f * couple->size);
 }
 
+// A seam may be a very slight ridge, over which a round piece is above neither triangle. So a triangle reaches this far
+// past its seams.
+static inline float tb_couple_seam_reach(const tb_couple *couple) {
+    return 0.03f * tb_convex_roundness(couple->b);
+}
+
 // Whether b stays all but clear of a plane that it is `separation` above. The travel gets more leeway than the pose,
 // since it holds a tick's fall that whatever b slides on is about to undo.
 static inline bool tb_couple_skims(const tb_couple *couple, float separation, float closing) {

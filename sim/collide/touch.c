@@ -116,8 +116,8 @@ static verdict review_contact(const tb_couple *couple, tb_parting *parting) {
     bool are_boxes = couple->a->core == TB_CORE_BOX && couple->b->core == TB_CORE_BOX;
     float travel = tb_length(couple->travel);
     float noticeable = NOTICEABLE * travel;
-    bool is_arriving = tb_couple_closing(couple, parting->normal) > noticeable &&
-                       travel > (are_boxes ? TB_SLOP : 0.02f * TB_SLOP);
+    bool is_arriving =
+        tb_couple_closing(couple, parting->normal) > noticeable && travel > (are_boxes ? TB_SLOP : 0.02f * TB_SLOP);
     if (!is_arriving && is_head_on(couple, parting->normal)) {
         return KEEP;
     }

@@ -12,10 +12,6 @@ enum {
 // A direction with a smaller cosine than this with the normal on b's side belongs to the other side.
 #define BEHIND (-0.7f)
 
-// A seam may be a very slight ridge, over which a ball is above neither triangle. So a triangle reaches past its seams
-// by this share of the ball's radius.
-#define SEAM_REACH 0.03f
-
 // The triangle as b sees it, with its edges in lanes. The last lane repeats the first.
 typedef struct view {
     const tb_couple *couple;
@@ -47,7 +43,7 @@ static inline tb_quad beyond_edges(const view *seen, tb_vec3 point) {
 // A bit for each edge that the point is outside of.
 static inline unsigned edges_passed(const view *seen, tb_vec3 point) {
     tb_quad beyond = beyond_edges(seen, point) - seen->rounding;
-    unsigned far = tb_quad_bits(beyond > SEAM_REACH * tb_convex_roundness(seen->couple->b));
+    unsigned far = tb_quad_bits(beyond > tb_couple_seam_reach(seen->couple));
     return (far | (tb_quad_bits(beyond > 0) & seen->ridges)) & 7;
 }
 

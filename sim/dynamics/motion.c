@@ -47,7 +47,8 @@ static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel
     }
     tb_vec3 expected = tb_scale(world->bodies.velocities[slot].linear, world->tick_time);
     float allowed = TB_FAST_SHARE * body->colliders->inner_radius;
-    float swing = tb_length(world->bodies.velocities[slot].angular) * world->tick_time * world->bodies.frames[slot].reach;
+    float swing =
+        tb_length(world->bodies.velocities[slot].angular) * world->tick_time * world->bodies.frames[slot].reach;
     if (tb_length_squared(travel) <= allowed * allowed || tb_distance(travel, expected) + swing <= allowed) {
         return travel;
     }

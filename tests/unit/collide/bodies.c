@@ -355,7 +355,8 @@ static void climb_creases(trial *state, const solid *own, double side) {
         tb_precise across = tb_widen(tb_perpendicular(tb_narrow(pole)));
         for (int start = 0; start < 4; start++, across = tb_precise_cross(across, pole)) {
             across = tb_precise_normalize(tb_precise_add_scaled(across, pole, -tb_precise_dot(across, pole)));
-            climb(state, tb_precise_add_scaled(tb_precise_scale(pole, cosine), across, sqrt(1 - cosine * cosine)), pole);
+            climb(state, tb_precise_add_scaled(tb_precise_scale(pole, cosine), across, sqrt(1 - cosine * cosine)),
+                  pole);
         }
     }
 }

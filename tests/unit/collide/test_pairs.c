@@ -88,7 +88,8 @@ static void check_point_is_on(const tb_shape *shape, tb_vec3 point, float tolera
     double height = true_separation(shape, &speck, (tb_transform){point, TB_QUAT_IDENTITY}, &normal);
 
     // A capsule's second point is a radius from its axis along the normal, so it is inside if the capsule leans.
-    assert_near(shape->kind == TB_CAPSULE || shape->kind == TB_TAPERED_CAPSULE ? fmax(height, 0) : height, 0, tolerance);
+    assert_near(shape->kind == TB_CAPSULE || shape->kind == TB_TAPERED_CAPSULE ? fmax(height, 0) : height, 0,
+                tolerance);
 }
 
 static void check_contacts(const sample *made, const tb_pair_contacts *contacts) {
@@ -240,11 +241,13 @@ static void fast_shapes_get_the_contact_and_the_time_of_their_impact(void **stat
 // Quarter turns and whole steps give coincident centres, flush faces and parallel edges.
 static void exactly_aligned_shapes_have_their_true_depth(void **state) {
     (void)state;
-    const tb_shape shapes[] = {sphere(0.5f), capsule(0.5f, 0.5f), box(0.5f, 0.5f, 0.5f), box_hull(0.5f, 0.5f, 0.5f), cylinder(0.5f, 0.5f), tapered_capsule(0.25f, 0.5f, 0.5f)};
+    const tb_shape shapes[] = {sphere(0.5f),          capsule(0.5f, 0.5f),
+                               box(0.5f, 0.5f, 0.5f), box_hull(0.5f, 0.5f, 0.5f),
+                               cylinder(0.5f, 0.5f),  tapered_capsule(0.25f, 0.5f, 0.5f)};
     const tb_compound *bodies[6];
     for (int index = 0; index < 6; index++) {
- bodies[index] = body(shapes[index]);
-}
+        bodies[index] = body(shapes[index]);
+    }
     uint64_t seed = 3;
     for (int trial = 0; trial < 7200; trial++) {
         tb_vec3 position = random_point(&seed, trial % 5 ? 4.4f : 1);

@@ -28,7 +28,8 @@ static tb_collider convex(int kind) {
     const tb_collider all[CONVEX_KINDS] = {
         [TB_SPHERE] = ball(0.25f),
         [TB_CAPSULE] = collider_of((tb_shape){.kind = TB_CAPSULE, .capsule = {0.15f, 0.1f}}),
-        [TB_TAPERED_CAPSULE] = collider_of((tb_shape){.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.1f, 0.15f, 0.1f}}),
+        [TB_TAPERED_CAPSULE] =
+            collider_of((tb_shape){.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.1f, 0.15f, 0.1f}}),
         [TB_CYLINDER] = drum(0.2f, 0.25f),
         [TB_BOX] = block(0.2f, 0.25f, 0.3f),
         [TB_HULL] = collider_of((tb_shape){.kind = TB_HULL, .hull = prism}),
@@ -171,8 +172,9 @@ static void a_cylinder_rolls_straight_over_a_gentle_crest(void **state) {
     }
     tb_heightfield *field = tb_heightfield_create(2, 9, 1, heights, NULL);
     tb_world *world = make_world(GRAVITY, false);
-    add_body(world, body_at(TB_STATIC, -4, 0, -0.5f), collider_of((tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = field}));
-    tb_body_options options = lying_at(-0.1f, 0.4f, 0);
+    add_body(world, body_at(TB_STATIC, -4, 0, -0.5f),
+             collider_of((tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = field}));
+    tb_body_options options = lying_at(-0.1f, 0.3982f, 0);
     options.linear_velocity.x = 0.3f;
     options.angular_velocity.z = -0.75f;
     tb_body_id body = add_body(world, options, drum(0.4f, 0.3f));
@@ -181,8 +183,8 @@ static void a_cylinder_rolls_straight_over_a_gentle_crest(void **state) {
         assert_near(spin_of(world, body).x, 0, 0.01);
         assert_near(position_of(world, body).z, 0, 0.001);
     }
-    float drop = 0.4f - position_of(world, body).y;
-    assert_near(0.75 * tb_length_squared(velocity_of(world, body)), 0.75 * 0.09 + GRAVITY * drop, 0.02);
+    float drop = options.pose.position.y - position_of(world, body).y;
+    assert_near(0.75 * tb_length_squared(velocity_of(world, body)), 0.75 * 0.09 + GRAVITY * drop, 0.01);
     tb_world_destroy(world);
     tb_heightfield_release(field);
 }
@@ -306,7 +308,8 @@ static void bullets_do_not_pass_through_bumpy_ground(void **state) {
     uint64_t seed = 3;
     tb_world *world = make_world(GRAVITY, false);
     add_terrain(world, MESH, 0.4f, 0.6f);
-    const tb_collider bullets[] = {ball(0.03f), block(0.03f, 0.02f, 0.05f), drum(0.02f, 0.05f),
+    const tb_collider bullets[] = {
+        ball(0.03f), block(0.03f, 0.02f, 0.05f), drum(0.02f, 0.05f),
         collider_of((tb_shape){.kind = TB_CAPSULE, .capsule = {0.02f, 0.05f}}),
         collider_of((tb_shape){.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.01f, 0.03f, 0.05f}})};
     for (int shot = 0; shot < 4000; shot++) {
