@@ -3,4 +3,5 @@ tumble_library(collide
         boxes.c clip.c collide.c convex.c couples.c curved.c expand.c impact.c parting.c search.c sense.c
         sieve.c simplex.c touch.c
         triangle.c tree.c tree_optimize.c
+        gap.c probe.c
     USES tumble_shape)

@@ -180,10 +180,13 @@ void tb_tree_query(const tb_tree *tree, tb_aabb box, bool (*visit)(void *context
     }
 }
 
-void tb_tree_cast(const tb_tree *tree, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *context, uint32_t item),
-                  void *context) {
-    tb_box_sweep sweep = tb_box_sweep_make(ray.origin, ray.direction, half_extents);
-    float limit = ray.max_distance;
+// The lanes that are within `limit` of a probe, and how far each is at least.
+typedef unsigned range_test(const tb_boxes *boxes, const void *probe, float limit, tb_quad *distances);
+
+__attribute__((always_inline)) static inline void search_near_first(const tb_tree *tree, range_test *test,
+                                                                    const void *probe, float limit,
+                                                                    float (*visit)(void *context, uint32_t item),
+                                                                    void *context) {
     tb_waiting stack[STACK_SIZE];
     stack[0] = (tb_waiting){0, 0};
     for (int size = tree->nodes ? 1 : 0; size > 0;) {
@@ -196,8 +199,35 @@ void tb_tree_cast(const tb_tree *tree, tb_ray ray, tb_vec3 half_extents, float (
         } else {
             const tb_tree_node *node = &tree->nodes[next.child];
             tb_quad distances;
-            unsigned lanes = tb_boxes_swept(&node->boxes, &sweep, limit, &distances) & node->lanes;
+            unsigned lanes = test(&node->boxes, probe, limit, &distances) & node->lanes;
             size = tb_push_near_last(stack, size, node->children, lanes, distances);
         }
     }
+}
+
+static inline unsigned along_sweep(const tb_boxes *boxes, const void *probe, float limit, tb_quad *distances) {
+    return tb_boxes_swept(boxes, probe, limit, distances);
+}
+
+void tb_tree_cast(const tb_tree *tree, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *context, uint32_t item),
+                  void *context) {
+    tb_box_sweep sweep = tb_box_sweep_make(ray.origin, ray.direction, half_extents);
+    search_near_first(tree, along_sweep, &sweep, ray.max_distance, visit, context);
+}
+
+static inline unsigned round_box(const tb_boxes *boxes, const void *probe, float limit, tb_quad *distances) {
+    const tb_boxes *box = probe;
+    tb_quad3 above = tb_quad3_sub(boxes->min, box->max);
+    tb_quad3 below = tb_quad3_sub(box->min, boxes->max);
+    tb_quad zero = tb_quad_splat(0);
+    tb_quad3 gap = {tb_quad_max(tb_quad_max(above.x, below.x), zero), tb_quad_max(tb_quad_max(above.y, below.y), zero),
+                    tb_quad_max(tb_quad_max(above.z, below.z), zero)};
+    *distances = tb_quad_sqrt(tb_quad3_dot(gap, gap)) * (1 - 4 * FLT_EPSILON);
+    return tb_quad_bits(*distances <= tb_quad_splat(limit));
+}
+
+void tb_tree_nearest(const tb_tree *tree, tb_aabb box, float limit, float (*visit)(void *context, uint32_t item),
+                     void *context) {
+    tb_boxes probe = tb_boxes_splat(box);
+    search_near_first(tree, round_box, &probe, limit, visit, context);
 }

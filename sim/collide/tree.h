@@ -38,3 +38,7 @@ void tb_tree_query(const tb_tree *tree, tb_aabb box, bool (*visit)(void *context
 // beyond which nothing more is wanted; what lies at just that distance is still visited.
 void tb_tree_cast(const tb_tree *tree, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *context, uint32_t item),
                   void *context);
+
+// The same for the items within `limit` of a box.
+void tb_tree_nearest(const tb_tree *tree, tb_aabb box, float limit, float (*visit)(void *context, uint32_t item),
+                     void *context);

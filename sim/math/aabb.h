@@ -53,6 +53,11 @@ static inline bool tb_aabb_contains(tb_aabb outer, tb_aabb inner) {
            inner.max.x <= outer.max.x && inner.max.y <= outer.max.y && inner.max.z <= outer.max.z;
 }
 
+// Between the nearest points of the two; 0 if they overlap.
+static inline float tb_aabb_distance(tb_aabb a, tb_aabb b) {
+    return tb_length(tb_max(tb_max(tb_sub(a.min, b.max), tb_sub(b.min, a.max)), tb_splat(0)));
+}
+
 // Half of the surface area: the cost of a box in a tree.
 static inline float tb_aabb_half_area(tb_aabb box) {
     tb_vec3 size = tb_sub(box.max, box.min);

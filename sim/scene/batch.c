@@ -2,6 +2,7 @@
 #include "sim/scene/command.h"
 
 #include "sim/scene/limits.h"
+#include "sim/scene/queries.h"
 
 static const tb_body_record *unless_removed(const tb_batch *batch, const tb_body_record *record) {
     return record && tb_map_get(&batch->removed_ids, record->message.id) == TB_NONE ? record : NULL;
@@ -62,6 +63,7 @@ static void free_batch(tb_batch *batch) {
     for (size_t i = batch->added_count; i < batch->created.count; i++) {
         tb_free_body(batch->simulation, batch->created.items[i]);
     }
+    tb_free_queries(batch);
     tb_array_free(&batch->created);
     tb_table_free(&batch->created_names);
     tb_map_free(&batch->removed_ids);
@@ -79,7 +81,7 @@ bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *b
         return tb_fail_memory(error);
     }
     *result = (tb_msg_BatchResult){.tick = tb_world_tick(simulation->world), .results = {results, count, count}};
-    tb_batch state = {.simulation = simulation, .stop = stop, .is_paused = simulation->is_paused};
+    tb_batch state = {.simulation = simulation, .stop = stop, .arena = arena, .is_paused = simulation->is_paused};
     bool is_applied = check_all(&state, batch, plans, error) && apply_all(&state, batch, plans, results, error);
     free_batch(&state);
     return is_applied;

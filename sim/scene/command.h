@@ -7,9 +7,19 @@
 #include "sim/base/map.h"
 #include "sim/scene/records.h"
 
+// What a batch's queries share.
+typedef struct tb_batch_queries {
+    tb_arena memory;
+    TB_ARRAY(tb_hull *) hulls;
+    TB_ARRAY(struct tb_hit) hits; // room for the longest list that any asks for
+    size_t listed_count;          // of the hits in the results so far
+} tb_batch_queries;
+
 typedef struct tb_batch {
     tb_simulation *simulation;
     const atomic_bool *stop;
+    tb_arena *arena; // of the results
+    tb_batch_queries queries;
 
     // What the commands checked so far will do.
     TB_ARRAY(tb_body_record *) created; // in order of id; the batch owns those from `added_count` on
@@ -27,7 +37,7 @@ typedef struct tb_plan {
     tb_body_id body;
     union {
         tb_quat rotation; // normalized
-        tb_ray ray;
+        const struct tb_query *query;
     };
 } tb_plan;
 

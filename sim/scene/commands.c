@@ -226,7 +226,10 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_resume_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_step_tag] = {check_step, step},
-    [tb_msg_Command_raycast_tag] = {tb_check_raycast, tb_answer_raycast},
+    [tb_msg_Command_raycast_tag] = {tb_check_raycast, tb_answer_query},
+    [tb_msg_Command_shape_cast_tag] = {tb_check_shape_cast, tb_answer_query},
+    [tb_msg_Command_overlap_tag] = {tb_check_overlap, tb_answer_query},
+    [tb_msg_Command_closest_point_tag] = {tb_check_closest_point, tb_answer_query},
 };
 
 const tb_command_handler *tb_handler_of(const tb_msg_Command *command) {

@@ -126,7 +126,11 @@ static inline unsigned along_ray(const tb_boxes *boxes, const void *probe, float
 void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_ranger *visit,
                  void *context) {
     tb_box_sweep sweep = tb_box_sweep_make(origin, direction, tb_splat(0));
-    search_near_first(bvh, along_ray, &sweep, limit, visit, context);
+    tb_bvh_sweep(bvh, &sweep, limit, visit, context);
+}
+
+void tb_bvh_sweep(const tb_bvh *bvh, const tb_box_sweep *sweep, float limit, tb_bvh_ranger *visit, void *context) {
+    search_near_first(bvh, along_ray, sweep, limit, visit, context);
 }
 
 static inline tb_quad gap_to_slab(tb_quad low, tb_quad high, tb_quad value) {

@@ -3,6 +3,7 @@
 // Building puts the things in the order of the leaves, and searches give their places in that order.
 #pragma once
 
+#include "sim/shape/boxes.h"
 #include "sim/shape/partition.h"
 
 enum {
@@ -32,6 +33,9 @@ void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *c
 // Visits the leaves along a ray, nearer ones first. Distances are in lengths of `direction`.
 void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_ranger *visit,
                  void *context);
+
+// The same for a box that is swept along the ray.
+void tb_bvh_sweep(const tb_bvh *bvh, const tb_box_sweep *sweep, float limit, tb_bvh_ranger *visit, void *context);
 
 // Visits the leaves round a point, nearer ones first. Distances are squared.
 void tb_bvh_nearest(const tb_bvh *bvh, tb_vec3 point, float limit, tb_bvh_ranger *visit, void *context);

@@ -240,15 +240,38 @@ void tb_compound_visit(const tb_compound *compound, tb_aabb box, tb_collider_vis
     }
 }
 
+typedef struct sweep_search {
+    const uint32_t *order;
+    tb_bvh_ranger *visit;
+    void *context;
+} sweep_search;
+
+static float offer_swept_collider(void *context, uint32_t place) {
+    const sweep_search *search = context;
+    return search->visit(search->context, search->order[place]);
+}
+
+void tb_compound_sweep(const tb_compound *compound, tb_ray ray, tb_vec3 half_extents,
+                       float (*visit)(void *context, uint32_t index), void *context) {
+    if (compound->tree) {
+        tb_box_sweep sweep = tb_box_sweep_make(ray.origin, ray.direction, half_extents);
+        tb_bvh_sweep(&compound->tree->bvh, &sweep, ray.max_distance, offer_swept_collider,
+                     &(sweep_search){compound->tree->order, visit, context});
+        return;
+    }
+    for (uint32_t i = 0; i < compound->count; i++) {
+        visit(context, i);
+    }
+}
+
 typedef struct ray_search {
     const tb_compound *compound;
     tb_ray ray;         // shortened to the nearest hit
     tb_ray_hit nearest; // its collider is TB_NONE until there is one
 } ray_search;
 
-static float try_collider(void *context, uint32_t place) {
+static float try_collider(void *context, uint32_t index) {
     ray_search *search = context;
-    uint32_t index = search->compound->tree ? search->compound->tree->order[place] : place;
     const tb_collider *collider = &search->compound->colliders[index];
     tb_ray local = {tb_untransform_point(collider->pose, search->ray.origin),
                     tb_unrotate(collider->pose.rotation, search->ray.direction), search->ray.max_distance};
@@ -264,13 +287,7 @@ static float try_collider(void *context, uint32_t place) {
 
 bool tb_compound_raycast(const tb_compound *compound, tb_ray ray, tb_ray_hit *hit) {
     ray_search search = {compound, ray, {.collider = TB_NONE}};
-    if (compound->tree) {
-        tb_bvh_cast(&compound->tree->bvh, ray.origin, ray.direction, ray.max_distance, try_collider, &search);
-    } else {
-        for (uint32_t i = 0; i < compound->count; i++) {
-            try_collider(&search, i);
-        }
-    }
+    tb_compound_sweep(compound, ray, tb_splat(0), try_collider, &search);
     if (search.nearest.collider == TB_NONE) {
         return false;
     }

@@ -78,4 +78,9 @@ float tb_compound_reach(const tb_compound *compound, tb_vec3 point);
 // Visits each collider whose bounds overlap `box`, in an order that depends on the compound alone.
 void tb_compound_visit(const tb_compound *compound, tb_aabb box, tb_collider_visitor *visit, void *context);
 
+// Visits each collider that a box swept along the ray may touch. `visit` returns the distance beyond which nothing more
+// is wanted; what lies at just that distance is still visited.
+void tb_compound_sweep(const tb_compound *compound, tb_ray ray, tb_vec3 half_extents,
+                       float (*visit)(void *context, uint32_t index), void *context);
+
 bool tb_compound_raycast(const tb_compound *compound, tb_ray ray, tb_ray_hit *hit);

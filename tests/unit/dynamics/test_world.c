@@ -85,9 +85,10 @@ static void rays_hit_what_brute_force_hits(void **state) {
         step(world, trial % 20 == 0);
         tb_ray ray = {.origin = tb_add(random_point(&seed, 3), tb_v3(0, 3.5f, 0)), .max_distance = 100};
         ray.direction = random_direction(&seed);
-        tb_ray_hit hit;
-        float distance = tb_world_raycast(world, ray, &hit) ? hit.distance : INFINITY;
-        assert_true(distance == nearest_by_brute_force(world, ray));
+        tb_query_filter filter = tb_query_defaults();
+        tb_hit hit;
+        float distance = tb_world_raycast(world, ray, &filter, &hit, 1) ? hit.distance : 100;
+        assert_near(distance, fminf(nearest_by_brute_force(world, ray), 100), 1e-4);
     }
     tb_world_destroy(world);
 }

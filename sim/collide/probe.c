@@ -1,0 +1,239 @@
+#include "sim/collide/probe.h"
+
+#include "sim/shape/boxes.h"
+
+enum {
+    MAX_STRETCHES = 256, // that a cast through triangles is cut into
+    FEW_TRIANGLES = 24,  // a region with no more is not split in the search for the nearest
+    MAX_SPLITS = 60,
+};
+
+bool tb_can_probe_with(const tb_shape *shape) {
+    return !tb_has_triangles(shape) && shape->kind != TB_PLANE;
+}
+
+// Dividing by the quaternion's length keeps its rounding from stretching a long vector.
+static tb_precise rotate(tb_quat rotation, tb_precise v) {
+    tb_precise axis = tb_widen(tb_quat_vector(rotation));
+    double w = rotation.w;
+    tb_precise twice = tb_precise_scale(tb_precise_cross(axis, v), 2 / (tb_precise_dot(axis, axis) + w * w));
+    return tb_precise_add(tb_precise_add_scaled(v, twice, w), tb_precise_cross(axis, twice));
+}
+
+tb_probe tb_probe_seen_from(const tb_probe *probe, tb_transform pose) {
+    tb_quat back = tb_quat_inverse(pose.rotation);
+    return (tb_probe){probe->shape, rotate(back, tb_precise_sub(probe->position, tb_widen(pose.position))),
+                      tb_quat_mul(back, probe->rotation), rotate(back, probe->direction)};
+}
+
+void tb_place_probe_hit(tb_probe_hit *hit, tb_transform pose) {
+    hit->gap.normal = rotate(pose.rotation, hit->gap.normal);
+    hit->gap.on_a = tb_precise_add(rotate(pose.rotation, hit->gap.on_a), tb_widen(pose.position));
+}
+
+static tb_aabb allow_for_rounding(tb_aabb box) {
+    float reach = tb_largest(tb_max(tb_abs(box.min), tb_abs(box.max)));
+    return tb_aabb_grow(box, 4 * (float)TB_TOUCH + 8 * FLT_EPSILON * reach);
+}
+
+tb_aabb tb_probe_bounds(const tb_probe *probe) {
+    tb_transform pose = {tb_narrow(probe->position), probe->rotation};
+    return allow_for_rounding(probe->shape ? tb_shape_bounds(probe->shape, pose)
+                                           : (tb_aabb){pose.position, pose.position});
+}
+
+// One probe against one shape. It points into itself, so it cannot be copied.
+typedef struct search {
+    const tb_probe *probe;
+    const tb_shape *shape;
+    tb_convex target, moving;
+    tb_approach pieces;
+    tb_aabb bounds; // of the probe
+    float limit;    // shrinks to the best hit
+    tb_probe_hit *best;
+
+    tb_box_sweep sweep;
+    float stretch_start, stretch_end; // the part of a cast that is being searched
+} search;
+
+static void begin(search *state, const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {
+    *hit = (tb_probe_hit){.triangle = TB_NONE};
+    *state = (search){
+        .probe = probe,
+        .shape = shape,
+        .pieces = {&state->target, &state->moving, tb_mat3_from_quat(probe->rotation), probe->position},
+        .limit = limit,
+        .best = hit,
+    };
+    tb_convex_from_shape(probe->shape ? probe->shape : &(tb_shape){.kind = TB_SPHERE}, &state->moving);
+    if (tb_has_triangles(shape)) {
+        state->bounds = tb_probe_bounds(probe);
+    } else {
+        tb_convex_from_shape(shape, &state->target);
+    }
+}
+
+static void offer(search *state, tb_gap gap, uint32_t triangle) {
+    float distance = (float)gap.distance;
+    float best = (float)state->best->gap.distance;
+    if (state->best->triangle == TB_NONE || distance < best || (distance == best && triangle < state->best->triangle)) {
+        *state->best = (tb_probe_hit){gap, triangle};
+        state->limit = tb_clampf(distance, 0, state->limit);
+    }
+}
+
+static tb_aabb triangle_bounds(const tb_triangle *triangle) {
+    const tb_vec3 *vertices = triangle->vertices;
+    return tb_aabb_include(tb_aabb_include((tb_aabb){vertices[0], vertices[0]}, vertices[1]), vertices[2]);
+}
+
+// A heightfield is solid, so a probe that is wholly under its surface has hit it. The way out is through the top.
+static bool is_buried(search *state) {
+    tb_vec3 center = tb_add(tb_narrow(state->probe->position), tb_mat3_apply(state->pieces.turn, state->moving.center));
+    tb_triangle cover;
+    if (state->shape->kind != TB_HEIGHTFIELD || !tb_heightfield_buries(state->shape->heightfield, center, &cover) ||
+        !tb_convex_from_triangle(&cover, &state->target)) {
+        return false;
+    }
+    state->target.core = TB_CORE_PLANE;
+    *state->best = (tb_probe_hit){tb_gap_between(&state->pieces), cover.index};
+    state->best->gap.distance = fmin(state->best->gap.distance, 0);
+    return true;
+}
+
+// When the probe's bounds first meet a box, erring early; infinity if they do not within the limit.
+static float time_to_meet(const search *state, tb_aabb box) {
+    tb_boxes boxes = tb_boxes_splat(box);
+    tb_quad times;
+    return tb_boxes_swept(&boxes, &state->sweep, state->limit, &times) ? times[0] : INFINITY;
+}
+
+// A triangle may lie in many stretches, and is tried in the one where the probe first meets its bounds.
+static bool cast_at_triangle(void *context, const tb_triangle *triangle) {
+    search *state = context;
+    float time = time_to_meet(state, triangle_bounds(triangle));
+    tb_gap contact;
+    if (time > state->stretch_start && time <= state->stretch_end &&
+        tb_convex_from_triangle(triangle, &state->target) &&
+        tb_close_gap(&state->pieces, state->probe->direction, state->limit, &contact)) {
+        offer(state, contact, triangle->index);
+    }
+    return true;
+}
+
+// One box round a long slanting cast would hold most of a mesh, so it is searched a stretch at a time.
+static bool cast_at_surface(search *state) {
+    tb_vec3 direction = tb_narrow(state->probe->direction);
+    tb_vec3 half = tb_aabb_half_extents(state->bounds);
+    tb_aabb whole = tb_shape_bounds(state->shape, TB_TRANSFORM_IDENTITY);
+    state->sweep = tb_box_sweep_make(tb_aabb_center(state->bounds), direction, half);
+    whole = allow_for_rounding(whole);
+    float from = time_to_meet(state, whole);
+    float span = 2 * tb_length(tb_add(tb_aabb_half_extents(whole), half));
+    float stretch = tb_maxf(4 * tb_largest(half), tb_maxf(span, from * 1e-3f) / MAX_STRETCHES);
+    state->stretch_end = -1;
+    for (int index = 0; index <= MAX_STRETCHES && from <= state->limit; index++) {
+        state->stretch_start = state->stretch_end;
+        state->stretch_end = from + stretch;
+        tb_vec3 moved = tb_scale(direction, from);
+        tb_aabb box = {tb_add(state->bounds.min, moved), tb_add(state->bounds.max, moved)};
+        box = tb_aabb_sweep(box, tb_scale(direction, tb_minf(stretch, state->limit - from)));
+        // Times err early, so a triangle may lie a little beyond the stretch that its time is in.
+        box = tb_aabb_grow(allow_for_rounding(allow_for_rounding(box)), 64 * FLT_EPSILON * state->stretch_end);
+        if (index > 0 && !tb_aabb_overlaps(box, whole)) {
+            break;
+        }
+        tb_visit_triangles(state->shape, box, cast_at_triangle, state);
+        from = state->stretch_end;
+    }
+    return state->best->triangle != TB_NONE;
+}
+
+bool tb_probe_cast(const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {
+    search state;
+    begin(&state, probe, shape, limit, hit);
+    return tb_has_triangles(shape) ? is_buried(&state) || cast_at_surface(&state)
+                                   : tb_close_gap(&state.pieces, probe->direction, limit, &hit->gap);
+}
+
+static bool overlap_triangle(void *context, const tb_triangle *triangle) {
+    search *state = context;
+    if (tb_convex_from_triangle(triangle, &state->target) && tb_pieces_touch(&state->pieces)) {
+        state->best->triangle = triangle->index;
+    }
+    return state->best->triangle == TB_NONE;
+}
+
+bool tb_probe_overlap(const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {
+    search state;
+    begin(&state, probe, shape, limit, hit);
+    if (!tb_has_triangles(shape)) {
+        return tb_pieces_touch(&state.pieces);
+    }
+    tb_visit_triangles(shape, state.bounds, overlap_triangle, &state);
+    return hit->triangle != TB_NONE || is_buried(&state);
+}
+
+static bool is_within_limit(const search *state, tb_aabb box) {
+    return tb_aabb_distance(state->bounds, box) * (1 - 4 * FLT_EPSILON) <= state->limit;
+}
+
+static bool measure_triangle(void *context, const tb_triangle *triangle) {
+    search *state = context;
+    if (is_within_limit(state, triangle_bounds(triangle)) && tb_convex_from_triangle(triangle, &state->target)) {
+        offer(state, tb_gap_between(&state->pieces), triangle->index);
+    }
+    return true;
+}
+
+// The first few triangles of a region.
+typedef struct sample {
+    int count;
+    float total_size;
+} sample;
+
+static bool sample_triangle(void *context, const tb_triangle *triangle) {
+    sample *found = context;
+    found->total_size += tb_largest(tb_aabb_half_extents(triangle_bounds(triangle)));
+    return ++found->count <= FEW_TRIANGLES;
+}
+
+// Halves regions, nearer half first, for as long as they hold many triangles that are smaller than they are.
+static bool find_nearest_triangle(search *state) {
+    tb_aabb regions[MAX_SPLITS];
+    regions[0] = allow_for_rounding(tb_shape_bounds(state->shape, TB_TRANSFORM_IDENTITY));
+    for (int size = 1; size > 0;) {
+        tb_aabb region = regions[--size];
+        if (!is_within_limit(state, region)) {
+            continue;
+        }
+        sample found = {0};
+        tb_visit_triangles(state->shape, region, sample_triangle, &found);
+        tb_vec3 half = tb_aabb_half_extents(region);
+        float longest = tb_largest(half);
+        if (found.count <= FEW_TRIANGLES || longest * (float)found.count <= 2 * found.total_size ||
+            size + 2 > MAX_SPLITS) {
+            tb_visit_triangles(state->shape, region, measure_triangle, state);
+            continue;
+        }
+        tb_vec3 axis = tb_axis(half.x == longest ? 0 : half.y == longest ? 1 : 2);
+        tb_aabb lower = {region.min, tb_add_scaled(region.max, axis, -longest)};
+        tb_aabb upper = region;
+        upper.min = tb_v3(axis.x > 0 ? lower.max.x : region.min.x, axis.y > 0 ? lower.max.y : region.min.y,
+                          axis.z > 0 ? lower.max.z : region.min.z);
+        bool is_lower_nearer = tb_dot(tb_sub(tb_narrow(state->probe->position), lower.max), axis) < 0;
+        regions[size++] = is_lower_nearer ? upper : lower;
+        regions[size++] = is_lower_nearer ? lower : upper;
+    }
+    return state->best->triangle != TB_NONE;
+}
+
+bool tb_probe_nearest(const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {
+    search state;
+    begin(&state, probe, shape, limit, hit);
+    if (tb_has_triangles(shape)) {
+        return is_buried(&state) || find_nearest_triangle(&state);
+    }
+    hit->gap = tb_gap_between(&state.pieces);
+    return true;
+}
