@@ -87,11 +87,10 @@ static tb_aabb triangle_bounds(const tb_triangle *triangle) {
     return tb_aabb_include(tb_aabb_include((tb_aabb){vertices[0], vertices[0]}, vertices[1]), vertices[2]);
 }
 
-// A heightfield is solid, so a probe that is wholly under its surface has hit it. The way out is through the top.
-static bool is_buried(search *state) {
-    tb_vec3 center = tb_add(tb_narrow(state->probe->position), tb_mat3_apply(state->pieces.turn, state->moving.center));
+// The way out of a heightfield is through its top.
+static bool is_under_terrain(search *state, tb_vec3 center) {
     tb_triangle cover;
-    if (state->shape->kind != TB_HEIGHTFIELD || !tb_heightfield_buries(state->shape->heightfield, center, &cover) ||
+    if (!tb_heightfield_buries(state->shape->heightfield, center, &cover) ||
         !tb_convex_from_triangle(&cover, &state->target)) {
         return false;
     }
@@ -99,6 +98,29 @@ static bool is_buried(search *state) {
     *state->best = (tb_probe_hit){tb_gap_between(&state->pieces), cover.index};
     state->best->gap.distance = fmin(state->best->gap.distance, 0);
     return true;
+}
+
+static bool is_in_level_set(search *state, tb_vec3 center) {
+    tb_vec3 normal;
+    float distance = tb_level_set_distance(&state->shape->level_set, center, &normal);
+    if (distance < 0) {
+        state->best->gap = (tb_gap){distance, tb_widen(normal), tb_widen(tb_add_scaled(center, normal, -distance))};
+    }
+    return distance < 0;
+}
+
+// Some triangles bound a solid, which a probe can be in without touching any of them.
+static bool is_buried(search *state) {
+    tb_vec3 center = tb_add(tb_narrow(state->probe->position), tb_mat3_apply(state->pieces.turn, state->moving.center));
+    return (state->shape->kind == TB_HEIGHTFIELD && is_under_terrain(state, center)) ||
+           (state->shape->kind == TB_LEVEL_SET && is_in_level_set(state, center));
+}
+
+// Whether a triangle was found. A level set's are its own affair, and are not reported.
+static bool finish(search *state) {
+    bool is_found = state->best->triangle != TB_NONE;
+    state->best->triangle = state->shape->kind == TB_LEVEL_SET ? TB_NONE : state->best->triangle;
+    return is_found;
 }
 
 // When the probe's bounds first meet a box, erring early; infinity if they do not within the limit.
@@ -146,7 +168,7 @@ static bool cast_at_surface(search *state) {
         tb_visit_triangles(state->shape, box, cast_at_triangle, state);
         from = state->stretch_end;
     }
-    return state->best->triangle != TB_NONE;
+    return finish(state);
 }
 
 bool tb_probe_cast(const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {
@@ -171,7 +193,7 @@ bool tb_probe_overlap(const tb_probe *probe, const tb_shape *shape, float limit,
         return tb_pieces_touch(&state.pieces);
     }
     tb_visit_triangles(shape, state.bounds, overlap_triangle, &state);
-    return hit->triangle != TB_NONE || is_buried(&state);
+    return finish(&state) || is_buried(&state);
 }
 
 static bool is_within_limit(const search *state, tb_aabb box) {
@@ -225,7 +247,7 @@ static bool find_nearest_triangle(search *state) {
         regions[size++] = is_lower_nearer ? upper : lower;
         regions[size++] = is_lower_nearer ? lower : upper;
     }
-    return state->best->triangle != TB_NONE;
+    return finish(state);
 }
 
 bool tb_probe_nearest(const tb_probe *probe, const tb_shape *shape, float limit, tb_probe_hit *hit) {

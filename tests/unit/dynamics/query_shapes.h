@@ -36,6 +36,14 @@ static inline tb_shape make_terrain(tb_shape_kind kind, uint64_t *seed, float ro
                       .mesh = {tb_mesh_create(vertices, TB_COUNT(vertices), indices, count / 3, NULL), {1, 1, 1}}};
 }
 
+// A bent bar: two spikes that share a base.
+static inline tb_shape make_level_set(uint64_t *seed, float size) {
+    const tb_vec3 vertices[] = {{0, -0.6f, 0.5f}, {0, -0.6f, -0.5f}, {0, 0.2f, 0}, {1, 1, 0}, {-1, 1, 0}};
+    const uint32_t indices[] = {0, 1, 3, 1, 2, 3, 2, 0, 3, 1, 0, 4, 2, 1, 4, 0, 2, 4};
+    tb_vec3 scale = tb_add(tb_splat(size), random_point(seed, 0.2f * size));
+    return (tb_shape){TB_LEVEL_SET, .level_set = {tb_level_set_create(vertices, 5, indices, 6, 12, NULL), scale}};
+}
+
 // About `size` in radius. The caller releases it.
 static inline tb_shape make_shape(tb_shape_kind kind, uint64_t *seed, float size) {
     tb_vec3 sizes = tb_add(tb_splat(0.7f * size), random_point(seed, 0.3f * size));
@@ -58,6 +66,8 @@ static inline tb_shape make_shape(tb_shape_kind kind, uint64_t *seed, float size
         return (tb_shape){kind, .hull = tb_hull_create(points, TB_COUNT(points), TB_HULL_MAX_VERTICES, NULL)};
     case TB_PLANE:
         return (tb_shape){kind, .plane = {random_direction(seed), -size}};
+    case TB_LEVEL_SET:
+        return make_level_set(seed, size);
     default:
         return make_terrain(kind, seed, 0.2f * size, 0.2f * size);
     }

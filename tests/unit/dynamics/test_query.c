@@ -134,6 +134,30 @@ static void ray_lists_each_crossing_of_a_mesh(void **state) {
     tb_world_destroy(world);
 }
 
+static void complex_query_sees_the_complex_colliders_where_there_are_any(void **state) {
+    (void)state;
+    uint64_t seed = 6;
+    tb_world *world = make_world(0, true);
+    tb_collider mesh = collider_of(make_terrain(TB_MESH, &seed, 0, 1));
+    tb_body_options options = body_at(TB_STATIC, 0, 0, 0);
+    options.complex = tb_compound_create(&mesh, 1, NULL);
+    tb_body_id detailed = add_body(world, options, block(1, 1, 1));
+    tb_body_id plain = add_body(world, body_at(TB_STATIC, 0, -5, 0), block(20, 1, 20));
+    tb_compound_release(options.complex);
+    release(mesh.shape);
+
+    assert_near(shoot(world, tb_v3(0.25f, 9, 0.75f), DOWN).distance, 8, 1e-6);
+    assert_int_equal(shoot(world, tb_v3(11.5f, 9, 11), DOWN).body, plain);
+    tb_query_filter filter = tb_query_defaults();
+    filter.complex = true;
+    tb_hit hits[3];
+    assert_int_equal(tb_world_raycast(world, (tb_ray){{11.25f, 9, 0.75f}, DOWN, FAR}, &filter, hits, 3), 2);
+    assert_int_equal(hits[0].body, detailed);
+    assert_int_equal(hits[0].triangle, 22);
+    assert_int_equal(hits[1].body, plain);
+    tb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ball_cast_a_kilometre_meets_a_pebble_where_geometry_says),
@@ -143,6 +167,7 @@ int main(void) {
         cmocka_unit_test(shapes_with_one_centre_still_have_a_normal),
         cmocka_unit_test(closest_points_of_a_box_and_a_cylinder_are_at_corner_and_rim),
         cmocka_unit_test(ray_lists_each_crossing_of_a_mesh),
+        cmocka_unit_test(complex_query_sees_the_complex_colliders_where_there_are_any),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

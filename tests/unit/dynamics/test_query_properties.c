@@ -58,7 +58,10 @@ static void check_cast(const tb_world *world, tb_shape shape, tb_transform pose,
         assert_true(tb_probe_nearest(&point, &shape, FAR, &on_shape));
         assert_near(on_shape.gap.distance, 0, 1e-4);
         tb_transform short_of = moved(pose, direction, hit.distance * random_between(seed, 0, 0.99f));
-        assert_true(hit.distance < 0.01f || !overlaps(world, shape, short_of));
+        // A heightfield's sides and underside stop nothing, so a cast may come to be buried in it.
+        bool is_buried = closest(world, tb_transform_point(short_of, convex.center)).distance == 0;
+        assert_true(hit.distance < 0.01f || (is_buried && hit.triangle != TB_NONE) ||
+                    !overlaps(world, shape, short_of));
     }
 }
 
