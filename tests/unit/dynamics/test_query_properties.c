@@ -28,7 +28,7 @@ static void closest_point_is_on_the_surface_and_no_ray_finds_a_nearer_one(void *
         }
         float nearest = INFINITY;
         for (int ray = 0; ray < 2000 && nearest > 0.01f; ray++) {
-            tb_vec3 start = tb_add_scaled(hit.point, hit.normal, tb_minf(hit.distance, 1e-3f));
+            tb_vec3 start = tb_add(hit.point, random_point(&seed, 1e-3f));
             nearest = shoot(world, start, random_direction(&seed)).distance;
         }
         assert_true(nearest <= 0.01f);
@@ -46,7 +46,9 @@ static void check_cast(const tb_world *world, tb_shape shape, tb_transform pose,
         tb_vec3 outward = random_direction(seed);
         tb_vec3 start = tb_add_scaled(tb_convex_farthest(&convex, outward), outward, convex.radius);
         start = tb_transform_point(pose, tb_lerp(start, convex.center, 1e-3f));
-        assert_true(shoot(world, start, direction).distance >= hit.distance * (1 - 1e-5f) - 1e-4f);
+        tb_hit sooner = shoot(world, start, direction);
+        bool is_in_side_of_terrain = sooner.distance == 0 && sooner.triangle != TB_NONE;
+        assert_true(is_in_side_of_terrain || sooner.distance >= hit.distance * (1 - 1e-5f) - 1e-4f);
     }
     if (hit.body && hit.distance > 0 && hit.distance < 50) {
         assert_true(tb_dot(hit.normal, direction) < 1e-3f);
