@@ -202,7 +202,12 @@ static bool is_within_limit(const search *state, tb_aabb box) {
 
 static bool measure_triangle(void *context, const tb_triangle *triangle) {
     search *state = context;
-    if (is_within_limit(state, triangle_bounds(triangle)) && tb_convex_from_triangle(triangle, &state->target)) {
+    const tb_vec3 *corners = triangle->vertices;
+    double reach = state->limit * (1 + 4 * FLT_EPSILON) + TB_TOUCH;
+    if (is_within_limit(state, triangle_bounds(triangle)) &&
+        tb_triangle_distance_squared(state->probe->position, tb_widen(corners[0]), tb_widen(corners[1]),
+                                     tb_widen(corners[2])) <= reach * reach &&
+        tb_convex_from_triangle(triangle, &state->target)) {
         offer(state, tb_gap_between(&state->pieces), triangle->index);
     }
     return true;
@@ -229,6 +234,8 @@ static bool find_nearest_triangle(search *state) {
         if (!is_within_limit(state, region)) {
             continue;
         }
+        tb_aabb in_reach = tb_aabb_grow(state->bounds, state->limit * (1 + 4 * FLT_EPSILON));
+        region = (tb_aabb){tb_max(region.min, in_reach.min), tb_min(region.max, in_reach.max)};
         sample found = {0};
         tb_visit_triangles(state->shape, region, sample_triangle, &found);
         tb_vec3 half = tb_aabb_half_extents(region);

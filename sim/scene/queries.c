@@ -231,7 +231,9 @@ static void list_hits(tb_batch *batch, pb_size_t action, const tb_query *query, 
 void tb_answer_query(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
                      tb_msg_CommandResult *result) {
     tb_hit hit;
-    if (plan->query->max_hits) {
+    if (batch->stop && atomic_load(batch->stop)) {
+        tb_error_set(&batch->step_error, TB_UNAVAILABLE, "stopped before this query");
+    } else if (plan->query->max_hits) {
         result->has_all = true;
         list_hits(batch, command->which_action, plan->query, &result->all);
     } else if (find_hits(batch->simulation->world, command->which_action, plan->query, &hit, 1)) {

@@ -21,7 +21,8 @@ const tb_world *tb_simulation_world(const tb_simulation *simulation);
 bool tb_simulation_is_paused(const tb_simulation *simulation);
 
 // Checks the whole batch, then applies it in order; if any command is wrong, nothing changes. Later commands see the
-// effects of earlier ones. Step commands give up early, with TB_UNAVAILABLE, once `*stop` (which may be NULL) is set.
+// effects of earlier ones. Steps and queries give up early, with TB_UNAVAILABLE, once `*stop` (which may be NULL) is
+// set.
 bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
                          tb_arena *arena, tb_msg_BatchResult *result, tb_error *error);
 

@@ -94,12 +94,23 @@ static void bad_queries_are_refused_by_name(void **state) {
                    "filter.ignore[0]");
 }
 
+static void batch_of_queries_can_be_stopped(void **state) {
+    (void)state;
+    load_tower();
+    tb_msg_CommandBatch batch;
+    parse(&tb_type_CommandBatch, "{'commands': [{'closest_point': {}}]}", &batch);
+    atomic_bool stop = true;
+    tb_msg_BatchResult result;
+    expect_failure(tb_simulation_apply(simulation, &batch, &stop, &arena, &result, &error), TB_UNAVAILABLE, "stopped");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(filters_choose_what_a_query_sees),
         FIXTURE_TEST(list_is_nearest_first_and_says_when_it_is_cut_short),
         FIXTURE_TEST(shape_has_its_own_pose_within_the_querys),
         FIXTURE_TEST(bad_queries_are_refused_by_name),
+        FIXTURE_TEST(batch_of_queries_can_be_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
