@@ -98,11 +98,11 @@ static tb_vec3 local_center_of(const tb_body_options *options) {
 }
 
 static void measure_extent(tb_world *world, uint32_t slot) {
-    const tb_body *body = &world->bodies.records[slot];
+    tb_body *body = &world->bodies.records[slot];
     float reach = body->colliders ? tb_compound_reach(body->colliders, body->local_center) : 0;
     float depth = body->colliders ? reach - body->colliders->inner_radius : 0;
     world->bodies.frames[slot].reach = reach;
-    world->bodies.velocities[slot].depth = tb_maxf(depth, 0);
+    body->depth = tb_maxf(depth, 0);
 }
 
 static tb_vec3 free_axes(unsigned locked) {

@@ -1,7 +1,6 @@
 #include "sim/dynamics/broad_phase.h"
 
 #include "sim/dynamics/contact.h"
-#include "sim/dynamics/tuning.h"
 
 enum {
     SEARCH_GRAIN = 32
@@ -12,16 +11,6 @@ typedef struct search {
     tb_seat *seat;
     uint32_t slot;
 } search;
-
-float tb_body_margin(const tb_world *world, uint32_t slot) {
-    return tb_maxf(tb_minf(TB_MARGIN_SHARE * world->bodies.frames[slot].reach, TB_MARGIN), world->fall_in_a_tick);
-}
-
-float tb_spin_margin(const tb_world *world, uint32_t slot) {
-    const tb_velocity *velocity = &world->bodies.velocities[slot];
-    float angle = tb_minf(tb_length(velocity->angular) * world->tick_time, 1);
-    return tb_minf(angle * velocity->depth, TB_MAX_SPIN_MARGIN);
-}
 
 static tb_tree *tree_of(tb_world *world, uint32_t slot) {
     return world->bodies.records[slot].type == TB_STATIC ? &world->static_tree : &world->moving_tree;
@@ -41,8 +30,11 @@ bool tb_refit_bounds(tb_world *world, uint32_t slot) {
         *bounds = tight;
         return true;
     }
-    tight = tb_aabb_grow(tight, tb_body_margin(world, slot) + tb_spin_margin(world, slot));
-    tb_vec3 travel = tb_scale(world->bodies.velocities[slot].linear, world->tick_time);
+    tb_velocity *velocity = &world->bodies.velocities[slot];
+    float angle = tb_minf(tb_length(velocity->angular) * world->tick_time, 1);
+    velocity->spin_margin = tb_minf(angle * body->depth, TB_MAX_SPIN_MARGIN);
+    tight = tb_aabb_grow(tight, tb_body_margin(world, slot) + velocity->spin_margin);
+    tb_vec3 travel = tb_scale(velocity->linear, world->tick_time);
     float reach = world->bodies.frames[slot].reach;
     float room = tb_minf(TB_BOUNDS_ROOM_SHARE * reach, TB_MAX_BOUNDS_ROOM);
     float distance = tb_length(travel);

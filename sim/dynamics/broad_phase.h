@@ -4,18 +4,18 @@
 #pragma once
 
 #include "sim/dynamics/store.h"
+#include "sim/dynamics/tuning.h"
 
 // How near two of a body's points must be to count as a contact, apart from its spin.
-float tb_body_margin(const tb_world *world, uint32_t slot);
-
-// How far its spin can push its surface out in a tick, as far as contacts allow for it.
-float tb_spin_margin(const tb_world *world, uint32_t slot);
+static inline float tb_body_margin(const tb_world *world, uint32_t slot) {
+    return tb_maxf(tb_minf(TB_MARGIN_SHARE * world->bodies.frames[slot].reach, TB_MARGIN), world->fall_in_a_tick);
+}
 
 void tb_enter_broad_phase(tb_world *world, uint32_t slot);
 void tb_leave_broad_phase(tb_world *world, uint32_t slot);
 
-// Gives a body new bounds if its pose and velocity call for them, and says whether it did. Threads may do this for
-// different bodies at once, so it is left to tb_publish_bounds to tell the trees.
+// Sets a body's spin margin, gives it new bounds if its pose and velocity call for them, and says whether it did.
+// Threads may do this for different bodies at once, so it is left to tb_publish_bounds to tell the trees.
 bool tb_refit_bounds(tb_world *world, uint32_t slot);
 void tb_publish_bounds(tb_world *world, uint32_t slot);
 

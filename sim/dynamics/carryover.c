@@ -241,18 +241,18 @@ bool tb_contact_restore(tb_world *world, const tb_contact_carryover *carryover, 
     for (uint32_t i = 0; i < count; i++) {
         is_sound &= restore_patch(&carryover->patches[i], &contact->patches[i]);
     }
-    if (!is_sound ||
-        !tb_claim_colors(world, contact->slots, tb_contact_kind(world, contact), carryover->colors, count)) {
+    if (!is_sound || !tb_claim_colors(world, contact->slots, tb_contact_kind(contact), carryover->colors, count)) {
         return tb_fail(error, TB_INVALID, "the contact of bodies %u and %u is damaged", carryover->body_a,
                        carryover->body_b);
     }
     contact->patch_count = (uint8_t)count;
-    contact->is_touching = carryover->touching;
+    contact->is_touching = carryover->touching && count > 0;
     contact->senses[0] = carryover->a_senses_b;
     contact->senses[1] = carryover->b_senses_a;
     contact->collided_at = carryover->collided_at;
     contact->gap = carryover->gap;
     contact->colors = carryover->colors;
     contact->hint = carryover->hint;
+    tb_contact_set_awake(world, (uint32_t)(contact - world->contacts.all.items), contact->awake_index != TB_NONE);
     return true;
 }

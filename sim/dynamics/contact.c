@@ -50,6 +50,8 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
         .gap = -1,
         .patch_capacity = contact->patch_capacity,
         .has_sensor = bodies[slot_a].colliders->has_sensor || bodies[slot_b].colliders->has_sensor,
+        .is_polyhedral = bodies[slot_a].colliders->is_polyhedral && bodies[slot_b].colliders->is_polyhedral,
+        .is_static = bodies[swap ? slot_b : slot_a].type == TB_STATIC,
         .awake_index = TB_NONE,
         .patches = contact->patches,
         .key = key,
@@ -90,17 +92,36 @@ void tb_contact_destroy(tb_world *world, uint32_t index) {
     tb_append_index(&contacts->free, index);
 }
 
+static void swap_awake(tb_contacts *contacts, size_t one, size_t other) {
+    uint32_t *list = contacts->awake.items;
+    uint32_t moved = list[one];
+    list[one] = list[other];
+    list[other] = moved;
+    contacts->all.items[list[one]].awake_index = (uint32_t)one;
+    contacts->all.items[list[other]].awake_index = (uint32_t)other;
+}
+
+static void set_patched(tb_contacts *contacts, const tb_contact *contact, bool patched) {
+    if (patched && contact->awake_index >= contacts->patched_count) {
+        swap_awake(contacts, contact->awake_index, contacts->patched_count++);
+    } else if (!patched && contact->awake_index < contacts->patched_count) {
+        swap_awake(contacts, contact->awake_index, --contacts->patched_count);
+    }
+}
+
 void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake) {
-    tb_contact *all = world->contacts.all.items;
-    tb_indices *list = &world->contacts.awake;
-    uint32_t at = all[index].awake_index;
-    if (awake && at == TB_NONE) {
-        all[index].awake_index = (uint32_t)list->count;
-        tb_append_index(list, index);
-    } else if (!awake && at != TB_NONE) {
-        list->items[at] = list->items[--list->count];
-        all[list->items[at]].awake_index = at;
-        all[index].awake_index = TB_NONE;
+    tb_contacts *contacts = &world->contacts;
+    tb_contact *contact = &contacts->all.items[index];
+    if (awake && contact->awake_index == TB_NONE) {
+        contact->awake_index = (uint32_t)contacts->awake.count;
+        tb_append_index(&contacts->awake, index);
+    }
+    if (contact->awake_index != TB_NONE) {
+        set_patched(contacts, contact, awake && contact->patch_count > 0);
+    }
+    if (!awake && contact->awake_index != TB_NONE) {
+        swap_awake(contacts, contact->awake_index, --contacts->awake.count);
+        contact->awake_index = TB_NONE;
     }
 }
 

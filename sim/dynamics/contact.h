@@ -18,8 +18,20 @@ static inline tb_event tb_contact_event(const tb_contact *contact, tb_event_kind
     return (tb_event){.kind = kind, .body_a = (tb_body_id)(contact->key >> 32), .body_b = (tb_body_id)contact->key};
 }
 
-// A contact is awake while either of its bodies is.
+// A contact is awake while either of its bodies is. Call it again when an awake one gains or loses all its patches.
 void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake);
+
+// The awake contact at `at`, for a loop up to `end`. It fetches ahead, since the list is in no order.
+static inline tb_contact *tb_awake_contact(const tb_world *world, size_t at, size_t end) {
+    tb_contact *all = world->contacts.all.items;
+    const uint32_t *list = world->contacts.awake.items;
+    if (at + 12 < end) {
+        __builtin_prefetch(&all[list[at + 12]]);
+        __builtin_prefetch(&all[list[at + 12]].colors);
+        __builtin_prefetch(&all[list[at + 12]].key);
+    }
+    return &all[list[at]];
+}
 
 // False when memory runs out.
 bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count);

@@ -34,6 +34,6 @@ static inline unsigned tb_first_color(tb_stage_kind kind) {
         [kind];
 }
 
-static inline tb_stage_kind tb_contact_kind(const tb_world *world, const tb_contact *contact) {
-    return world->bodies.records[contact->slots[0]].type == TB_STATIC ? TB_STAGE_STATIC_CONTACTS : TB_STAGE_CONTACTS;
+static inline tb_stage_kind tb_contact_kind(const tb_contact *contact) {
+    return contact->is_static ? TB_STAGE_STATIC_CONTACTS : TB_STAGE_CONTACTS;
 }

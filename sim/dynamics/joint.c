@@ -134,6 +134,7 @@ void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *
     }
     joint->options = resized ? resized : joint->options;
     *joint->options = wanted;
+    joint->row_count = built.rows.row_count;
     joint->rows = memcpy(joint->options + 1, &built.rows, TB_JOINT_ROWS_SIZE(built.rows.row_count));
     world->plan_is_stale = true;
 }

@@ -8,7 +8,7 @@
 #include "sim/dynamics/tuning.h"
 
 enum {
-    CONTACT_GRAIN = 96
+    CONTACT_GRAIN = 128
 };
 
 // What is left for the leading thread to do about a contact, as bits.
@@ -46,10 +46,7 @@ static bool is_still_valid(const tb_world *world, const tb_contact *contact, tb_
     if (contact->patch_count == 0) {
         return moved + travel + margin < contact->gap;
     }
-    const tb_body *bodies = world->bodies.records;
-    bool is_polyhedral =
-        bodies[contact->slots[0]].colliders->is_polyhedral && bodies[contact->slots[1]].colliders->is_polyhedral;
-    return travel < 0.5f * margin && moved < margin * (is_polyhedral ? TB_REUSE_SHARE : TB_CURVED_REUSE_SHARE);
+    return travel < 0.5f * margin && moved < margin * (contact->is_polyhedral ? TB_REUSE_SHARE : TB_CURVED_REUSE_SHARE);
 }
 
 // The pair as the body on `side` sees it.
@@ -66,10 +63,13 @@ static tb_pair pair_from(const tb_world *world, const tb_contact *contact, int s
 
 static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, float margin) {
     tb_pair pair = pair_from(world, contact, 0, travel, margin);
+    for (size_t at = 0; at < contact->patch_count * sizeof(tb_patch); at += 64) {
+        __builtin_prefetch((const char *)contact->patches + at);
+    }
     tb_pair_contacts found;
     tb_collide(&pair, &contact->hint, &found);
     contact->gap = found.count == 0 ? found.gap : 0;
-    contact->is_fresh = true;
+    contact->is_fresh = found.count > 0;
     return tb_replace_patches(world, contact, &pair, &found);
 }
 
@@ -84,6 +84,10 @@ static unsigned sense(const tb_world *world, tb_contact *contact, tb_vec3 travel
     return changes;
 }
 
+static bool is_sleeper(const tb_world *world, uint32_t slot) {
+    return !tb_is_awake(world, slot) && tb_is_dynamic(world, slot);
+}
+
 static unsigned update_contact(const tb_world *world, tb_contact *contact) {
     const uint32_t *slots = contact->slots;
     if (!tb_aabb_overlaps(world->bodies.bounds[slots[0]], world->bodies.bounds[slots[1]])) {
@@ -95,12 +99,12 @@ static unsigned update_contact(const tb_world *world, tb_contact *contact) {
         tb_transform_relative((tb_transform){a->center, a->rotation}, (tb_transform){b->center, b->rotation});
     tb_vec3 travel = relative_travel(world, slots);
     unsigned outcome = contact->has_sensor ? sense(world, contact, travel) : 0;
-    if (!tb_is_dynamic(world, slots[1])) {
+    if (contact->has_sensor && !tb_is_dynamic(world, slots[1])) {
         return outcome;
     }
-    bool is_static = world->bodies.records[slots[0]].type == TB_STATIC;
-    float margin = tb_body_margin(world, is_static || b->reach < a->reach ? slots[1] : slots[0]) +
-                   tb_maxf(tb_spin_margin(world, slots[0]), tb_spin_margin(world, slots[1]));
+    float margin =
+        tb_body_margin(world, contact->is_static || b->reach < a->reach ? slots[1] : slots[0]) +
+        tb_maxf(world->bodies.velocities[slots[0]].spin_margin, world->bodies.velocities[slots[1]].spin_margin);
 
     uint32_t old_count = contact->patch_count;
     if (!is_still_valid(world, contact, now, tb_length(travel), margin)) {
@@ -109,9 +113,8 @@ static unsigned update_contact(const tb_world *world, tb_contact *contact) {
             return OUT_OF_MEMORY;
         }
     }
-    bool has_sleeper =
-        !tb_is_awake(world, slots[1]) || (!tb_is_awake(world, slots[0]) && tb_is_dynamic(world, slots[0]));
-    bool wakes = contact->patch_count > 0 && has_sleeper;
+    bool wakes =
+        contact->patch_count > 0 && !contact->is_static && (is_sleeper(world, slots[0]) || is_sleeper(world, slots[1]));
     return contact->patch_count != old_count || wakes ? outcome | RECOLOR : outcome;
 }
 
@@ -120,11 +123,34 @@ static void update_range(void *context, size_t begin, size_t end, int seat_index
     tb_seat *seat = &world->seats[seat_index];
     for (size_t i = begin; i < end; i++) {
         uint32_t index = world->contacts.awake.items[i];
-        tb_contact *contact = &world->contacts.all.items[index];
+        tb_contact *contact = tb_awake_contact(world, i, end);
         unsigned result = update_contact(world, contact);
         if (result != 0) {
             seat->failed |= result == OUT_OF_MEMORY || !tb_push(&seat->found, (tb_keyed){contact->key, index, result});
         }
+    }
+}
+
+static void apply_outcome(tb_world *world, uint32_t index, unsigned outcome) {
+    tb_contact *contact = &world->contacts.all.items[index];
+    if (outcome == PARTED) {
+        tb_contact_destroy(world, index);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        if (outcome & SENSED_BY_A << side) {
+            tb_record_sensing(world, contact, side,
+                              contact->senses[side] ? TB_EVENT_SENSOR_ENTER : TB_EVENT_SENSOR_LEAVE);
+        }
+    }
+    if (outcome & RECOLOR) {
+        tb_return_colors(world, contact->slots, contact->colors);
+        contact->colors = tb_take_colors(world, contact->slots, tb_contact_kind(contact), contact->patch_count);
+        tb_contact_set_awake(world, index, true);
+    }
+    if (contact->is_touching && contact->patch_count == 0) {
+        contact->is_touching = false;
+        tb_record_event(world, tb_contact_event(contact, TB_EVENT_CONTACT_END));
     }
 }
 
@@ -135,27 +161,13 @@ bool tb_update_contacts(tb_world *world) {
     if (!changed) {
         return false;
     }
-    for (const tb_keyed *change = changed; change < changed + count; change++) {
-        tb_contact *contact = &world->contacts.all.items[change->index];
-        if (change->other == PARTED) {
-            tb_contact_destroy(world, change->index);
-            continue;
-        }
-        for (int side = 0; side < 2; side++) {
-            if (change->other & SENSED_BY_A << side) {
-                tb_record_sensing(world, contact, side,
-                                  contact->senses[side] ? TB_EVENT_SENSOR_ENTER : TB_EVENT_SENSOR_LEAVE);
-            }
-        }
-        if (change->other & RECOLOR) {
-            tb_return_colors(world, contact->slots, contact->colors);
-            contact->colors =
-                tb_take_colors(world, contact->slots, tb_contact_kind(world, contact), contact->patch_count);
-        }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&world->contacts.all.items[changed[i + 4 < count ? i + 4 : i].index].colors);
+        apply_outcome(world, changed[i].index, changed[i].other);
     }
-    for (const tb_keyed *change = changed; change < changed + count; change++) {
-        const tb_contact *contact = &world->contacts.all.items[change->index];
-        if (change->other & RECOLOR && contact->patch_count > 0) {
+    for (size_t i = 0; i < count; i++) {
+        const tb_contact *contact = &world->contacts.all.items[changed[i].index];
+        if (changed[i].other & RECOLOR && contact->patch_count > 0) {
             tb_wake_if_dynamic(world, contact->slots[0]);
             tb_wake_if_dynamic(world, contact->slots[1]);
         }

@@ -104,8 +104,10 @@ bool tb_replace_patches(const tb_world *world, tb_contact *contact, const tb_pai
         }
     }
     contact->patch_count = (uint8_t)found->count;
+    contact->point_counts = 0;
     for (int i = 0; i < found->count; i++) {
         contact->patches[i] = fresh[i];
+        contact->point_counts |= (uint32_t)(found->manifolds[i].point_count - 1) << 2 * i;
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "sim/dynamics/plan.h"
 
+#include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
 
 enum {
@@ -79,18 +80,15 @@ static constraint connect(const planner *p, const uint32_t slots[2], tb_stage_ki
 
 static bool list_contacts(planner *p) {
     tb_world *world = p->world;
-    for (size_t i = 0; i < world->contacts.awake.count; i++) {
+    for (size_t i = 0; i < world->contacts.patched_count; i++) {
         uint32_t index = world->contacts.awake.items[i];
-        const tb_contact *contact = &world->contacts.all.items[index];
-        if (contact->patch_count == 0) {
-            continue;
-        }
-        constraint listed = connect(p, contact->slots, tb_contact_kind(world, contact), index);
+        const tb_contact *contact = tb_awake_contact(world, i, world->contacts.patched_count);
+        constraint listed = connect(p, contact->slots, tb_contact_kind(contact), index);
         uint64_t colors = contact->colors;
         p->plan->patch_count += contact->patch_count;
         for (uint32_t patch = 0; patch < contact->patch_count; patch++, colors &= colors - 1) {
             listed.record = &contact->patches[patch];
-            listed.bin = bin_for(listed.kind, colors, (unsigned)contact->patches[patch].surface.point_count - 1);
+            listed.bin = bin_for(listed.kind, colors, contact->point_counts >> 2 * patch & 3);
             if (!tb_push_in(&world->scratch, &p->constraints, listed)) {
                 return false;
             }
@@ -110,9 +108,9 @@ static bool list_joints(planner *p) {
                 continue; // B lists it
             }
             constraint listed = connect(p, joint->slots, TB_STAGE_JOINTS, edge / 2);
-            int rows = joint->rows->row_count;
             listed.record = joint->rows;
-            listed.bin = bin_for(TB_STAGE_JOINTS, joint->color, (rows > 3) + (rows > 5) + (rows > 6));
+            listed.bin = bin_for(TB_STAGE_JOINTS, joint->color,
+                                 (joint->row_count > 3) + (joint->row_count > 5) + (joint->row_count > 6));
             if (!tb_push_in(&world->scratch, &p->constraints, listed)) {
                 return false;
             }
@@ -125,7 +123,7 @@ static bool find_islands(planner *p) {
     tb_world *world = p->world;
     uint32_t count = (uint32_t)world->bodies.awake.count;
     uint32_t *islands = p->plan->islands = TB_NEW_RAW(&p->plan->memory, uint32_t, count);
-    p->constraints.capacity = world->contacts.awake.count + world->joints.by_id.count;
+    p->constraints.capacity = 2 * world->contacts.patched_count + world->joints.by_id.count;
     p->constraints.items = TB_NEW_RAW(&world->scratch, constraint, p->constraints.capacity);
     if (!islands || !p->constraints.items) {
         return false;

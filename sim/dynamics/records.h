@@ -14,7 +14,7 @@ typedef struct tb_velocity {
     tb_vec3 linear;
     float rest_time; // seconds for which it has been slow enough to sleep
     tb_vec3 angular;
-    float depth; // how much nearer to the centre its surface can be than its reach; 0 for a ball
+    float spin_margin; // how far that spin can push its surface out in a tick, as far as contacts allow for it
 } tb_velocity;
 
 typedef struct tb_inertia {

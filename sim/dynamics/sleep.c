@@ -93,6 +93,7 @@ void tb_put_to_sleep(tb_world *world, uint32_t slot) {
     bodies->awake_indices[bodies->awake.items[at]] = at;
     bodies->awake_indices[slot] = TB_NONE;
     bodies->velocities[slot].linear = bodies->velocities[slot].angular = tb_splat(0);
+    bodies->velocities[slot].spin_margin = 0;
     for (uint32_t edge = bodies->records[slot].first_contact; edge != TB_NONE;
          edge = tb_contact_edge(world, edge)->next) {
         tb_contact_set_awake(world, edge / 2,

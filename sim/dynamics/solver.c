@@ -112,9 +112,6 @@ static void solve_own_groups(void *context, size_t begin, size_t end, int seat) 
 }
 
 bool tb_solve(tb_world *world) {
-    if (world->plan_is_stale && !tb_make_plan(world)) {
-        return false;
-    }
     const tb_plan *plan = &world->plan;
     solver s = make_solver(world);
     for (size_t i = 0; i < plan->shared_count; i++) {

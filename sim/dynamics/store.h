@@ -32,6 +32,7 @@ typedef struct tb_body {
     tb_vec3 pivot;
     tb_vec3 local_center; // of mass, from the pivot
     uint64_t colors;      // those of its constraints
+    float depth;          // how much nearer to the centre its surface can be than its reach; 0 for a ball
     uint32_t first_contact, first_joint;
     bool is_unpaired; // it is in `unpaired`
     bool is_touched;  // it is in `touched`
@@ -66,11 +67,12 @@ typedef struct tb_contact {
     tb_transform collided_at; // B's frame in A's when the narrow phase last ran
     float gap;                // what it found then, if there was no patch; below 0 if it has never run
     uint8_t patch_count, patch_capacity;
-    bool has_sensor;
-    bool senses[2]; // whether a sensor on each side overlaps the other body
+    bool has_sensor, is_polyhedral, is_static; // the first two of either body, the last of A
+    bool senses[2];                            // whether a sensor on each side overlaps the other body
     bool is_touching;
-    bool is_fresh;        // the narrow phase has run in this tick
-    uint32_t awake_index; // in `awake`, or TB_NONE
+    bool is_fresh;         // the narrow phase has run in this tick
+    uint32_t awake_index;  // in `awake`, or TB_NONE
+    uint32_t point_counts; // two bits for each patch: its points less one. It only helps the plan to fill lanes.
     tb_patch *patches;
     uint64_t colors; // one for each patch, in order; any patches beyond them are solved serially
     tb_pair_hint hint;
@@ -81,6 +83,7 @@ typedef struct tb_contact {
 typedef struct tb_contacts {
     TB_ARRAY(tb_contact) all;
     tb_indices free, awake; // each has room for all
+    size_t patched_count;   // the awake contacts with patches, which come first
     tb_map by_key;
 } tb_contacts;
 
@@ -89,6 +92,7 @@ typedef struct tb_joint {
     uint32_t slots[2];
     tb_edge edges[2];
     uint64_t color; // one bit, or none if it is solved serially
+    int row_count;  // a copy, which saves the plan a cache miss
     tb_joint_options *options;
     tb_joint_rows *rows; // in the same allocation, after the options
 } tb_joint;
@@ -144,6 +148,7 @@ struct tb_world {
     tb_plan plan;
     bool plan_is_stale; // set by any change to what is awake or what is linked
 
+    tb_profile profile;
     tb_team *team;
     tb_seat *seats;
     tb_arena scratch; // for one step

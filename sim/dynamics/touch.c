@@ -70,7 +70,7 @@ static void observe_range(void *context, size_t begin, size_t end, int seat_inde
     tb_seat *seat = &world->seats[seat_index];
     for (size_t i = begin; i < end; i++) {
         uint32_t index = world->contacts.awake.items[i];
-        tb_contact *contact = &world->contacts.all.items[index];
+        tb_contact *contact = tb_awake_contact(world, i, end);
         uint32_t kinds = observe(world, contact);
         if (kinds != 0) {
             seat->failed |= !tb_push(&seat->found, (tb_keyed){contact->key, index, kinds});
@@ -79,7 +79,7 @@ static void observe_range(void *context, size_t begin, size_t end, int seat_inde
 }
 
 bool tb_observe_contacts(tb_world *world) {
-    tb_team_for(world->team, world->contacts.awake.count, OBSERVE_GRAIN, observe_range, world);
+    tb_team_for(world->team, world->contacts.patched_count, OBSERVE_GRAIN, observe_range, world);
     size_t count = 0;
     const tb_keyed *found = tb_collect_found(world, &count);
     for (size_t i = 0; found && i < count; i++) {

@@ -2,16 +2,17 @@
 #pragma once
 
 // A tick has at least this many sub-steps, and more if it takes them to reach the rate (Hz).
-#define TB_MIN_SUBSTEPS 4
-#define TB_MIN_SUBSTEP_RATE 240.0f
+#define TB_MIN_SUBSTEPS 5
+#define TB_MIN_SUBSTEP_RATE 300.0f
 
 // Overlap and joint error are removed by damped springs (Catto, "Solver2D", 2024). Their frequency is this share of
-// the sub-step rate. Past sqrt(2) / (2 pi), or 0.225, the slow modes of a tall stack gain energy; below 0.19 a tower of
-// twenty cubes buckles. Contacts are overdamped, so that overlap does not become a bounce.
-#define TB_CONTACT_FREQUENCY 0.2f
-#define TB_CONTACT_DAMPING_RATIO 4.0f
-#define TB_JOINT_FREQUENCY 0.24f
-#define TB_JOINT_DAMPING_RATIO 1.5f
+// the sub-step rate. Near 0.2 the slow modes of a large pyramid begin to gain energy, while below 46 Hz a tower of
+// twenty cubes buckles; it takes five sub-steps to stay clear of both. Contacts are overdamped, so overlap is no
+// bounce.
+#define TB_CONTACT_FREQUENCY 0.165f
+#define TB_CONTACT_DAMPING_RATIO 3.0f
+#define TB_JOINT_FREQUENCY 0.19f
+#define TB_JOINT_DAMPING_RATIO 1.2f
 
 // Overlapping bodies part no faster than this (m/s).
 #define TB_MAX_PUSH_SPEED 3.0f

@@ -1,5 +1,6 @@
 #include "sim/dynamics/world.h"
 
+#include "sim/base/clock.h"
 #include "sim/dynamics/broad_phase.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
@@ -12,24 +13,57 @@
 
 #include <string.h>
 
-// Each returns false when memory runs out.
-static bool (*const stages[])(tb_world *world) = {
-    tb_steer_to_targets, tb_find_pairs,        tb_update_contacts, tb_solve,        tb_observe_contacts,
-    tb_move_bodies,      tb_arrive_at_targets, tb_update_sleep,    tb_break_joints, tb_remove_strays,
+static bool update_plan(tb_world *world) {
+    return !world->plan_is_stale || tb_make_plan(world);
+}
+
+// Each stage returns false when memory runs out.
+static const struct {
+    bool (*run)(tb_world *world);
+    tb_phase phase;
+} stages[] = {
+    {tb_steer_to_targets, TB_PHASE_MOVE},
+    {tb_find_pairs, TB_PHASE_BROAD},
+    {tb_update_contacts, TB_PHASE_NARROW},
+    {update_plan, TB_PHASE_PLAN},
+    {tb_solve, TB_PHASE_SOLVE},
+    {tb_observe_contacts, TB_PHASE_EVENTS},
+    {tb_move_bodies, TB_PHASE_MOVE},
+    {tb_arrive_at_targets, TB_PHASE_MOVE},
+    {tb_update_sleep, TB_PHASE_SLEEP},
+    {tb_break_joints, TB_PHASE_EVENTS},
+    {tb_remove_strays, TB_PHASE_EVENTS},
 };
+
+static void run_stages(tb_world *world) {
+    double start = tb_seconds();
+    for (size_t i = 0; i < TB_COUNT(stages) && !world->failed; i++) {
+        world->failed = !stages[i].run(world) || world->failed;
+        double end = tb_seconds();
+        world->profile.seconds[stages[i].phase] += end - start;
+        start = end;
+    }
+}
 
 bool tb_world_step(tb_world *world, tb_error *error) {
     world->tick += !world->failed;
     if (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0) {
         tb_arena_reset(&world->scratch);
         tb_sort_events(world);
-        for (size_t i = 0; i < TB_COUNT(stages) && !world->failed; i++) {
-            world->failed = !stages[i](world) || world->failed;
-        }
+        run_stages(world);
         tb_sort_events(world);
         tb_team_dismiss(world->team);
     }
     return !world->failed || tb_fail_memory(error);
+}
+
+tb_profile tb_world_profile(const tb_world *world) {
+    return world->profile;
+}
+
+const char *tb_phase_name(tb_phase phase) {
+    static const char *const names[] = {"broad_phase", "narrow_phase", "plan", "solve", "move", "sleep", "events"};
+    return names[phase];
 }
 
 tb_world_options tb_world_defaults(void) {

@@ -40,6 +40,22 @@ typedef struct tb_world_counts {
     size_t manifolds; // solved in the last tick
 } tb_world_counts;
 
+typedef enum tb_phase {
+    TB_PHASE_BROAD,
+    TB_PHASE_NARROW,
+    TB_PHASE_PLAN, // islands, and the order of solving
+    TB_PHASE_SOLVE,
+    TB_PHASE_MOVE, // sweeps, new poses and new bounds
+    TB_PHASE_SLEEP,
+    TB_PHASE_EVENTS,
+    TB_PHASE_COUNT,
+} tb_phase;
+
+// Where the steps' wall time has gone since the world was created.
+typedef struct tb_profile {
+    double seconds[TB_PHASE_COUNT];
+} tb_profile;
+
 // Earth's gravity along -Y, 60 Hz, sleep, bounds of TB_MAX_DISTANCE, one thread and the widest instruction set.
 tb_world_options tb_world_defaults(void);
 
@@ -52,6 +68,11 @@ bool tb_world_step(tb_world *world, tb_error *error);
 
 uint64_t tb_world_tick(const tb_world *world);
 tb_world_counts tb_world_count(const tb_world *world);
+
+tb_profile tb_world_profile(const tb_world *world);
+
+// Such as "broad_phase".
+const char *tb_phase_name(tb_phase phase);
 
 // Covers all that decides later ticks, solver caches included.
 uint64_t tb_world_hash(const tb_world *world);
