@@ -4,35 +4,101 @@
 #include "sim/scene/limits.h"
 #include "sim/scene/queries.h"
 
-static const tb_body_record *unless_removed(const tb_batch *batch, const tb_body_record *record) {
-    return record && tb_map_get(&batch->removed_ids, record->message.id) == TB_NONE ? record : NULL;
-}
-
-const tb_body_record *tb_batch_body_named(const tb_batch *batch, const char *name) {
-    const tb_body_record *record = tb_table_get(&batch->created_names, tb_name_key(name));
-    return unless_removed(batch, record ? record : tb_table_get(&batch->simulation->names, tb_name_key(name)));
+// What an id stands for after the commands checked so far, given what it stood for before them.
+static const void *staged(const tb_staging *staging, uint32_t id, const void *before) {
+    if (tb_map_get(&staging->removed, id) != TB_NONE) {
+        return NULL;
+    }
+    uint32_t index = tb_map_get(&staging->latest, id);
+    return index == TB_NONE ? before : staging->records.items[index];
 }
 
 static const tb_body_record *body_with_id(const tb_batch *batch, tb_body_id id) {
-    tb_body_id first_created = tb_world_next_body_id(batch->simulation->world);
-    bool is_created = id >= first_created && id - first_created < batch->created.count;
-    return unless_removed(batch, is_created ? batch->created.items[id - first_created]
-                                            : tb_body_with_id(batch->simulation, id));
+    return staged(&batch->bodies, id, tb_body_with_id(batch->simulation, id));
+}
+
+const tb_body_record *tb_batch_body_named(const tb_batch *batch, const char *name) {
+    const tb_body_record *record = tb_table_get(&batch->bodies.names, tb_name_key(name));
+    record = record ? record : tb_table_get(&batch->simulation->names, tb_name_key(name));
+    return record ? body_with_id(batch, record->message.id) : NULL;
+}
+
+static const tb_joint_record *joint_with_id(const tb_batch *batch, tb_joint_id id) {
+    const tb_joint_record *record = staged(&batch->joints, id, tb_joint_with_id(batch->simulation, id));
+    bool has_bodies = record && tb_map_get(&batch->bodies.removed, record->message.body_a_id) == TB_NONE &&
+                      tb_map_get(&batch->bodies.removed, record->message.body_b_id) == TB_NONE;
+    return has_bodies ? record : NULL;
+}
+
+const tb_joint_record *tb_batch_joint_named(const tb_batch *batch, const char *name) {
+    const tb_joint_record *record = tb_table_get(&batch->joints.names, tb_name_key(name));
+    record = record ? record : tb_joint_named(batch->simulation, name);
+    return record ? joint_with_id(batch, record->message.id) : NULL;
+}
+
+// `found` is the id of the body or joint that the name, or else `id`, led to; 0 for none.
+static bool check_found(const char *kind, const char *name, uint32_t id, uint32_t found, tb_error *error) {
+    if (!name && !id) {
+        return tb_fail(error, TB_INVALID, "it needs %s (a name) or %s_id", kind, kind);
+    }
+    if (!found) {
+        return name ? tb_fail(error, TB_NOT_FOUND, "there is no %s named \"%s\"", kind, name)
+                    : tb_fail(error, TB_NOT_FOUND, "there is no %s with the id %u", kind, id);
+    }
+    return !id || id == found || tb_fail(error, TB_INVALID, "%s_id is %u, but \"%s\" has the id %u", kind, id, name, found);
 }
 
 const tb_body_record *tb_batch_find_body(const tb_batch *batch, const char *name, tb_body_id id, tb_error *error) {
     const tb_body_record *record = name ? tb_batch_body_named(batch, name) : body_with_id(batch, id);
-    if (!name && !id) {
-        tb_error_set(error, TB_INVALID, "it needs body (a name) or body_id");
-    } else if (!record && name) {
-        tb_error_set(error, TB_NOT_FOUND, "there is no body named \"%s\"", name);
-    } else if (!record) {
-        tb_error_set(error, TB_NOT_FOUND, "there is no body with the id %u", id);
-    } else if (id && record->message.id != id) {
-        tb_error_set(error, TB_INVALID, "body_id is %u, but \"%s\" has the id %u", id, name, record->message.id);
-        return NULL;
+    return check_found("body", name, id, record ? record->message.id : 0, error) ? record : NULL;
+}
+
+const tb_joint_record *tb_batch_find_joint(const tb_batch *batch, const char *name, tb_joint_id id, tb_error *error) {
+    const tb_joint_record *record = name ? tb_batch_joint_named(batch, name) : joint_with_id(batch, id);
+    return check_found("joint", name, id, record ? record->message.id : 0, error) ? record : NULL;
+}
+
+// Enters the staging's last record, and gives it the next id if `*id` is 0.
+static bool enter_last(tb_staging *staging, uint32_t *id, const char *name, tb_plan *plan, tb_error *error) {
+    plan->record = staging->records.count - 1;
+    bool is_named_now = !*id && name;
+    *id = *id ? *id : staging->first_id + staging->created_count++;
+    return (tb_map_set(&staging->latest, *id, (uint32_t)plan->record) &&
+            (!is_named_now || tb_table_set(&staging->names, tb_name_key(name), staging->records.items[plan->record]))) ||
+           tb_fail_memory(error);
+}
+
+bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_plan *plan, tb_error *error) {
+    if (!tb_push(&batch->bodies.records, record)) {
+        tb_free_body(batch->simulation, record);
+        return tb_fail_memory(error);
     }
+    plan->body = record->message.id = id;
+    return enter_last(&batch->bodies, &record->message.id, record->message.name, plan, error);
+}
+
+bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_plan *plan, tb_error *error) {
+    if (!tb_push(&batch->joints.records, record)) {
+        tb_free_joint(record);
+        return tb_fail_memory(error);
+    }
+    plan->joint = record->message.id = id;
+    return enter_last(&batch->joints, &record->message.id, record->message.name, plan, error);
+}
+
+void *tb_take_staged(tb_staging *staging, const tb_plan *plan) {
+    void *record = staging->records.items[plan->record];
+    staging->records.items[plan->record] = NULL;
     return record;
+}
+
+static bool reserve(tb_batch *batch, tb_error *error) {
+    const tb_staging *bodies = &batch->bodies;
+    const tb_staging *joints = &batch->joints;
+    return tb_reserve_bodies(batch->simulation, bodies->created_count, bodies->records.count - bodies->created_count,
+                             bodies->removed.count, error) &&
+           tb_reserve_joints(batch->simulation, joints->created_count, joints->records.count - joints->created_count, error) &&
+           (tb_reserve(&batch->joint_ids, joints->created_count) || tb_fail_memory(error));
 }
 
 static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_plan *plans, tb_error *error) {
@@ -44,14 +110,29 @@ static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_p
             return tb_fail_in(error, "commands", i, NULL);
         }
     }
-    return tb_reserve_bodies(batch->simulation, batch->created.count, batch->removed_ids.count, error);
+    return reserve(batch, error);
 }
 
-static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, const tb_plan *plans,
+// False if a step of this batch has removed what the command is about.
+static bool bring_up_to_date(const tb_batch *batch, tb_plan *plan) {
+    const tb_world *world = batch->simulation->world;
+    if (!plan->joint) {
+        return !plan->body || tb_body_exists(world, plan->body);
+    }
+    if (plan->joint >= batch->joints.first_id) {
+        plan->joint = batch->joint_ids.items[plan->joint - batch->joints.first_id];
+    }
+    return tb_joint_exists(world, plan->joint);
+}
+
+static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_plan *plans,
                       tb_msg_CommandResult *results, tb_error *error) {
     for (size_t i = 0; i < commands->commands.count; i++) {
         const tb_msg_Command *command = &commands->commands.items[i];
-        tb_handler_of(command)->apply(batch, command, &plans[i], &results[i]);
+        if (bring_up_to_date(batch, &plans[i])) {
+            tb_handler_of(command)->apply(batch, command, &plans[i], &results[i]);
+            tb_drain_events(batch->simulation);
+        }
         if (batch->step_error.code != TB_OK) {
             return tb_fail(error, batch->step_error.code, "commands[%zu]: %s", i, batch->step_error.message);
         }
@@ -59,14 +140,25 @@ static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, cons
     return true;
 }
 
+static void free_staging(tb_staging *staging) {
+    free((void *)staging->records.items);
+    tb_map_free(&staging->latest);
+    tb_table_free(&staging->names);
+    tb_map_free(&staging->removed);
+}
+
 static void free_batch(tb_batch *batch) {
-    for (size_t i = batch->added_count; i < batch->created.count; i++) {
-        tb_free_body(batch->simulation, batch->created.items[i]);
+    for (size_t i = 0; i < batch->bodies.records.count; i++) {
+        tb_free_body(batch->simulation, batch->bodies.records.items[i]);
     }
     tb_free_queries(batch);
-    tb_array_free(&batch->created);
-    tb_table_free(&batch->created_names);
-    tb_map_free(&batch->removed_ids);
+    for (size_t i = 0; i < batch->joints.records.count; i++) {
+        tb_free_joint(batch->joints.records.items[i]);
+    }
+    free_staging(&batch->bodies);
+    free_staging(&batch->joints);
+    tb_array_free(&batch->joint_ids);
+    tb_arena_free(&batch->scratch);
 }
 
 bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
@@ -82,6 +174,8 @@ bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *b
     }
     *result = (tb_msg_BatchResult){.tick = tb_world_tick(simulation->world), .results = {results, count, count}};
     tb_batch state = {.simulation = simulation, .stop = stop, .arena = arena, .is_paused = simulation->is_paused};
+    state.bodies.first_id = tb_world_next_body_id(simulation->world);
+    state.joints.first_id = tb_world_next_joint_id(simulation->world);
     bool is_applied = check_all(&state, batch, plans, error) && apply_all(&state, batch, plans, results, error);
     free_batch(&state);
     return is_applied;

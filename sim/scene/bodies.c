@@ -1,7 +1,6 @@
-// A body's record, from its message to its removal.
+// The bodies of a simulation: adding, replacing, removing and finding their records.
 #include "sim/scene/records.h"
 
-#include "sim/dynamics/check.h"
 #include "sim/scene/limits.h"
 
 #include <assert.h>
@@ -12,107 +11,18 @@ enum {
     MOST_SHORT_LIVED = 4096
 };
 
-tb_body_options tb_options_of(const tb_body_record *record) {
-    static const tb_body_type types[] = {
-        [tb_msg_Body_Type_DYNAMIC] = TB_DYNAMIC,
-        [tb_msg_Body_Type_STATIC] = TB_STATIC,
-        [tb_msg_Body_Type_KINEMATIC] = TB_KINEMATIC,
-    };
-    const tb_msg_Body *body = &record->message;
-    tb_body_options options = tb_body_defaults();
-    options.type = types[body->type];
-    options.pose = TB_GET_POSE(body, TB_TRANSFORM_IDENTITY);
-    options.linear_velocity = TB_GET_VEC3(body, linear_velocity, tb_splat(0));
-    options.angular_velocity = TB_GET_VEC3(body, angular_velocity, tb_splat(0));
-    options.linear_damping = body->linear_damping;
-    options.angular_damping = body->angular_damping;
-    options.colliders = record->colliders->compound;
-    options.mass = body->has_mass ? body->mass : 0;
-    options.has_center_of_mass = body->center_of_mass_count > 0;
-    options.center_of_mass = TB_GET_VEC3(body, center_of_mass, tb_splat(0));
-    return options;
-}
-
-// Checks what the engine does not, or would read differently.
-static bool check_message(const tb_msg_Body *body, tb_error *error) {
-    if (tb_name_key(body->name).size > TB_MAX_NAME_LENGTH) {
-        return tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
-    }
-    if (body->has_mass && body->mass == 0 && body->type == tb_msg_Body_Type_DYNAMIC) {
-        return tb_fail(error, TB_INVALID, "mass is 0; a body that never moves has the type \"static\"");
-    }
-    for (size_t i = 0; i < body->color_count; i++) {
-        if (!tb_check_range("color", body->color[i], 0, 1, error)) {
-            return false;
-        }
-    }
-    if (body->has_collision && !tb_check_collision_options(&body->collision, error)) {
-        return tb_fail_at(error, "collision");
-    }
-    return tb_check_scale(TB_GET_VEC3(body, scale, tb_splat(1)), error);
-}
-
-// Points the record's message away from the caller's memory, and checks it.
-static bool fill_record(tb_simulation *simulation, tb_body_record *record, tb_error *error) {
-    tb_msg_Body *body = &record->message;
-    body->name = record->name[0] ? record->name : NULL;
-    if (body->mesh) {
-        const tb_msg_Mesh *mesh = tb_assets_find_mesh(simulation->assets, body->mesh, error);
-        if (!mesh) {
-            return false;
-        }
-        body->mesh = mesh->name;
-    }
-    tb_quat rotation = TB_GET_QUAT(body, rotation, TB_QUAT_IDENTITY);
-    if (!tb_normalize_rotation(&rotation, error)) {
-        return false;
-    }
-    TB_SET_QUAT(body, rotation, rotation);
-    record->colliders = tb_assets_acquire(simulation->assets, body, error);
-    if (!record->colliders) {
-        return false;
-    }
-    body->colliders.items = record->colliders->messages;
-    body->colliders.count = body->colliders.capacity = record->colliders->compound->count;
-    tb_body_options options = tb_options_of(record);
-    return tb_body_check(&options, error);
-}
-
-tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *body, tb_error *error) {
-    if (!check_message(body, error)) {
-        return NULL;
-    }
-    tb_bytes name = tb_name_key(body->name);
-    tb_body_record *record = calloc(1, sizeof *record + name.size + 1);
-    if (!record) {
-        (void)tb_fail_memory(error);
-        return NULL;
-    }
-    record->message = *body;
-    memcpy(record->name, name.data, name.size);
-    if (!fill_record(simulation, record, error)) {
-        tb_free_body(simulation, record);
-        return NULL;
-    }
-    return record;
-}
-
-void tb_free_body(tb_simulation *simulation, tb_body_record *record) {
-    if (record) {
-        tb_assets_release(simulation->assets, record->colliders);
-        free(record);
-    }
-}
-
-bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t removals, tb_error *error) {
-    if (tb_world_count(simulation->world).bodies + additions > TB_MAX_BODIES + removals) {
+bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t updates, size_t removals, tb_error *error) {
+    size_t most_bodies = tb_world_count(simulation->world).bodies + additions;
+    if (most_bodies > TB_MAX_BODIES + removals) {
         return tb_fail(error, TB_TOO_LARGE, "a world may have at most %d bodies", TB_MAX_BODIES);
     }
     if (additions >= UINT32_MAX - tb_world_next_body_id(simulation->world)) {
         return tb_fail(error, TB_TOO_LARGE, "the world has used up its body ids");
     }
+    // The engine may remove any body in any tick.
     if (!tb_reserve(&simulation->slots, simulation->slots.count + additions) ||
-        !tb_reserve(&simulation->removals, simulation->removals.count + removals) ||
+        !tb_reserve(&simulation->removals, simulation->removals.count + most_bodies) ||
+        !tb_reserve(&simulation->updated_bodies, simulation->updated_bodies.count + updates) ||
         !tb_table_reserve(&simulation->names, simulation->names.count + additions)) {
         return tb_fail_memory(error);
     }
@@ -131,9 +41,37 @@ void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record) {
     }
 }
 
+void tb_replace_body(tb_simulation *simulation, tb_body_record *record) {
+    tb_body_id id = record->message.id;
+    tb_body_state now = tb_body_get_state(simulation->world, id);
+    tb_body_options options = tb_options_of(record);
+    options.pose = now.pose;
+    options.linear_velocity = options.type == TB_STATIC ? tb_splat(0) : now.linear_velocity;
+    options.angular_velocity = options.type == TB_STATIC ? tb_splat(0) : now.angular_velocity;
+    tb_body_update(simulation->world, id, &options);
+
+    tb_body_slot *slot = &simulation->slots.items[tb_find_slot(simulation, id)];
+    tb_body_record *old = slot->record;
+    record->reported_pose = old->reported_pose;
+    record->reported_sleeping = old->reported_sleeping;
+    record->is_listed_as_moved = old->is_listed_as_moved;
+    record->is_listed_as_updated = id < simulation->first_new_id;
+    if (record->is_listed_as_updated && !old->is_listed_as_updated) {
+        simulation->updated_bodies.items[simulation->updated_bodies.count++] = id;
+    }
+    if (record->message.name) {
+        tb_table_remove(&simulation->names, tb_name_key(old->name));
+        tb_table_set(&simulation->names, tb_name_key(record->name), record);
+    }
+    slot->record = record;
+    tb_free_body(simulation, old);
+}
+
 void tb_remove_body(tb_simulation *simulation, tb_body_id id) {
     tb_body_slot *slot = &simulation->slots.items[tb_find_slot(simulation, id)];
-    tb_body_remove(simulation->world, id);
+    if (tb_body_exists(simulation->world, id)) {
+        tb_body_remove(simulation->world, id);
+    }
     tb_table_remove(&simulation->names, tb_name_key(slot->record->name));
 
     bool is_new = id >= simulation->first_new_id;
@@ -201,17 +139,4 @@ tb_body_record *tb_body_with_id(const tb_simulation *simulation, tb_body_id id) 
     size_t index = tb_find_slot(simulation, id);
     bool is_there = index < simulation->slots.count && simulation->slots.items[index].id == id;
     return is_there ? tb_body_in_slot(simulation, index) : NULL;
-}
-
-void tb_describe_body(const tb_simulation *simulation, const tb_body_record *record, tb_msg_Body *body) {
-    *body = record->message;
-    tb_body_state state = {.pose = record->reported_pose};
-    if (!record->is_removed) {
-        state = tb_body_get_state(simulation->world, body->id);
-    }
-    // A body that falls for half an hour passes what a scene may state, and the scene must still load.
-    TB_SET_VEC3(body, position, tb_held_within(state.pose.position, TB_MAX_DISTANCE));
-    TB_SET_QUAT(body, rotation, state.pose.rotation);
-    TB_SET_VEC3(body, linear_velocity, tb_held_within(state.linear_velocity, TB_MAX_SPEED));
-    TB_SET_VEC3(body, angular_velocity, tb_held_within(state.angular_velocity, TB_MAX_SPIN));
 }

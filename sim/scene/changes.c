@@ -25,7 +25,7 @@ bool tb_simulation_poses(const tb_simulation *simulation, tb_arena *arena, tb_ms
 static void list_as_moved(void *context, tb_body_id id) {
     tb_simulation *simulation = context;
     tb_body_record *record = tb_body_with_id(simulation, id);
-    if (!record->is_listed_as_moved) {
+    if (record && !record->is_listed_as_moved) {
         record->is_listed_as_moved = true;
         simulation->moved.items[simulation->moved.count++] = id;
     }
@@ -63,33 +63,88 @@ static void take_poses(tb_simulation *simulation, tb_msg_Snapshot *snapshot) {
             continue;
         }
         tb_body_state state = tb_body_get_state(simulation->world, id);
-        if (snapshot && !is_as_reported(record, state)) {
+        if (snapshot && (record->is_listed_as_updated || !is_as_reported(record, state))) {
             add_pose(snapshot, id, state);
         }
         record->reported_pose = state.pose;
         record->reported_sleeping = state.sleeping;
-        record->is_listed_as_moved = false;
+        record->is_listed_as_moved = record->is_listed_as_updated = false;
     }
     simulation->moved.count = 0;
 }
 
-// Merges the creations, which are the slots from `slot` on, with the removals.
-static void list_changes(const tb_simulation *simulation, size_t slot, tb_msg_Snapshot *snapshot) {
+// `snapshot` has room for it.
+static tb_msg_Change *add_change(tb_msg_Snapshot *snapshot, pb_size_t kind) {
+    tb_msg_Change *change = &snapshot->changes.items[snapshot->changes.count++];
+    *change = (tb_msg_Change){.which_kind = kind};
+    return change;
+}
+
+static size_t count_gone_joints(const tb_simulation *simulation) {
+    return simulation->joints.count - tb_world_count(simulation->world).joints;
+}
+
+// A joint that came and went since the last snapshot is left out.
+static void list_removed_joints(const tb_simulation *simulation, size_t first_new, tb_msg_Snapshot *snapshot) {
+    size_t left = count_gone_joints(simulation);
+    for (size_t i = 0; left > 0 && i < first_new; i++) {
+        if (!tb_joint_at(simulation, i)) {
+            add_change(snapshot, tb_msg_Change_joint_removed_tag)->kind.joint_removed = simulation->joints.items[i]->message.id;
+            left--;
+        }
+    }
+}
+
+// Merges the creations, which are the slots from `slot` on, with the removals. The updates follow.
+static void list_bodies(const tb_simulation *simulation, size_t slot, tb_msg_Snapshot *snapshot) {
     for (size_t i = 0; i <= simulation->removals.count; i++) {
         const tb_removal *removal = i < simulation->removals.count ? &simulation->removals.items[i] : NULL;
         for (; slot < simulation->slots.count && (!removal || simulation->slots.items[slot].id < removal->next_id);
              slot++) {
-            if (simulation->slots.items[slot].record) {
-                tb_msg_Change *change = &snapshot->changes.items[snapshot->changes.count++];
-                change->which_kind = tb_msg_Change_body_created_tag;
-                tb_describe_body(simulation, simulation->slots.items[slot].record, &change->kind.body_created);
+            const tb_body_record *record = simulation->slots.items[slot].record;
+            if (record) {
+                tb_describe_body(simulation, record, &add_change(snapshot, tb_msg_Change_body_created_tag)->kind.body_created);
             }
         }
         if (removal) {
-            snapshot->changes.items[snapshot->changes.count++] =
-                (tb_msg_Change){.which_kind = tb_msg_Change_body_removed_tag, .kind.body_removed = removal->id};
+            add_change(snapshot, tb_msg_Change_body_removed_tag)->kind.body_removed = removal->id;
         }
     }
+    for (size_t i = 0; i < simulation->updated_bodies.count; i++) {
+        const tb_body_record *record = tb_body_with_id(simulation, simulation->updated_bodies.items[i]);
+        if (record) {
+            tb_describe_body(simulation, record, &add_change(snapshot, tb_msg_Change_body_updated_tag)->kind.body_updated);
+        }
+    }
+}
+
+static void list_present_joints(const tb_simulation *simulation, size_t first_new, tb_msg_Snapshot *snapshot) {
+    for (size_t i = 0; i < simulation->updated_joints.count; i++) {
+        const tb_joint_record *record = tb_joint_with_id(simulation, simulation->updated_joints.items[i]);
+        if (record) {
+            tb_describe_joint(simulation, record, &add_change(snapshot, tb_msg_Change_joint_updated_tag)->kind.joint_updated);
+        }
+    }
+    for (size_t i = first_new; i < simulation->joints.count; i++) {
+        const tb_joint_record *record = tb_joint_at(simulation, i);
+        if (record) {
+            tb_describe_joint(simulation, record, &add_change(snapshot, tb_msg_Change_joint_created_tag)->kind.joint_created);
+        }
+    }
+}
+
+// In this order, no joint is ever without its bodies.
+static bool list_changes(const tb_simulation *simulation, size_t first_new_slot, tb_arena *arena, tb_msg_Snapshot *snapshot) {
+    size_t first_new_joint = tb_find_joint_index(simulation, simulation->first_new_joint);
+    size_t bodies = simulation->slots.count - first_new_slot + simulation->removals.count + simulation->updated_bodies.count;
+    size_t joints = simulation->joints.count - first_new_joint + count_gone_joints(simulation) + simulation->updated_joints.count;
+    if (!tb_reserve_in(arena, &snapshot->changes, bodies + joints)) {
+        return false;
+    }
+    list_removed_joints(simulation, first_new_joint, snapshot);
+    list_bodies(simulation, first_new_slot, snapshot);
+    list_present_joints(simulation, first_new_joint, snapshot);
+    return true;
 }
 
 // A short-lived body's record is about to be freed, so its message must not point into it.
@@ -118,6 +173,17 @@ static void forget_changes(tb_simulation *simulation, size_t first_new_slot) {
     simulation->first_new_id = tb_world_next_body_id(simulation->world);
     simulation->removals.count = 0;
     simulation->short_lived_count = 0;
+    simulation->updated_bodies.count = 0;
+
+    for (size_t i = 0; i < simulation->updated_joints.count; i++) {
+        tb_joint_record *record = tb_joint_with_id(simulation, simulation->updated_joints.items[i]);
+        if (record) {
+            record->is_listed_as_updated = false;
+        }
+    }
+    tb_sweep_joints(simulation, 0);
+    simulation->first_new_joint = tb_world_next_joint_id(simulation->world);
+    simulation->updated_joints.count = 0;
 }
 
 // Nothing is forgotten until nothing can fail, so a call that runs out of memory loses no change.
@@ -127,16 +193,14 @@ bool tb_simulation_take_changes(tb_simulation *simulation, tb_arena *arena, tb_m
         return tb_fail_memory(error);
     }
     tb_world_drain_moved(simulation->world, list_as_moved, simulation);
+    for (size_t i = 0; i < simulation->updated_bodies.count; i++) {
+        list_as_moved(simulation, simulation->updated_bodies.items[i]);
+    }
     size_t first_new_slot = tb_find_slot(simulation, simulation->first_new_id);
     if (snapshot) {
         *snapshot = (tb_msg_Snapshot){.tick = tb_world_tick(simulation->world)};
-        size_t most_changes = simulation->slots.count - first_new_slot + simulation->removals.count;
-        if (!tb_reserve_in(arena, &snapshot->changes, most_changes) ||
-            !tb_reserve_in(arena, &snapshot->bodies, simulation->moved.count)) {
-            return tb_fail_memory(error);
-        }
-        list_changes(simulation, first_new_slot, snapshot);
-        if (!detach_short_lived(simulation, arena, snapshot)) {
+        if (!tb_reserve_in(arena, &snapshot->bodies, simulation->moved.count) ||
+            !list_changes(simulation, first_new_slot, arena, snapshot) || !detach_short_lived(simulation, arena, snapshot)) {
             return tb_fail_memory(error);
         }
         sort_moved(simulation);

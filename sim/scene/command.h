@@ -15,35 +15,54 @@ typedef struct tb_batch_queries {
     size_t listed_count;          // of the hits in the results so far
 } tb_batch_queries;
 
+// The bodies, or the joints, that the commands checked so far will create, update and remove.
+typedef struct tb_staging {
+    TB_ARRAY(void *) records; // one for each creation and update; the batch owns it until it is taken, and then NULL
+    tb_map latest;            // from an id to its last record's index
+    tb_table names;           // of those created
+    tb_map removed;
+    uint32_t first_id; // that the batch gives
+    uint32_t created_count;
+} tb_staging;
+
 typedef struct tb_batch {
     tb_simulation *simulation;
     const atomic_bool *stop;
     tb_arena *arena; // of the results
     tb_batch_queries queries;
+    tb_arena scratch; // for one check
 
     // What the commands checked so far will do.
-    TB_ARRAY(tb_body_record *) created; // in order of id; the batch owns those from `added_count` on
-    tb_table created_names;
-    tb_map removed_ids;
+    tb_staging bodies, joints;
+    size_t answer_size; // bytes
     bool is_paused;
     uint64_t ticks;
 
-    size_t added_count;
+    // The id that each created joint got, which is 0 if a step had removed one of its bodies.
+    TB_ARRAY(tb_joint_id) joint_ids;
     tb_error step_error; // its code is TB_OK unless a step was stopped or ran out of memory
 } tb_batch;
 
-// What a check leaves for its command's application.
+// What a check leaves for its command's application. If a step of the same batch removes its body or its joint, the command
+// is passed over.
 typedef struct tb_plan {
     tb_body_id body;
+    tb_joint_id joint;
     union {
+        size_t record;      // its index in a staging
+        const void *answer; // in the results' arena
         tb_quat rotation; // normalized
         const struct tb_query *query;
     };
 } tb_plan;
 
+typedef bool tb_command_check(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error);
+typedef void tb_command_action(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                               tb_msg_CommandResult *result);
+
 typedef struct tb_command_handler {
-    bool (*check)(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error);
-    void (*apply)(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result);
+    tb_command_check *check;
+    tb_command_action *apply;
 } tb_command_handler;
 
 // NULL if the command has no action.
@@ -54,3 +73,22 @@ const tb_body_record *tb_batch_body_named(const tb_batch *batch, const char *nam
 
 // The same for a command's `body` and `body_id`. NULL, with `error` set, if there is none.
 const tb_body_record *tb_batch_find_body(const tb_batch *batch, const char *name, tb_body_id id, tb_error *error);
+
+// The same two for joints.
+const tb_joint_record *tb_batch_joint_named(const tb_batch *batch, const char *name);
+const tb_joint_record *tb_batch_find_joint(const tb_batch *batch, const char *name, tb_joint_id id, tb_error *error);
+
+// These take a prepared record, even on failure: as the update of `id`, or as a creation if that is 0.
+bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_plan *plan, tb_error *error);
+bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_plan *plan, tb_error *error);
+
+// Hands over the record that was staged for a plan.
+void *tb_take_staged(tb_staging *staging, const tb_plan *plan);
+
+// body_commands.c
+tb_command_check tb_check_create_body, tb_check_remove_body, tb_check_update_body, tb_check_get_body;
+tb_command_action tb_apply_create_body, tb_apply_remove_body, tb_apply_update_body, tb_answer_get_body;
+
+// joint_commands.c
+tb_command_check tb_check_create_joint, tb_check_remove_joint, tb_check_update_joint, tb_check_get_joint;
+tb_command_action tb_apply_create_joint, tb_apply_remove_joint, tb_apply_update_joint, tb_answer_get_joint;

@@ -1,4 +1,4 @@
-// A check and an application for each command. The table is at the end.
+// The commands that move bodies and run the world, and at the end the table of all commands.
 #include "sim/scene/command.h"
 
 #include "sim/dynamics/check.h"
@@ -42,44 +42,6 @@ static bool plan_pose(tb_transform pose, tb_plan *plan, tb_error *error) {
 
 static tb_body_state state_of(const tb_batch *batch, const tb_plan *plan) {
     return tb_body_get_state(batch->simulation->world, plan->body);
-}
-
-static bool check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
-    const tb_msg_Body *body = &command->action.create_body;
-    if (tb_batch_body_named(batch, body->name)) {
-        return tb_fail(error, TB_CONFLICT, "there is already a body named \"%s\"", body->name);
-    }
-    if (!tb_reserve(&batch->created, batch->created.count + 1)) {
-        return tb_fail_memory(error);
-    }
-    tb_body_record *record = tb_prepare_body(batch->simulation, body, error);
-    if (!record) {
-        return false;
-    }
-    plan->body = tb_world_next_body_id(batch->simulation->world) + (tb_body_id)batch->created.count;
-    record->message.id = plan->body;
-    batch->created.items[batch->created.count++] = record;
-    return !record->message.name || tb_table_set(&batch->created_names, tb_name_key(record->name), record) ||
-           tb_fail_memory(error);
-}
-
-static void create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
-                        tb_msg_CommandResult *result) {
-    (void)command;
-    tb_add_prepared_body(batch->simulation, batch->created.items[batch->added_count++]);
-    *result = (tb_msg_CommandResult){.has_body_id = true, .body_id = plan->body};
-}
-
-static bool check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
-    const tb_msg_RemoveBody *remove = &command->action.remove_body;
-    return plan_body(batch, remove->body, remove->body_id, ANY_TYPE, plan, error) &&
-           (tb_map_set(&batch->removed_ids, plan->body, 0) || tb_fail_memory(error));
-}
-
-static void remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
-                        tb_msg_CommandResult *result) {
-    (void)command, (void)result;
-    tb_remove_body(batch->simulation, plan->body);
 }
 
 static bool check_set_pose(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
@@ -215,8 +177,14 @@ static void step(tb_batch *batch, const tb_msg_Command *command, const tb_plan *
 }
 
 static const tb_command_handler handlers[] = {
-    [tb_msg_Command_create_body_tag] = {check_create_body, create_body},
-    [tb_msg_Command_remove_body_tag] = {check_remove_body, remove_body},
+    [tb_msg_Command_create_body_tag] = {tb_check_create_body, tb_apply_create_body},
+    [tb_msg_Command_remove_body_tag] = {tb_check_remove_body, tb_apply_remove_body},
+    [tb_msg_Command_update_body_tag] = {tb_check_update_body, tb_apply_update_body},
+    [tb_msg_Command_get_body_tag] = {tb_check_get_body, tb_answer_get_body},
+    [tb_msg_Command_create_joint_tag] = {tb_check_create_joint, tb_apply_create_joint},
+    [tb_msg_Command_remove_joint_tag] = {tb_check_remove_joint, tb_apply_remove_joint},
+    [tb_msg_Command_update_joint_tag] = {tb_check_update_joint, tb_apply_update_joint},
+    [tb_msg_Command_get_joint_tag] = {tb_check_get_joint, tb_answer_get_joint},
     [tb_msg_Command_set_pose_tag] = {check_set_pose, set_pose},
     [tb_msg_Command_set_velocity_tag] = {check_set_velocity, set_velocity},
     [tb_msg_Command_apply_force_tag] = {check_apply_force, apply_force},

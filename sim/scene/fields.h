@@ -33,6 +33,34 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
     return 4;
 }
 
+// An optional field, or `fallback` if it was left out.
+#define TB_GET(message, field, fallback) ((message)->has_##field ? (message)->field : (fallback))
+
+// Calls `EACH` with the name of every field that a body can state for all its colliders.
+#define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \
+    EACH(friction) EACH(static_friction) EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density) EACH(layers) EACH(mask) EACH(sensor)
+
+// A bit for each axis in a list, from 1 for X.
+static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {
+    uint8_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= (uint8_t)(1 << axes[i]);
+    }
+    return bits;
+}
+#define TB_GET_AXES(message, field) tb_axis_bits((message)->field.items, (message)->field.count)
+
+// The list for such bits, which is in order and lasts for ever.
+static inline tb_msg_Axis *tb_axis_list(uint8_t bits, size_t *count) {
+    static const tb_msg_Axis lists[8][3] = {{0}, {0}, {1}, {0, 1}, {2}, {0, 2}, {1, 2}, {0, 1, 2}};
+    *count = (size_t)((bits & 1) + (bits >> 1 & 1) + (bits >> 2 & 1));
+    return (tb_msg_Axis *)lists[bits];
+}
+
+// Points a list of axes away from the caller's memory.
+#define TB_KEEP_AXES(message, field)                                                                                   \
+    ((message)->field.items = tb_axis_list(TB_GET_AXES(message, field), &(message)->field.count), (message)->field.capacity = 0)
+
 // The nearest vector with no component beyond `limit` either way.
 static inline tb_vec3 tb_held_within(tb_vec3 v, float limit) {
     return tb_max(tb_min(v, tb_splat(limit)), tb_splat(-limit));

@@ -1,166 +1,199 @@
-// The named kinds of joint, as presets of the engine's six axes. A hinge turns about X, and a slider moves along it.
+// The joints of a simulation: making, adding, replacing and finding their records.
 #include "sim/scene/records.h"
 
-#include "sim/dynamics/check.h"
+#include "sim/scene/limits.h"
 
-typedef struct preset {
-    const char *name;
-    uint8_t locked_linear, locked_angular;
-    uint8_t limited_axes; // what `limits` bounds; 0 if it takes none
-    bool limit_is_angular;
-    bool needs_axis;
-    bool has_two_anchors;
-} preset;
+#include <assert.h>
 
-static const preset presets[] = {
-    [tb_msg_Joint_Type_BALL] = {"ball", .locked_linear = TB_XYZ},
-    [tb_msg_Joint_Type_HINGE] = {"hinge", .locked_linear = TB_XYZ, .locked_angular = TB_Y | TB_Z, .limited_axes = TB_X,
-                                 .limit_is_angular = true, .needs_axis = true},
-    [tb_msg_Joint_Type_SLIDER] = {"slider", .locked_linear = TB_Y | TB_Z, .locked_angular = TB_XYZ,
-                                  .limited_axes = TB_X, .needs_axis = true},
-    [tb_msg_Joint_Type_FIXED] = {"fixed", .locked_linear = TB_XYZ, .locked_angular = TB_XYZ},
-    [tb_msg_Joint_Type_DISTANCE] = {"distance", .limited_axes = TB_XYZ, .has_two_anchors = true},
-};
+// Copies `joint` into a record that has room for its lists.
+static void store(tb_joint_record *record, const tb_msg_Joint *joint) {
+    tb_msg_Joint *kept = &record->message;
+    *kept = *joint;
+    kept->name = record->name[0] ? record->name : NULL;
+    kept->body_a = kept->body_b = NULL;
+    kept->axis_limits.items = record->lists;
+    kept->drives.items = record->lists ? (tb_msg_Drive *)(kept->axis_limits.items + kept->axis_limits.count) : NULL;
+    kept->axis_limits.capacity = kept->drives.capacity = 0;
+    for (size_t i = 0; record->lists && i < kept->axis_limits.count; i++) {
+        tb_msg_AxisLimit *limit = &kept->axis_limits.items[i];
+        *limit = joint->axis_limits.items[i];
+        TB_KEEP_AXES(limit, linear);
+        TB_KEEP_AXES(limit, angular);
+    }
+    for (size_t i = 0; record->lists && i < kept->drives.count; i++) {
+        kept->drives.items[i] = joint->drives.items[i];
+    }
+}
+
+tb_joint_record *tb_prepare_joint(const tb_msg_Joint *joint, tb_error *error) {
+    tb_bytes name = tb_name_key(joint->name);
+    if (name.size > TB_MAX_NAME_LENGTH) {
+        tb_error_set(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+        return NULL;
+    }
+    if (!tb_check_joint(joint, error)) {
+        return NULL;
+    }
+    size_t list_size = joint->axis_limits.count * sizeof(tb_msg_AxisLimit) + joint->drives.count * sizeof(tb_msg_Drive);
+    tb_joint_record *record = calloc(1, sizeof *record + name.size + 1);
+    if (record && list_size) {
+        record->lists = malloc(list_size);
+    }
+    if (!record || (list_size && !record->lists)) {
+        free(record);
+        (void)tb_fail_memory(error);
+        return NULL;
+    }
+    memcpy(record->name, name.data, name.size);
+    store(record, joint);
+    return record;
+}
+
+void tb_free_joint(tb_joint_record *record) {
+    if (record) {
+        free(record->lists);
+        free(record);
+    }
+}
+
+bool tb_reserve_joints(tb_simulation *simulation, size_t additions, size_t updates, tb_error *error) {
+    size_t most_joints = tb_world_count(simulation->world).joints + additions;
+    if (most_joints > TB_MAX_JOINTS) {
+        return tb_fail(error, TB_TOO_LARGE, "a world may have at most %d joints", TB_MAX_JOINTS);
+    }
+    // Joints that came and went unreported must not pile up when nobody takes the changes.
+    size_t total = simulation->joints.count + additions;
+    if (total > simulation->joints.capacity) {
+        tb_sweep_joints(simulation, simulation->first_new_joint);
+        total = 2 * simulation->joints.count + additions;
+    }
+    if (!tb_reserve(&simulation->joints, total) ||
+        !tb_reserve(&simulation->updated_joints, simulation->updated_joints.count + updates) ||
+        !tb_table_reserve(&simulation->joint_names, simulation->joint_names.count + additions)) {
+        return tb_fail_memory(error);
+    }
+    return tb_world_reserve(simulation->world, 0, additions, error);
+}
 
 // The world, which is body 0, lies at the origin.
 static tb_transform pose_of(const tb_simulation *simulation, tb_body_id body) {
     return body ? tb_body_get_state(simulation->world, body).pose : TB_TRANSFORM_IDENTITY;
 }
 
-static bool find_body(const tb_simulation *simulation, const char *field, const char *name, tb_body_id *id,
-                      tb_error *error) {
-    const tb_body_record *record = tb_table_get(&simulation->names, tb_name_key(name));
-    *id = record ? record->message.id : 0;
-    return record || !name || tb_fail(error, TB_INVALID, "%s: there is no body named \"%s\"", field, name);
+// Places the joint, gives it its name, which one that is gone may still hold, and returns its options.
+static tb_joint_options install(tb_simulation *simulation, tb_joint_record *record) {
+    tb_msg_Joint *joint = &record->message;
+    tb_place_joint(joint, pose_of(simulation, joint->body_a_id), pose_of(simulation, joint->body_b_id));
+    if (joint->name) {
+        tb_table_remove(&simulation->joint_names, tb_name_key(record->name));
+        tb_table_set(&simulation->joint_names, tb_name_key(record->name), record);
+    }
+    return tb_joint_options_of(joint);
 }
 
-static bool check_fields(const tb_msg_Joint *joint, const preset *kind, tb_error *error) {
-    if (!joint->body_a) {
-        return tb_fail(error, TB_INVALID, "body_a is missing");
-    }
-    if (joint->body_b && strcmp(joint->body_a, joint->body_b) == 0) {
-        return tb_fail(error, TB_INVALID, "body_a and body_b are both \"%s\"", joint->body_a);
-    }
-    if (joint->has_limits && !kind->limited_axes) {
-        return tb_fail(error, TB_INVALID, "a %s joint takes no limits", kind->name);
-    }
-    if (joint->anchor_b_count && !kind->has_two_anchors) {
-        return tb_fail(error, TB_INVALID, "a %s joint takes no anchor_b", kind->name);
-    }
-    if (kind->has_two_anchors && !joint->body_b && !joint->anchor_b_count) {
-        return tb_fail(error, TB_INVALID, "a %s joint to the world needs anchor_b", kind->name);
-    }
-    const tb_msg_Range *limits = &joint->limits;
-    if (joint->has_limits && limits->has_min && limits->has_max && limits->min > limits->max) {
-        return tb_fail(error, TB_INVALID, "limits: min (%g) is above max (%g)", limits->min, limits->max);
-    }
-    if (joint->has_limits && kind->has_two_anchors && limits->has_max && limits->max < 0) {
-        return tb_fail(error, TB_INVALID, "limits: max is %g, and no length is below 0", limits->max);
-    }
-    return true;
+void tb_add_prepared_joint(tb_simulation *simulation, tb_joint_record *record) {
+    tb_joint_options options = install(simulation, record);
+    record->message.id = tb_joint_create(simulation->world, &options, NULL);
+    assert(record->message.id != 0);
+    simulation->joints.items[simulation->joints.count++] = record;
 }
 
-static bool place_frames(const tb_simulation *simulation, const tb_msg_Joint *joint, const preset *kind,
-                         tb_joint_record *record, tb_error *error) {
-    tb_vec3 axis = tb_axis(0);
-    if ((kind->needs_axis || joint->axis_count) &&
-        !tb_read_direction("axis", TB_GET_VEC3(joint, axis, tb_splat(0)), &axis, error)) {
-        return false;
-    }
-    tb_transform pose_a = pose_of(simulation, record->body_a);
-    tb_transform pose_b = pose_of(simulation, record->body_b);
-    tb_vec3 anchor = TB_GET_VEC3(joint, anchor, pose_a.position);
-    tb_vec3 anchor_b = kind->has_two_anchors ? TB_GET_VEC3(joint, anchor_b, pose_b.position) : anchor;
-    if (!tb_check_vector("anchor", anchor, TB_MAX_DISTANCE, error) ||
-        !tb_check_vector("anchor_b", anchor_b, TB_MAX_DISTANCE, error)) {
-        return false;
-    }
-    tb_quat along_axis = tb_quat_between(tb_axis(0), axis);
-    record->frame_a = tb_transform_relative(pose_a, (tb_transform){anchor, along_axis});
-    record->frame_b = tb_transform_relative(pose_b, (tb_transform){anchor_b, along_axis});
+void tb_replace_joint(tb_simulation *simulation, tb_joint_record *record, const tb_msg_Joint *joint) {
+    store(record, joint);
+    tb_joint_id id = record->message.id;
+    tb_joint_options options = install(simulation, record);
+    tb_joint_update(simulation->world, id, &options);
 
-    // Without limits, a distance joint is a rod.
-    if (kind->has_two_anchors && !record->has_limits) {
-        float length = tb_distance(anchor, anchor_b);
-        record->has_limits = true;
-        record->limits = (tb_msg_Range){.has_min = true, .min = length, .has_max = true, .max = length};
+    tb_joint_record **slot = &simulation->joints.items[tb_find_joint_index(simulation, id)];
+    record->is_listed_as_updated = id < simulation->first_new_joint;
+    if (record->is_listed_as_updated && !(*slot)->is_listed_as_updated) {
+        simulation->updated_joints.items[simulation->updated_joints.count++] = id;
     }
-    return true;
+    tb_free_joint(*slot);
+    *slot = record;
 }
 
-static void lock_axes(tb_joint_options *options, bool angular, uint8_t axes) {
-    for (int axis = 0; axis < 3; axis++) {
-        if (axes >> axis & 1) {
-            options->limits[options->limit_count++] = (tb_joint_limit){.angular = angular, .axes = 1 << axis};
+void tb_sweep_joints(tb_simulation *simulation, tb_joint_id first) {
+    if (simulation->joints.count == tb_world_count(simulation->world).joints) {
+        return;
+    }
+    size_t kept = tb_find_joint_index(simulation, first);
+    for (size_t i = kept; i < simulation->joints.count; i++) {
+        tb_joint_record *record = simulation->joints.items[i];
+        if (tb_joint_at(simulation, i)) {
+            simulation->joints.items[kept++] = record;
+            continue;
+        }
+        if (tb_table_get(&simulation->joint_names, tb_name_key(record->name)) == record) {
+            tb_table_remove(&simulation->joint_names, tb_name_key(record->name));
+        }
+        tb_free_joint(record);
+    }
+    simulation->joints.count = kept;
+}
+
+size_t tb_find_joint_index(const tb_simulation *simulation, tb_joint_id id) {
+    size_t low = 0;
+    size_t high = simulation->joints.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (simulation->joints.items[middle]->message.id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
+    return low;
 }
 
-static tb_joint_options options_of(const tb_joint_record *record, const preset *kind) {
-    tb_joint_options options = tb_joint_defaults();
-    options.body_a = record->body_a;
-    options.body_b = record->body_b;
-    options.frame_a = record->frame_a;
-    options.frame_b = record->frame_b;
-    options.collide = record->collide;
-    lock_axes(&options, false, kind->locked_linear);
-    lock_axes(&options, true, kind->locked_angular);
-    if (record->has_limits && (record->limits.has_min || record->limits.has_max)) {
-        options.limits[options.limit_count++] = (tb_joint_limit){
-            .angular = kind->limit_is_angular,
-            .axes = kind->limited_axes,
-            .min = record->limits.has_min ? record->limits.min : -FLT_MAX,
-            .max = record->limits.has_max ? record->limits.max : FLT_MAX,
-        };
-    }
-    return options;
+static tb_joint_record *unless_gone(const tb_simulation *simulation, tb_joint_record *record) {
+    return record && tb_joint_exists(simulation->world, record->message.id) ? record : NULL;
 }
 
-bool tb_add_joint(tb_simulation *simulation, const tb_msg_Joint *joint, tb_error *error) {
-    if (joint->type >= TB_COUNT(presets)) {
-        return tb_fail(error, TB_INVALID, "this build has no such type of joint");
-    }
-    const preset *kind = &presets[joint->type];
-    tb_joint_record record = {
-        .type = joint->type, .has_limits = joint->has_limits, .limits = joint->limits, .collide = joint->collide};
-    if (!check_fields(joint, kind, error) || !find_body(simulation, "body_a", joint->body_a, &record.body_a, error) ||
-        !find_body(simulation, "body_b", joint->body_b, &record.body_b, error) ||
-        !place_frames(simulation, joint, kind, &record, error)) {
-        return false;
-    }
-    tb_joint_options options = options_of(&record, kind);
-    record.id = tb_joint_create(simulation->world, &options, error);
-    return record.id && (tb_push(&simulation->joints, record) || tb_fail_memory(error));
+tb_joint_record *tb_joint_at(const tb_simulation *simulation, size_t index) {
+    return unless_gone(simulation, simulation->joints.items[index]);
 }
 
-// How far a hinge has turned or a slider has moved, given B's frame as seen from A's.
-static float travel_of(const preset *kind, tb_transform relative) {
-    tb_quat turn = relative.rotation;
-    return kind->limit_is_angular ? 2 * tb_atan2(turn.w < 0 ? -turn.x : turn.x, fabsf(turn.w)) : relative.position.x;
+tb_joint_record *tb_joint_with_id(const tb_simulation *simulation, tb_joint_id id) {
+    return tb_joint_exists(simulation->world, id) ? simulation->joints.items[tb_find_joint_index(simulation, id)] : NULL;
+}
+
+tb_joint_record *tb_joint_named(const tb_simulation *simulation, const char *name) {
+    return unless_gone(simulation, tb_table_get(&simulation->joint_names, tb_name_key(name)));
+}
+
+static const char *name_of(const tb_simulation *simulation, tb_body_id body) {
+    return body ? tb_body_with_id(simulation, body)->message.name : NULL;
 }
 
 void tb_describe_joint(const tb_simulation *simulation, const tb_joint_record *record, tb_msg_Joint *joint) {
-    const preset *kind = &presets[record->type];
-    *joint = (tb_msg_Joint){
-        .type = record->type,
-        .body_a = tb_body_with_id(simulation, record->body_a)->name,
-        .body_b = record->body_b ? tb_body_with_id(simulation, record->body_b)->name : NULL,
-        .has_limits = record->has_limits,
-        .limits = record->limits,
-        .collide = record->collide,
-    };
-    tb_transform frame_a = tb_transform_mul(pose_of(simulation, record->body_a), record->frame_a);
-    tb_transform frame_b = tb_transform_mul(pose_of(simulation, record->body_b), record->frame_b);
-    TB_SET_VEC3(joint, anchor, tb_held_within(frame_a.position, TB_MAX_DISTANCE));
-    if (kind->has_two_anchors) {
-        TB_SET_VEC3(joint, anchor_b, tb_held_within(frame_b.position, TB_MAX_DISTANCE));
-    }
-    if (kind->needs_axis) {
-        TB_SET_VEC3(joint, axis, tb_rotate(frame_a.rotation, tb_axis(0)));
+    *joint = record->message;
+    joint->body_a = name_of(simulation, joint->body_a_id);
+    joint->body_b = name_of(simulation, joint->body_b_id);
+}
 
-        // Travel counts from the pose at load, so the limits move by what has been travelled.
-        float travel = travel_of(kind, tb_transform_relative(frame_a, frame_b));
-        joint->limits.min -= travel;
-        joint->limits.max -= travel;
+static float position_of(tb_msg_Joint_Type type, const tb_joint_state *state) {
+    switch (type) {
+    case tb_msg_Joint_Type_HINGE:
+        return state->angles.x;
+    case tb_msg_Joint_Type_SLIDER:
+        return state->offset.x;
+    case tb_msg_Joint_Type_DISTANCE:
+        return tb_length(state->offset);
+    case tb_msg_Joint_Type_BALL:
+        return tb_length(tb_v3(0, state->angles.y, state->angles.z));
+    default:
+        return 0;
     }
+}
+
+tb_msg_JointState tb_joint_state_of(const tb_simulation *simulation, const tb_joint_record *record) {
+    const tb_msg_Joint *joint = &record->message;
+    tb_joint_state now = tb_joint_get_state(simulation->world, joint->id);
+    tb_msg_JointState state = {.id = joint->id, .name = joint->name, .position = position_of(joint->type, &now)};
+    TB_SET_VEC3(&state, force, now.force);
+    TB_SET_VEC3(&state, torque, now.torque);
+    TB_SET_VEC3(&state, offset, now.offset);
+    TB_SET_VEC3(&state, angles, now.angles);
+    return state;
 }

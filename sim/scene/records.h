@@ -7,14 +7,16 @@
 #include "sim/scene/simulation.h"
 
 typedef struct tb_body_record {
-    tb_msg_Body message; // as at its creation, with its id and the engine's colliders
+    tb_msg_Body message; // with its id and the engine's colliders; its pose and velocity are not kept up to date
     const tb_collider_set *colliders;
+    const tb_collider_set *complex; // NULL if it has none
+    void *labels;                   // holds the message's tags and user data
 
     // What the last snapshot, or else its creation, said about it.
     tb_transform reported_pose;
     bool reported_sleeping;
 
-    bool is_listed_as_moved;
+    bool is_listed_as_moved, is_listed_as_updated;
     bool is_removed; // and kept only until its creation has been reported
     char name[];
 } tb_body_record;
@@ -29,13 +31,12 @@ typedef struct tb_removal {
     tb_body_id next_id; // at the time, which places the removal among the creations
 } tb_removal;
 
+// The engine alone knows whether the joint still exists. A record outlives it until its removal has been reported.
 typedef struct tb_joint_record {
-    tb_joint_id id;
-    tb_msg_Joint_Type type;
-    tb_body_id body_a, body_b;
-    tb_transform frame_a, frame_b;
-    bool has_limits, collide;
-    tb_msg_Range limits;
+    tb_msg_Joint message; // with its id, its bodies by id alone and, once it is added, both frames
+    void *lists;          // holds the message's axis limits and drives
+    bool is_listed_as_updated;
+    char name[];
 } tb_joint_record;
 
 struct tb_simulation {
@@ -46,16 +47,24 @@ struct tb_simulation {
     TB_ARRAY(tb_body_slot) slots; // by id
     size_t empty_slots;
     tb_table names;
-    TB_ARRAY(tb_joint_record) joints; // some may have gone with their bodies
+    TB_ARRAY(tb_joint_record *) joints; // by id
+    tb_table joint_names;
 
     // What tb_simulation_take_changes has yet to report.
     tb_body_id first_new_id;
     TB_ARRAY(tb_removal) removals;
     size_t short_lived_count; // bodies that are both new and removed
-    TB_ARRAY(tb_body_id) moved;
+    TB_ARRAY(tb_body_id) moved, updated_bodies;
+    tb_joint_id first_new_joint;
+    TB_ARRAY(tb_joint_id) updated_joints;
 };
 
-// bodies.c
+// simulation.c
+
+// Takes the engine's events, and catches up with the bodies that it has removed. It follows every step and command.
+void tb_drain_events(tb_simulation *simulation);
+
+// body_record.c
 
 // Checks a body and makes its record, which is not yet part of the simulation. NULL, with `error` set, on failure.
 tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *body, tb_error *error);
@@ -63,11 +72,28 @@ tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *bo
 // NULL is allowed.
 void tb_free_body(tb_simulation *simulation, tb_body_record *record);
 
-// Makes room, so that adding and removing that many cannot fail.
-bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t removals, tb_error *error);
+// With the pose and velocity that the record was prepared with.
+tb_body_options tb_options_of(const tb_body_record *record);
+
+// The body as it is now, with its colliders as the engine has them.
+void tb_describe_body(const tb_simulation *simulation, const tb_body_record *record, tb_msg_Body *body);
+
+// The body with its colliders as they were given, and with the record's pose and velocity. Preparing it again gives the
+// same options to the bit, but for the body's own rotation. It points into `arena` and the record.
+bool tb_define_body(const tb_body_record *record, tb_arena *arena, tb_msg_Body *body, tb_error *error);
+
+// bodies.c
+
+// Makes room, so that that many additions and updates, and any removal, cannot fail.
+bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t updates, size_t removals, tb_error *error);
 
 // Takes a prepared record whose name is free, and gives it the next id.
 void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record);
+
+// Takes a prepared record in place of the one with its id and name. The body keeps its pose and velocity.
+void tb_replace_body(tb_simulation *simulation, tb_body_record *record);
+
+// The engine may have removed it already.
 void tb_remove_body(tb_simulation *simulation, tb_body_id id);
 
 // Frees a slot's record. Slots keep their places until tb_close_gaps.
@@ -81,14 +107,47 @@ size_t tb_find_slot(const tb_simulation *simulation, tb_body_id id);
 tb_body_record *tb_body_in_slot(const tb_simulation *simulation, size_t index);
 tb_body_record *tb_body_with_id(const tb_simulation *simulation, tb_body_id id);
 
-tb_body_options tb_options_of(const tb_body_record *record);
+// joint_options.c
 
-// The body as it is now.
-void tb_describe_body(const tb_simulation *simulation, const tb_body_record *record, tb_msg_Body *body);
+// Checks all but the joint's name and whether its bodies exist.
+bool tb_check_joint(const tb_msg_Joint *joint, tb_error *error);
+
+// Turns what a checked joint says in world space, or leaves to the present, into frames and lengths. Placing it again
+// changes nothing. The poses are those of its two bodies.
+void tb_place_joint(tb_msg_Joint *joint, tb_transform pose_a, tb_transform pose_b);
+
+// Of a placed joint.
+tb_joint_options tb_joint_options_of(const tb_msg_Joint *joint);
 
 // joints.c
 
-bool tb_add_joint(tb_simulation *simulation, const tb_msg_Joint *joint, tb_error *error);
+// Checks a joint that gives its bodies by id, and makes its record. NULL, with `error` set, on failure.
+tb_joint_record *tb_prepare_joint(const tb_msg_Joint *joint, tb_error *error);
 
-// The joint as a scene that starts from the present poses would spell it. It must still exist.
+// NULL is allowed.
+void tb_free_joint(tb_joint_record *record);
+
+// Makes room, so that that many additions and updates cannot fail.
+bool tb_reserve_joints(tb_simulation *simulation, size_t additions, size_t updates, tb_error *error);
+
+// Takes a prepared record whose name is free and whose bodies exist, and gives it the next id.
+void tb_add_prepared_joint(tb_simulation *simulation, tb_joint_record *record);
+
+// Makes the joint with `joint`'s id that. Takes `record`, which was prepared with the same name and lists.
+void tb_replace_joint(tb_simulation *simulation, tb_joint_record *record, const tb_msg_Joint *joint);
+
+// Frees the records of joints that are gone, from that id on.
+void tb_sweep_joints(tb_simulation *simulation, tb_joint_id first);
+
+// The index of the first record whose id is at least `id`.
+size_t tb_find_joint_index(const tb_simulation *simulation, tb_joint_id id);
+
+// The joint at an index, with an id or with a name; NULL if there is none now.
+tb_joint_record *tb_joint_at(const tb_simulation *simulation, size_t index);
+tb_joint_record *tb_joint_with_id(const tb_simulation *simulation, tb_joint_id id);
+tb_joint_record *tb_joint_named(const tb_simulation *simulation, const char *name);
+
+// These two need a joint that exists. The description is also its definition: preparing it again gives the same options
+// to the bit.
 void tb_describe_joint(const tb_simulation *simulation, const tb_joint_record *record, tb_msg_Joint *joint);
+tb_msg_JointState tb_joint_state_of(const tb_simulation *simulation, const tb_joint_record *record);

@@ -1,9 +1,17 @@
 // A simulation from a scene, and back.
 #include "sim/scene/records.h"
 
-#include "sim/scene/limits.h"
+#include "sim/dynamics/check.h"
+#include "sim/dynamics/event.h"
 
 #include <inttypes.h>
+
+static bool read_bounds(const tb_msg_Aabb *given, tb_aabb *bounds, tb_error *error) {
+    *bounds = (tb_aabb){TB_GET_VEC3(given, min, bounds->min), TB_GET_VEC3(given, max, bounds->max)};
+    return tb_check_vector("min", bounds->min, TB_MAX_DISTANCE, error) &&
+           tb_check_vector("max", bounds->max, TB_MAX_DISTANCE, error) &&
+           (tb_smallest(tb_sub(bounds->max, bounds->min)) > 0 || tb_fail(error, TB_INVALID, "min must be below max on every axis"));
+}
 
 static bool create_world(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
     tb_world_options options = tb_world_defaults();
@@ -11,6 +19,9 @@ static bool create_world(tb_simulation *simulation, const tb_msg_Scene *scene, t
     options.tick_hz = scene->has_tick_hz ? scene->tick_hz : options.tick_hz;
     options.sleep = scene->has_sleep ? scene->sleep : options.sleep;
     options.compute = compute;
+    if (scene->has_bounds && !read_bounds(&scene->bounds, &options.bounds, error)) {
+        return tb_fail_at(error, "bounds");
+    }
     simulation->world = tb_world_create(&options, error);
     return simulation->world != NULL;
 }
@@ -29,7 +40,7 @@ static bool add_body(tb_simulation *simulation, const tb_msg_Body *body, tb_erro
 }
 
 static bool add_bodies(tb_simulation *simulation, const tb_msg_Scene *scene, tb_error *error) {
-    if (!tb_reserve_bodies(simulation, scene->bodies.count, 0, error)) {
+    if (!tb_reserve_bodies(simulation, scene->bodies.count, 0, 0, error)) {
         return false;
     }
     for (size_t i = 0; i < scene->bodies.count; i++) {
@@ -40,16 +51,57 @@ static bool add_bodies(tb_simulation *simulation, const tb_msg_Scene *scene, tb_
     return true;
 }
 
-static bool add_joints(tb_simulation *simulation, const tb_msg_Scene *scene, tb_error *error) {
-    if (scene->joints.count > TB_MAX_JOINTS) {
-        return tb_fail(error, TB_TOO_LARGE, "a world may have at most %d joints", TB_MAX_JOINTS);
-    }
-    for (size_t i = 0; i < scene->joints.count; i++) {
-        if (!tb_add_joint(simulation, &scene->joints.items[i], error)) {
-            return tb_fail_in(error, "joints", i, NULL);
+// A scene's joints know a body by the id that it states, or else by the one that it gets.
+static bool index_stated_ids(const tb_msg_Scene *scene, tb_map *ids) {
+    for (uint32_t i = 0; scene->joints.count && i < scene->bodies.count; i++) {
+        uint32_t stated = scene->bodies.items[i].id;
+        if ((stated || tb_map_get(ids, i + 1) == TB_NONE) && !tb_map_set(ids, stated ? stated : i + 1, i + 1)) {
+            return false;
         }
     }
     return true;
+}
+
+// Leaves `*id` 0 for the world. A name comes before an id, since it survives the editing of a scene.
+static bool find_end(const tb_simulation *simulation, const tb_map *ids, const char *field, const char *name,
+                     tb_body_id *id, tb_error *error) {
+    if (name) {
+        const tb_body_record *record = tb_table_get(&simulation->names, tb_name_key(name));
+        *id = record ? record->message.id : 0;
+        return record || tb_fail(error, TB_INVALID, "%s: there is no body named \"%s\"", field, name);
+    }
+    tb_body_id stated = *id;
+    *id = stated ? tb_map_get(ids, stated) : 0;
+    return *id != TB_NONE || tb_fail(error, TB_INVALID, "%s_id: there is no body with the id %u", field, stated);
+}
+
+static bool add_joint(tb_simulation *simulation, const tb_map *ids, tb_msg_Joint joint, tb_error *error) {
+    const tb_joint_record *namesake = tb_joint_named(simulation, joint.name);
+    if (namesake) {
+        return tb_fail(error, TB_INVALID, "joints[%u] has the same name", namesake->message.id - 1);
+    }
+    // One at a time, since the engine sets aside the most that a joint can need.
+    if (!find_end(simulation, ids, "body_a", joint.body_a, &joint.body_a_id, error) ||
+        !find_end(simulation, ids, "body_b", joint.body_b, &joint.body_b_id, error) ||
+        !tb_reserve_joints(simulation, 1, 0, error)) {
+        return false;
+    }
+    tb_joint_record *record = tb_prepare_joint(&joint, error);
+    if (record) {
+        tb_add_prepared_joint(simulation, record);
+    }
+    return record != NULL;
+}
+
+static bool add_joints(tb_simulation *simulation, const tb_msg_Scene *scene, tb_error *error) {
+    tb_map ids = {0};
+    bool is_added = index_stated_ids(scene, &ids) || tb_fail_memory(error);
+    for (size_t i = 0; is_added && i < scene->joints.count; i++) {
+        const tb_msg_Joint *joint = &scene->joints.items[i];
+        is_added = add_joint(simulation, &ids, *joint, error) || tb_fail_in(error, "joints", i, joint->name);
+    }
+    tb_map_free(&ids);
+    return is_added;
 }
 
 static bool build(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
@@ -78,12 +130,18 @@ void tb_simulation_destroy(tb_simulation *simulation) {
     for (size_t i = 0; i < simulation->slots.count; i++) {
         tb_free_body(simulation, simulation->slots.items[i].record);
     }
+    for (size_t i = 0; i < simulation->joints.count; i++) {
+        tb_free_joint(simulation->joints.items[i]);
+    }
     tb_assets_destroy(simulation->assets);
     tb_table_free(&simulation->names);
     tb_array_free(&simulation->slots);
-    tb_array_free(&simulation->joints);
+    tb_table_free(&simulation->joint_names);
+    free((void *)simulation->joints.items);
     tb_array_free(&simulation->removals);
     tb_array_free(&simulation->moved);
+    tb_array_free(&simulation->updated_bodies);
+    tb_array_free(&simulation->updated_joints);
     free(simulation);
 }
 
@@ -95,15 +153,29 @@ bool tb_simulation_is_paused(const tb_simulation *simulation) {
     return simulation->is_paused;
 }
 
+// A broken joint needs nothing here, since its record is kept until the changes are next taken.
+void tb_drain_events(tb_simulation *simulation) {
+    size_t count = 0;
+    const tb_event *events = tb_world_events(simulation->world, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (events[i].kind == TB_EVENT_OUT_OF_BOUNDS) {
+            tb_remove_body(simulation, events[i].body_a);
+        }
+    }
+    tb_world_clear_events(simulation->world);
+}
+
 bool tb_simulation_step(tb_simulation *simulation, tb_error *error) {
-    return tb_world_step(simulation->world, error);
+    bool has_stepped = tb_world_step(simulation->world, error);
+    tb_drain_events(simulation);
+    return has_stepped;
 }
 
 bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_msg_State *state, tb_error *error) {
     const tb_world *world = simulation->world;
     *state = (tb_msg_State){.tick = tb_world_tick(world)};
     state->hash = tb_arena_format(arena, "%016" PRIx64, tb_world_hash(world));
-    if (!state->hash || !tb_reserve_in(arena, &state->bodies, tb_world_count(world).bodies)) {
+    if (!state->hash || !tb_reserve_in(arena, &state->bodies, tb_world_count(world).bodies) || !tb_reserve_in(arena, &state->joints, tb_world_count(world).joints)) {
         return tb_fail_memory(error);
     }
     for (size_t i = 0; i < simulation->slots.count; i++) {
@@ -118,6 +190,12 @@ bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_ms
         TB_SET_VEC3(body, linear_velocity, now.linear_velocity);
         TB_SET_VEC3(body, angular_velocity, now.angular_velocity);
     }
+    for (size_t i = 0; i < simulation->joints.count; i++) {
+        const tb_joint_record *record = tb_joint_at(simulation, i);
+        if (record) {
+            state->joints.items[state->joints.count++] = tb_joint_state_of(simulation, record);
+        }
+    }
     return true;
 }
 
@@ -125,6 +203,9 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
     tb_world_options options = tb_world_get_options(simulation->world);
     *scene = (tb_msg_Scene){.has_tick_hz = true, .tick_hz = options.tick_hz, .has_sleep = true, .sleep = options.sleep};
     TB_SET_VEC3(scene, gravity, options.gravity);
+    scene->has_bounds = !tb_aabb_contains(options.bounds, tb_world_defaults().bounds);
+    TB_SET_VEC3(&scene->bounds, min, options.bounds.min);
+    TB_SET_VEC3(&scene->bounds, max, options.bounds.max);
     tb_assets_list_meshes(simulation->assets, scene);
 
     tb_world_counts counts = tb_world_count(simulation->world);
@@ -138,8 +219,8 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
         }
     }
     for (size_t i = 0; i < simulation->joints.count; i++) {
-        const tb_joint_record *record = &simulation->joints.items[i];
-        if (tb_joint_exists(simulation->world, record->id)) {
+        const tb_joint_record *record = tb_joint_at(simulation, i);
+        if (record) {
             tb_describe_joint(simulation, record, &scene->joints.items[scene->joints.count++]);
         }
     }

@@ -1,0 +1,96 @@
+// The commands that create, remove, update and read a body.
+#include "sim/scene/command.h"
+
+#include "sim/scene/limits.h"
+#include "sim/scene/patch.h"
+
+bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_Body *body = &command->action.create_body;
+    if (tb_batch_body_named(batch, body->name)) {
+        return tb_fail(error, TB_CONFLICT, "there is already a body named \"%s\"", body->name);
+    }
+    tb_body_record *record = tb_prepare_body(batch->simulation, body, error);
+    return record && tb_batch_stage_body(batch, record, 0, plan, error);
+}
+
+void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)command;
+    tb_body_record *record = tb_take_staged(&batch->bodies, plan);
+    tb_add_prepared_body(batch->simulation, record);
+    *result = (tb_msg_CommandResult){.has_body_id = true, .body_id = record->message.id};
+}
+
+bool tb_check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_RemoveBody *remove = &command->action.remove_body;
+    const tb_body_record *record = tb_batch_find_body(batch, remove->body, remove->body_id, error);
+    if (!record) {
+        return false;
+    }
+    plan->body = record->message.id;
+    return tb_map_set(&batch->bodies.removed, plan->body, 0) || tb_fail_memory(error);
+}
+
+void tb_apply_remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)command, (void)result;
+    tb_remove_body(batch->simulation, plan->body);
+}
+
+// What an update says of all a body's colliders would otherwise be hidden by what each says of itself.
+static void drop_overridden(tb_patch patch, tb_msg_Body *body) {
+#define DROP(field)                                                                                                    \
+    for (size_t i = 0, count = tb_patch_touches(patch, #field) ? body->colliders.count : 0; i < count; i++) {          \
+        body->colliders.items[i].has_##field = false;                                                                  \
+    }
+    TB_COLLIDER_PROPERTIES(DROP)
+#undef DROP
+}
+
+bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_UpdateBody *update = &command->action.update_body;
+    const tb_body_record *old = tb_batch_find_body(batch, update->body, update->body_id, error);
+    tb_arena_reset(&batch->scratch);
+    tb_msg_Body body;
+    if (!old || !tb_define_body(old, &batch->scratch, &body, error)) {
+        return false;
+    }
+    tb_patch patch = TB_PATCH(UpdateBody, update);
+    drop_overridden(patch, &body);
+    if (!tb_apply_patch(patch, &tb_type_Body, &body, error)) {
+        return false;
+    }
+    tb_body_record *record = tb_prepare_body(batch->simulation, &body, error);
+    return record && tb_batch_stage_body(batch, record, old->message.id, plan, error);
+}
+
+void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)command, (void)result;
+    tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan));
+}
+
+// A later command may free the record, so the answer is a copy, which is made while the batch can still fail.
+bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_GetBody *get = &command->action.get_body;
+    const tb_body_record *record = tb_batch_find_body(batch, get->body, get->body_id, error);
+    if (!record) {
+        return false;
+    }
+    size_t reserved = batch->arena->reserved;
+    tb_msg_Body *answer = TB_NEW(batch->arena, tb_msg_Body, 1);
+    if (!answer || !tb_copy_message(&tb_type_Body, &record->message, batch->arena, answer)) {
+        return tb_fail_memory(error);
+    }
+    plan->body = record->message.id;
+    plan->answer = answer;
+    batch->answer_size += batch->arena->reserved - reserved;
+    return batch->answer_size <= TB_MAX_BATCH_ANSWERS ||
+           tb_fail(error, TB_TOO_LARGE, "a batch may ask for at most %d bytes of bodies", TB_MAX_BATCH_ANSWERS);
+}
+
+void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+    (void)command;
+    tb_body_state now = tb_body_get_state(batch->simulation->world, plan->body);
+    *result = (tb_msg_CommandResult){.has_body = true, .body = *(const tb_msg_Body *)plan->answer, .has_sleeping = true, .sleeping = now.sleeping};
+    TB_SET_POSE(&result->body, now.pose);
+    TB_SET_VEC3(&result->body, linear_velocity, now.linear_velocity);
+    TB_SET_VEC3(&result->body, angular_velocity, now.angular_velocity);
+}

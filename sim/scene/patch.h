@@ -1,0 +1,20 @@
+// Applies an update to a message, field by field of the same name.
+#pragma once
+
+#include "proto/codec.h"
+
+// An update's fields, which follow those that name its target and list what to clear.
+typedef struct tb_patch {
+    const tb_message_type *type;
+    const void *message;
+    const char *const *clear;
+    size_t clear_count;
+} tb_patch;
+
+#define TB_PATCH(Type, update) ((tb_patch){&tb_type_##Type, update, (update)->clear.items, (update)->clear.count})
+
+// Whether it clears or sets the field of that name.
+bool tb_patch_touches(tb_patch patch, const char *name);
+
+// Clears, then sets. `message` then points into the patch. False, with `error` set, if `clear` has an unknown name.
+bool tb_apply_patch(tb_patch patch, const tb_message_type *type, void *message, tb_error *error);
