@@ -2,15 +2,13 @@
 #include "sim/scene/records.h"
 
 #include "sim/dynamics/check.h"
+#include "sim/dynamics/tuning.h"
 #include "sim/scene/limits.h"
 
 // What stands for infinity. No load that a scene can hold moves this mass, in kg, or turns this moment, in kg m^2.
 #define IMMENSE 1e17f
 
-// An infinite moment beside finite ones is this many times the least of them. With more, the tensor would lose those to
-// rounding.
-#define STIFFEST_SHARE 1e5f
-
+// An infinite moment beside finite ones is as large as the engine can hold without raising those.
 static tb_mat3 inertia_of(const tb_msg_Body *body) {
     float least = IMMENSE;
     float most = 0;
@@ -20,7 +18,7 @@ static tb_mat3 inertia_of(const tb_msg_Body *body) {
     }
     float moments[3];
     for (int axis = 0; axis < 3; axis++) {
-        moments[axis] = body->inertia[axis] > 0 ? body->inertia[axis] : tb_maxf(most, STIFFEST_SHARE * least);
+        moments[axis] = body->inertia[axis] > 0 ? body->inertia[axis] : tb_maxf(most, least / TB_MIN_MOMENT_SHARE);
     }
     tb_quat axes = TB_GET_QUAT(body, inertia_rotation, TB_QUAT_IDENTITY);
     (void)tb_normalize_rotation(&axes, NULL);

@@ -111,6 +111,10 @@ bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered
         collider->which_shape = tb_msg_Collider_triangle_mesh_tag;
         collider->shape.triangle_mesh.mesh = mesh->name;
         return true;
+    case tb_msg_Collision_Mode_LEVEL_SET:
+        collider->which_shape = tb_msg_Collider_level_set_tag;
+        collider->shape.level_set.mesh = mesh->name;
+        return true;
     default:
         return tb_fail(error, TB_INTERNAL, "this collision mode gives no single collider");
     }

@@ -34,6 +34,10 @@ typedef struct tb_centered_mesh {
 // `mesh` must have passed tb_check_mesh.
 bool tb_center_mesh(const tb_msg_Mesh *mesh, tb_arena *arena, tb_centered_mesh *centered, tb_error *error);
 
+// The mesh that `options` (NULL for the defaults) make the complex collision of a body whose own is `own`, which may be
+// NULL. It may have no triangle. NULL if there is none. The names must be those of meshes.
+tb_msg_Mesh *tb_complex_mesh(const tb_table *index, const char *own, const tb_msg_Collision *options);
+
 // Whether it has a mesh, no colliders of its own, and a mode other than `none`.
 bool tb_wants_generated_collision(const tb_msg_Body *body);
 
@@ -49,14 +53,20 @@ const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_m
 // The largest gap that `options` allow, in the mesh's own metres.
 float tb_allowed_gap(const tb_msg_Collision *options, float longest_side);
 
-// The one collider, in the mesh's frame, that `options->mode` gives if it is aabb, hull or mesh.
+// The one collider, in the mesh's frame, that `options->mode` gives if it is aabb, hull, mesh or level_set.
 bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered, const tb_msg_Collision *options,
                        tb_arena *arena, tb_msg_Collider *collider, tb_error *error);
 
-// Supplies the hulls and meshes that colliders borrow. Each returns NULL, with `error` set, on failure.
+// The grid that the mesh holds for that resolution, or NULL.
+const tb_msg_CookedLevelSet *tb_find_level_set(const tb_msg_Mesh *mesh, uint32_t resolution);
+
+// Supplies the geometry that colliders borrow. Each returns NULL, with `error` set, on failure. A shape whose function
+// is NULL is refused.
 typedef struct tb_geometry_source {
     tb_hull *(*hull)(void *context, const tb_vec3 *points, size_t count, tb_error *error);
     tb_mesh *(*mesh)(void *context, const char *name, tb_vec3 *origin, tb_error *error); // see tb_centered_mesh
+    tb_heightfield *(*heightfield)(void *context, const tb_msg_Heightfield *field, tb_error *error);
+    tb_level_set *(*level_set)(void *context, const char *name, uint32_t resolution, tb_vec3 *origin, tb_error *error);
     void *context;
 } tb_geometry_source;
 

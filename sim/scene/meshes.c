@@ -38,7 +38,7 @@ bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
                            mesh->indices.items[i], mesh->vertices.count / 3);
         }
     }
-    if (mesh->cooked.count > TB_MAX_COOKED_VARIANTS) {
+    if (mesh->cooked.count > TB_MAX_COOKED_VARIANTS || mesh->level_sets.count > TB_MAX_COOKED_VARIANTS) {
         return tb_fail(error, TB_TOO_LARGE, "it is cooked in more than %d ways", TB_MAX_COOKED_VARIANTS);
     }
     return true;
@@ -58,10 +58,24 @@ static bool index_mesh(tb_msg_Mesh *mesh, tb_table *index, tb_error *error) {
     return tb_check_mesh(mesh, error) && (tb_table_set(index, key, mesh) || tb_fail_memory(error));
 }
 
+static bool check_lods(const tb_msg_Mesh *mesh, const tb_table *index, tb_error *error) {
+    for (size_t i = 0; i < mesh->lods.count; i++) {
+        if (!tb_find_mesh(index, mesh->lods.items[i], error)) {
+            return tb_fail_in(error, "lods", i, NULL);
+        }
+    }
+    return true;
+}
+
 bool tb_index_meshes(const tb_msg_Scene *scene, tb_table *index, tb_error *error) {
     *index = (tb_table){0};
     for (size_t i = 0; i < scene->meshes.count; i++) {
         if (!index_mesh(&scene->meshes.items[i], index, error)) {
+            return tb_fail_in(error, "meshes", i, scene->meshes.items[i].name);
+        }
+    }
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        if (!check_lods(&scene->meshes.items[i], index, error)) {
             return tb_fail_in(error, "meshes", i, scene->meshes.items[i].name);
         }
     }
@@ -74,6 +88,27 @@ tb_msg_Mesh *tb_find_mesh(const tb_table *index, const char *name, tb_error *err
         tb_error_set(error, TB_INVALID, "there is no mesh named \"%s\"", name ? name : "");
     }
     return mesh;
+}
+
+tb_msg_Mesh *tb_complex_mesh(const tb_table *index, const char *own, const tb_msg_Collision *options) {
+    if (options && options->complex_mesh) {
+        return tb_find_mesh(index, options->complex_mesh, NULL);
+    }
+    tb_msg_Mesh *mesh = tb_table_get(index, tb_name_key(own));
+    if (!mesh || !options || options->lod == 0 || mesh->lods.count == 0) {
+        return mesh;
+    }
+    size_t level = options->lod < mesh->lods.count ? options->lod : mesh->lods.count;
+    return tb_find_mesh(index, mesh->lods.items[level - 1], NULL);
+}
+
+const tb_msg_CookedLevelSet *tb_find_level_set(const tb_msg_Mesh *mesh, uint32_t resolution) {
+    for (size_t i = 0; i < mesh->level_sets.count; i++) {
+        if (mesh->level_sets.items[i].resolution == resolution) {
+            return &mesh->level_sets.items[i];
+        }
+    }
+    return NULL;
 }
 
 // The vertices that count are the triangles' corners, or all of them if there is no triangle.

@@ -23,28 +23,21 @@ static void add_quad(builder *out, uint32_t a, uint32_t b, uint32_t c, uint32_t 
     add_triangle(out, a, c, d);
 }
 
-// `latitude` counts segments down from the top pole.
-static void add_ring(builder *out, float radius, float center_height, uint32_t latitude) {
+static void add_ring(builder *out, float across, float height) {
     float step = 2 * TB_PI / (float)out->segments;
-    float across = radius * tb_sin(step * (float)latitude);
-    float height = center_height + radius * tb_cos(step * (float)latitude);
     for (uint32_t i = 0; i < out->segments; i++) {
         add_vertex(out, tb_v3(across * tb_sin(step * (float)i), height, across * tb_cos(step * (float)i)));
     }
 }
 
-// The two poles, then rings from the top down. A sphere's halves share their equator.
-static void add_round(builder *out, float radius, float half_height) {
+static void add_poles(builder *out, float top, float bottom) {
+    add_vertex(out, tb_v3(0, top, 0));
+    add_vertex(out, tb_v3(0, bottom, 0));
+}
+
+// Covers the two poles and the rings that follow them from the top down.
+static void join_rings(builder *out) {
     uint32_t segments = out->segments;
-    uint32_t equator = segments / 4;
-    add_vertex(out, tb_v3(0, half_height + radius, 0));
-    add_vertex(out, tb_v3(0, -half_height - radius, 0));
-    for (uint32_t latitude = 1; latitude <= equator; latitude++) {
-        add_ring(out, radius, half_height, latitude);
-    }
-    for (uint32_t latitude = half_height > 0 ? equator : equator + 1; latitude < 2 * equator; latitude++) {
-        add_ring(out, radius, -half_height, latitude);
-    }
     if (out->failed) {
         return;
     }
@@ -60,12 +53,52 @@ static void add_round(builder *out, float radius, float half_height) {
     }
 }
 
+// `angle` is from the top of the ball.
+static void add_latitude(builder *out, float radius, float center_height, float angle) {
+    add_ring(out, radius * tb_sin(angle), center_height + radius * tb_cos(angle));
+}
+
+// The hull of two balls on the Y axis. They share out one ball's rings, and each has one where the cone touches it.
+static void add_round(builder *out, float top, float bottom, float half_height) {
+    float high = half_height;
+    float low = -half_height;
+    if (fabsf(top - bottom) >= 2 * half_height) { // one ball swallows the other
+        high = low = top >= bottom ? high : low;
+        top = bottom = tb_maxf(top, bottom);
+    }
+    float slope = high > low ? (bottom - top) / (high - low) : 0;
+    float waist = tb_atan2(sqrtf(1 - slope * slope), slope);
+    uint32_t bands = out->segments / 2;
+    uint32_t upper = (uint32_t)tb_minf(tb_maxf((float)bands * waist / TB_PI + 0.5f, 1), (float)bands - 1);
+    add_poles(out, high + top, low - bottom);
+    for (uint32_t i = 1; top > 0 && i <= upper; i++) {
+        add_latitude(out, top, high, waist * (float)i / (float)upper);
+    }
+    for (uint32_t i = high > low ? 0 : 1; bottom > 0 && i < bands - upper; i++) {
+        add_latitude(out, bottom, low, waist + (TB_PI - waist) * (float)i / (float)(bands - upper));
+    }
+    join_rings(out);
+}
+
 static void add_sphere(builder *out, const tb_shape *shape) {
-    add_round(out, shape->sphere.radius, 0);
+    add_round(out, shape->sphere.radius, shape->sphere.radius, 0);
 }
 
 static void add_capsule(builder *out, const tb_shape *shape) {
-    add_round(out, shape->capsule.radius, shape->capsule.half_height);
+    add_round(out, shape->capsule.radius, shape->capsule.radius, shape->capsule.half_height);
+}
+
+static void add_tapered_capsule(builder *out, const tb_shape *shape) {
+    const tb_tapered_capsule *capsule = &shape->tapered_capsule;
+    add_round(out, capsule->radius_top, capsule->radius_bottom, capsule->half_height);
+}
+
+static void add_cylinder(builder *out, const tb_shape *shape) {
+    const tb_cylinder *cylinder = &shape->cylinder;
+    add_poles(out, cylinder->half_height, -cylinder->half_height);
+    add_ring(out, cylinder->radius, cylinder->half_height);
+    add_ring(out, cylinder->radius, -cylinder->half_height);
+    join_rings(out);
 }
 
 static void add_box(builder *out, const tb_shape *shape) {
@@ -106,13 +139,17 @@ static bool add_mesh_triangle(void *context, const tb_triangle *triangle) {
 static void add_mesh(builder *out, const tb_shape *shape) {
     tb_aabb bounds = tb_shape_bounds(shape, TB_TRANSFORM_IDENTITY);
     tb_aabb everything = tb_aabb_grow(bounds, 1 + tb_largest(tb_aabb_half_extents(bounds)));
-    tb_mesh_visit(&shape->mesh, everything, add_mesh_triangle, out);
+    tb_visit_triangles(shape, everything, add_mesh_triangle, out);
+}
+
+static void add_level_set(builder *out, const tb_shape *shape) {
+    add_mesh(out, &(tb_shape){.kind = TB_MESH, .mesh = tb_level_set_surface(&shape->level_set)});
 }
 
 bool tb_shape_outline(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_outline *outline) {
     static void (*const outliners[TB_SHAPE_KIND_COUNT])(builder *, const tb_shape *) = {
         [TB_SPHERE] = add_sphere, [TB_CAPSULE] = add_capsule, [TB_BOX] = add_box,
-        [TB_HULL] = add_hull,     [TB_MESH] = add_mesh,
+        [TB_HULL] = add_hull,     [TB_MESH] = add_mesh, [TB_TAPERED_CAPSULE] = add_tapered_capsule, [TB_CYLINDER] = add_cylinder, [TB_HEIGHTFIELD] = add_mesh, [TB_LEVEL_SET] = add_level_set,
     };
     *outline = (tb_outline){0};
     builder out = {outline, arena, segments, false};

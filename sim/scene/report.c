@@ -12,10 +12,11 @@ static tb_transform pose_of(const tb_simulation *simulation, const tb_body_recor
     return tb_body_get_state(simulation->world, record->message.id).pose;
 }
 
-// The engine's bounds of a turned triangle mesh are loose, so those are taken from its vertices.
+// The engine's bounds of a turned mesh, heightfield or level set are loose, so those are taken from its vertices.
 static bool include_collider(const tb_collider *collider, tb_transform body_pose, tb_arena *scratch, tb_aabb *bounds) {
     tb_transform pose = tb_transform_mul(body_pose, collider->pose);
-    if (collider->shape.kind != TB_MESH || tb_is_zero(tb_quat_vector(pose.rotation))) {
+    bool is_loose = tb_has_triangles(&collider->shape) || collider->shape.kind == TB_LEVEL_SET;
+    if (!is_loose || tb_is_zero(tb_quat_vector(pose.rotation))) {
         *bounds = tb_aabb_union(*bounds, tb_shape_bounds(&collider->shape, pose));
         return true;
     }
@@ -50,24 +51,20 @@ static bool report_bounds(const tb_compound *compound, tb_transform pose, tb_are
 static void report_mass(const tb_body_record *record, tb_msg_BodyReport *body) {
     tb_body_options options = tb_options_of(record);
     tb_mass mass = tb_body_mass_from(&options);
-    bool has_mass = options.type == TB_DYNAMIC || options.mass > 0 || options.colliders->mass.mass > 0;
+    bool has_mass = options.type == TB_DYNAMIC || record->message.has_mass || options.colliders->mass.mass > 0;
     body->mass = has_mass ? mass.mass : 0;
     TB_SET_VEC3(body, center_of_mass, mass.center);
 }
 
-static uint32_t triangles_in(const tb_simulation *simulation, const char *mesh) {
-    return (uint32_t)(tb_assets_find_mesh(simulation->assets, mesh, NULL)->indices.count / 3);
-}
-
-static uint32_t count_complex_triangles(const tb_simulation *simulation, const tb_msg_Body *body) {
+// Without complex collision, a query for it sees the simple colliders.
+static uint32_t count_complex_triangles(const tb_body_record *record) {
+    const tb_compound *compound = (record->complex ? record->complex : record->colliders)->compound;
     uint32_t count = 0;
-    for (size_t i = 0; i < body->colliders.count; i++) {
-        const tb_msg_Collider *collider = &body->colliders.items[i];
-        if (collider->which_shape == tb_msg_Collider_triangle_mesh_tag) {
-            count += triangles_in(simulation, collider->shape.triangle_mesh.mesh);
-        }
+    for (uint32_t i = 0; i < compound->count; i++) {
+        const tb_shape *shape = &compound->colliders[i].shape;
+        count += shape->kind == TB_MESH ? tb_mesh_triangle_count(shape->mesh.mesh) : 0;
     }
-    return count == 0 && body->mesh ? triangles_in(simulation, body->mesh) : count;
+    return count;
 }
 
 bool tb_simulation_report(const tb_simulation *simulation, tb_arena *arena, tb_msg_Report *report, tb_error *error) {
@@ -83,7 +80,7 @@ bool tb_simulation_report(const tb_simulation *simulation, tb_arena *arena, tb_m
         *body = (tb_msg_BodyReport){
             .name = record->message.name,
             .colliders = {.items = record->message.colliders.items, .count = record->message.colliders.count},
-            .complex_triangles = count_complex_triangles(simulation, &record->message),
+            .complex_triangles = count_complex_triangles(record),
             .error = record->colliders->error,
         };
         report_mass(record, body);

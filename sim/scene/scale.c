@@ -86,6 +86,30 @@ static bool scale_capsule(tb_msg_Collider *collider, const stretch *by, tb_arena
     return true;
 }
 
+static bool scale_tapered_capsule(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    if (!by->is_even) {
+        return primitive_to_hull(collider, by, arena, error);
+    }
+    tb_msg_TaperedCapsule *capsule = &collider->shape.tapered_capsule;
+    if (by->factors.y < 0) {
+        *capsule = (tb_msg_TaperedCapsule){capsule->radius_bottom, capsule->radius_top, capsule->half_height};
+    }
+    scale_size(&capsule->radius_top, by->factors.y);
+    scale_size(&capsule->radius_bottom, by->factors.y);
+    scale_size(&capsule->half_height, by->factors.y);
+    return true;
+}
+
+static bool scale_cylinder(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    tb_vec3 size = tb_abs(by->factors);
+    if (!by->is_square || fabsf(size.x - size.z) > EXACT_ENOUGH * size.x) {
+        return primitive_to_hull(collider, by, arena, error);
+    }
+    scale_size(&collider->shape.cylinder.radius, size.x);
+    scale_size(&collider->shape.cylinder.half_height, size.y);
+    return true;
+}
+
 static bool scale_box(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
     if (!by->is_square) {
         return primitive_to_hull(collider, by, arena, error);
@@ -108,12 +132,22 @@ static bool scale_triangle_mesh(tb_msg_Collider *collider, const stretch *by, tb
     return by->is_square || tb_fail(error, TB_INVALID, "a turned triangle mesh cannot take this uneven scale");
 }
 
+static bool scale_level_set(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
+    (void)arena;
+    tb_msg_LevelSet *set = &collider->shape.level_set;
+    TB_SET_VEC3(set, scale, tb_mul(TB_GET_VEC3(set, scale, tb_splat(1)), by->factors));
+    return by->is_square || tb_fail(error, TB_INVALID, "a turned level set cannot take this uneven scale");
+}
+
 static shape_scaler *const scalers[] = {
     [tb_msg_Collider_sphere_tag] = scale_sphere,
     [tb_msg_Collider_box_tag] = scale_box,
     [tb_msg_Collider_capsule_tag] = scale_capsule,
+    [tb_msg_Collider_tapered_capsule_tag] = scale_tapered_capsule,
+    [tb_msg_Collider_cylinder_tag] = scale_cylinder,
     [tb_msg_Collider_convex_tag] = scale_convex,
     [tb_msg_Collider_triangle_mesh_tag] = scale_triangle_mesh,
+    [tb_msg_Collider_level_set_tag] = scale_level_set,
 };
 
 bool tb_scale_collider(tb_msg_Collider *collider, tb_vec3 scale, tb_arena *arena, tb_error *error) {

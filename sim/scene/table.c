@@ -85,3 +85,16 @@ void tb_table_free(tb_table *table) {
     free(table->entries);
     *table = (tb_table){0};
 }
+
+void *tb_table_add_owned(tb_table *table, size_t size, tb_bytes *key) {
+    uint8_t *entry = calloc(1, size + key->size);
+    if (!entry) {
+        return NULL;
+    }
+    key->data = memcpy(entry + size, key->size ? key->data : (const uint8_t *)"", key->size);
+    if (!tb_table_set(table, *key, entry)) {
+        free(entry);
+        return NULL;
+    }
+    return entry;
+}

@@ -25,5 +25,9 @@ bool tb_table_set(tb_table *table, tb_bytes key, void *value);
 // Makes room for `total` keys, so that setting cannot fail while there are fewer.
 bool tb_table_reserve(tb_table *table, size_t total);
 
+// A zeroed struct of `size` bytes from the heap, entered under a copy of `*key` that follows it and that `*key` then
+// points to. NULL when memory runs out.
+void *tb_table_add_owned(tb_table *table, size_t size, tb_bytes *key);
+
 void tb_table_remove(tb_table *table, tb_bytes key);
 void tb_table_free(tb_table *table);

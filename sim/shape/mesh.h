@@ -41,5 +41,8 @@ tb_mesh *tb_mesh_create(const tb_vec3 *vertices, size_t vertex_count, const uint
 tb_mesh *tb_mesh_retain(tb_mesh *mesh);
 void tb_mesh_release(tb_mesh *mesh);
 
+// How many triangles it kept.
+uint32_t tb_mesh_triangle_count(const tb_mesh *mesh);
+
 // Visits each triangle whose bounds overlap `box`, in an order that depends on the mesh alone.
 void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor *visit, void *context);

@@ -135,6 +135,10 @@ tb_mesh *tb_mesh_create(const tb_vec3 *vertices, size_t vertex_count, const uint
     return mesh;
 }
 
+uint32_t tb_mesh_triangle_count(const tb_mesh *mesh) {
+    return mesh->triangle_count;
+}
+
 tb_mesh *tb_mesh_retain(tb_mesh *mesh) {
     atomic_fetch_add(&mesh->references, 1);
     return mesh;
