@@ -1,6 +1,6 @@
 #include "sim/import/adjust.h"
 
-#include "sim/math/transform.h"
+#include "sim/shape/shape.h"
 
 #include <string.h>
 
@@ -31,6 +31,22 @@ static void resize_collider(tb_msg_Collider *collider, float factor) {
         collider->shape.capsule.radius *= factor;
         collider->shape.capsule.half_height *= factor;
         break;
+    case tb_msg_Collider_tapered_capsule_tag:
+        collider->shape.tapered_capsule.radius_top *= factor;
+        collider->shape.tapered_capsule.radius_bottom *= factor;
+        collider->shape.tapered_capsule.half_height *= factor;
+        break;
+    case tb_msg_Collider_cylinder_tag:
+        collider->shape.cylinder.radius *= factor;
+        collider->shape.cylinder.half_height *= factor;
+        break;
+    case tb_msg_Collider_heightfield_tag:
+        collider->shape.heightfield.cell_size *= factor;
+        multiply(collider->shape.heightfield.heights.items, collider->shape.heightfield.heights.count, factor);
+        break;
+    case tb_msg_Collider_level_set_tag:
+        multiply_scale(collider->shape.level_set.scale, &collider->shape.level_set.scale_count, factor);
+        break;
     case tb_msg_Collider_convex_tag:
         multiply(collider->shape.convex.points.items, collider->shape.convex.points.count, factor);
         break;
@@ -48,12 +64,44 @@ static void resize_collider(tb_msg_Collider *collider, float factor) {
 void tb_resize_physics(tb_msg_Body *body, float factor) {
     multiply(body->center_of_mass, 3, factor);
     multiply(body->linear_velocity, 3, factor);
+    // A stated mass stays as it is, and a computed one grows with the volume.
+    multiply(body->inertia, 3, factor * factor * (body->has_mass ? 1 : factor * factor * factor));
     for (size_t i = 0; i < body->colliders.count; i++) {
         resize_collider(&body->colliders.items[i], factor);
     }
 }
 
+static void resize_drive(tb_msg_Drive *drive, float factor) {
+    drive->position *= factor;
+    drive->velocity *= factor;
+}
+
+// Lengths and speeds change; angles, stiffnesses and forces do not.
+static void resize_joint(tb_msg_Joint *joint, float factor) {
+    multiply(joint->anchor, 3, factor);
+    multiply(joint->anchor_b, 3, factor);
+    multiply(joint->frame_a.position, 3, factor);
+    multiply(joint->frame_b.position, 3, factor);
+    if (joint->type == tb_msg_Joint_Type_SLIDER || joint->type == tb_msg_Joint_Type_DISTANCE) {
+        joint->limits.min *= factor;
+        joint->limits.max *= factor;
+        joint->spring.rest *= factor;
+        resize_drive(&joint->motor, factor);
+    }
+    for (size_t i = 0; i < joint->axis_limits.count; i++) {
+        tb_msg_AxisLimit *limit = &joint->axis_limits.items[i];
+        limit->min *= limit->linear.count ? factor : 1;
+        limit->max *= limit->linear.count ? factor : 1;
+    }
+    for (size_t i = 0; i < joint->drives.count; i++) {
+        tb_msg_Drive *drive = &joint->drives.items[i];
+        resize_drive(drive, drive->which_axis == tb_msg_Drive_linear_tag ? factor : 1);
+    }
+}
+
 void tb_resize_scene(tb_msg_Scene *scene, float factor) {
+    multiply(scene->bounds.min, 3, factor);
+    multiply(scene->bounds.max, 3, factor);
     for (size_t i = 0; i < scene->bodies.count; i++) {
         tb_msg_Body *body = &scene->bodies.items[i];
         multiply(body->position, 3, factor);
@@ -63,13 +111,7 @@ void tb_resize_scene(tb_msg_Scene *scene, float factor) {
         }
     }
     for (size_t i = 0; i < scene->joints.count; i++) {
-        tb_msg_Joint *joint = &scene->joints.items[i];
-        multiply(joint->anchor, 3, factor);
-        multiply(joint->anchor_b, 3, factor);
-        if (joint->type == tb_msg_Joint_Type_SLIDER || joint->type == tb_msg_Joint_Type_DISTANCE) {
-            joint->limits.min *= factor;
-            joint->limits.max *= factor;
-        }
+        resize_joint(&scene->joints.items[i], factor);
     }
 }
 
@@ -111,21 +153,79 @@ void tb_swap_collider_axes(tb_msg_Collider *collider, const tb_affine *axes) {
     }
 }
 
+static void turn_bounds(tb_msg_Aabb *bounds, const tb_affine *axes) {
+    for (int i = 0; i < 3; i++) {
+        bounds->min[i] = bounds->min_count ? bounds->min[i] : -TB_MAX_DISTANCE;
+        bounds->max[i] = bounds->max_count ? bounds->max[i] : TB_MAX_DISTANCE;
+    }
+    bounds->min_count = bounds->max_count = 3;
+    turn_vector(bounds->min, axes);
+    turn_vector(bounds->max, axes);
+
+    // Z is what was -Y.
+    float least = bounds->max[2];
+    bounds->max[2] = bounds->min[2];
+    bounds->min[2] = least;
+}
+
+static void swap_y_and_z(tb_msg_Axis *axes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        axes[i] = axes[i] == tb_msg_Axis_X ? tb_msg_Axis_X : axes[i] == tb_msg_Axis_Y ? tb_msg_Axis_Z : tb_msg_Axis_Y;
+    }
+}
+
+static void turn_frame(tb_msg_Frame *frame, bool *has_frame, const tb_affine *axes) {
+    turn_vector(frame->position, axes);
+    turn_rotation(frame->rotation, &frame->rotation_count, axes);
+    *has_frame = true;
+}
+
+// A frame on a body turns with the body, so only one on the world needs turning.
+static void turn_joint(tb_msg_Joint *joint, const tb_affine *axes) {
+    if (joint->has_frame_a || joint->has_frame_b) {
+        if (!joint->body_a && !joint->body_a_id) {
+            turn_frame(&joint->frame_a, &joint->has_frame_a, axes);
+        }
+        if (!joint->body_b && !joint->body_b_id) {
+            turn_frame(&joint->frame_b, &joint->has_frame_b, axes);
+        }
+        return;
+    }
+    turn_vector(joint->anchor, axes);
+    turn_vector(joint->anchor_b, axes);
+
+    // A generic joint's Y and Z matter too, and an axis alone does not say where they go.
+    bool is_generic = joint->type == tb_msg_Joint_Type_GENERIC;
+    tb_vec3 axis = tb_v3(joint->axis[0], joint->axis[1], joint->axis[2]);
+    if (is_generic && joint->axis_count && !joint->rotation_count && tb_length(axis) > 0) {
+        tb_quat rotation = tb_quat_between(tb_axis(0), tb_scale(axis, 1 / tb_length(axis)));
+        memcpy(joint->rotation, &rotation, sizeof rotation);
+        joint->rotation_count = 4;
+        joint->axis_count = 0;
+    }
+    turn_vector(joint->axis, axes);
+    if (joint->rotation_count || (is_generic && !joint->axis_count)) {
+        turn_rotation(joint->rotation, &joint->rotation_count, axes);
+    }
+}
+
 void tb_stand_scene_up(tb_msg_Scene *scene) {
     const tb_affine axes = TB_AFFINE_Z_UP_TO_Y_UP;
     turn_vector(scene->gravity, &axes);
+    if (scene->has_bounds) {
+        turn_bounds(&scene->bounds, &axes);
+    }
     for (size_t i = 0; i < scene->bodies.count; i++) {
         tb_msg_Body *body = &scene->bodies.items[i];
         turn_vector(body->position, &axes);
         turn_rotation(body->rotation, &body->rotation_count, &axes);
         turn_vector(body->linear_velocity, &axes);
         turn_vector(body->angular_velocity, &axes);
+        swap_y_and_z(body->locks.linear.items, body->locks.linear.count);
+        swap_y_and_z(body->locks.angular.items, body->locks.angular.count);
     }
     for (size_t i = 0; i < scene->joints.count; i++) {
-        tb_msg_Joint *joint = &scene->joints.items[i];
-        turn_vector(joint->anchor, &axes);
-        turn_vector(joint->anchor_b, &axes);
-        turn_vector(joint->axis, &axes);
+        turn_joint(&scene->joints.items[i], &axes);
     }
 }
 

@@ -61,10 +61,33 @@ static double lowest_of_convex(const tb_affine *pose, const tb_msg_Convex *conve
     return lowest;
 }
 
+static double lowest_of_tapered_capsule(const tb_affine *pose, const tb_msg_TaperedCapsule *capsule) {
+    return fmin(height_of(pose, 0, capsule->half_height, 0) - capsule->radius_top,
+                height_of(pose, 0, -capsule->half_height, 0) - capsule->radius_bottom);
+}
+
+static double lowest_of_cylinder(const tb_affine *pose, const tb_msg_Cylinder *cylinder) {
+    double upright = pose->columns[1][1];
+    return lowest_of_box(pose, (const float[]){0, cylinder->half_height, 0}) -
+           cylinder->radius * sqrt(fmax(1 - upright * upright, 0));
+}
+
+static double lowest_of_heightfield(const tb_affine *pose, const tb_msg_Heightfield *field) {
+    double lowest = INFINITY;
+    for (size_t i = 0; field->columns && i < field->heights.count; i++) {
+        size_t row = i / field->columns;
+        size_t column = i % field->columns;
+        lowest = fmin(lowest, height_of(pose, (double)column * field->cell_size, field->heights.items[i],
+                                        (double)row * field->cell_size));
+    }
+    return lowest;
+}
+
 static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider *collider, tb_affine body_pose) {
     tb_affine pose = tb_affine_mul(body_pose, pose_of(collider->position, collider->rotation));
     const tb_msg_Capsule *capsule = &collider->shape.capsule;
     const tb_msg_TriangleMesh *triangles = &collider->shape.triangle_mesh;
+    const tb_msg_LevelSet *level_set = &collider->shape.level_set;
     switch (collider->which_shape) {
     case tb_msg_Collider_sphere_tag:
         return pose.columns[3][1] - collider->shape.sphere.radius;
@@ -72,6 +95,14 @@ static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider
         return lowest_of_box(&pose, collider->shape.box.half_extents);
     case tb_msg_Collider_capsule_tag:
         return lowest_of_box(&pose, (const float[]){0, capsule->half_height, 0}) - capsule->radius;
+    case tb_msg_Collider_tapered_capsule_tag:
+        return lowest_of_tapered_capsule(&pose, &collider->shape.tapered_capsule);
+    case tb_msg_Collider_cylinder_tag:
+        return lowest_of_cylinder(&pose, &collider->shape.cylinder);
+    case tb_msg_Collider_heightfield_tag:
+        return lowest_of_heightfield(&pose, &collider->shape.heightfield);
+    case tb_msg_Collider_level_set_tag:
+        return lowest_of_mesh(meshes, level_set->mesh, pose, level_set->scale_count ? level_set->scale : NULL);
     case tb_msg_Collider_convex_tag:
         return lowest_of_convex(&pose, &collider->shape.convex);
     case tb_msg_Collider_triangle_mesh_tag:

@@ -74,7 +74,8 @@ static bool spell_collider(tb_assets *assets, recipe from, size_t index, tb_msg_
     }
     TB_COLLIDER_PROPERTIES(INHERIT)
 #undef INHERIT
-    return !from.cooked || tb_scale_collider(message, TB_GET_VEC3(from.body, scale, tb_splat(1)), &assets->scratch, error);
+    return !from.cooked ||
+           tb_scale_collider(message, TB_GET_VEC3(from.body, scale, tb_splat(1)), &assets->scratch, error);
 }
 
 static bool fill_set(tb_assets *assets, shared_set *shared, recipe from, tb_error *error) {
@@ -153,11 +154,13 @@ static const tb_collider_set *share_set(tb_assets *assets, recipe from, tb_error
 static const tb_msg_CookedCollision *stand_in(tb_assets *assets, const tb_msg_Mesh *mesh,
                                               const tb_msg_CookedCollision *request, tb_error *error) {
     tb_msg_Collision options = {.mode = request->options.mode};
-    if (options.mode != tb_msg_Collision_Mode_AABB && options.mode != tb_msg_Collision_Mode_MESH && options.mode != tb_msg_Collision_Mode_LEVEL_SET) {
+    if (options.mode != tb_msg_Collision_Mode_AABB && options.mode != tb_msg_Collision_Mode_MESH &&
+        options.mode != tb_msg_Collision_Mode_LEVEL_SET) {
         bool as_triangles = request->for_static && mesh->indices.count;
         options.mode = as_triangles ? tb_msg_Collision_Mode_MESH : tb_msg_Collision_Mode_HULL;
     }
-    tb_msg_CookedCollision *cooked = &assets->stand_ins[mesh - assets->geometry.scene.meshes.items].by_mode[options.mode];
+    tb_msg_CookedCollision *cooked =
+        &assets->stand_ins[mesh - assets->geometry.scene.meshes.items].by_mode[options.mode];
     if (cooked->colliders.count) {
         return cooked;
     }
@@ -211,7 +214,8 @@ bool tb_assets_acquire_complex(tb_assets *assets, const tb_msg_Body *body, const
     if (!mesh || simple->compound->count == 0) {
         return true;
     }
-    tb_msg_Collider triangles = {.which_shape = tb_msg_Collider_triangle_mesh_tag, .shape.triangle_mesh.mesh = mesh->name};
+    tb_msg_Collider triangles = {.which_shape = tb_msg_Collider_triangle_mesh_tag,
+                                 .shape.triangle_mesh.mesh = mesh->name};
     TB_SET_VEC3(&triangles.shape.triangle_mesh, scale, TB_GET_VEC3(body, scale, tb_splat(1)));
     tb_msg_Body holder = {
         .colliders = {&triangles, 1, 1},
@@ -227,7 +231,8 @@ bool tb_assets_acquire_complex(tb_assets *assets, const tb_msg_Body *body, const
 
     // A body may look like something that cannot be collided with, such as a cloud of points.
     bool is_asked_for = body->has_collision && body->collision.complex_mesh;
-    return *complex || (cause.code == TB_INVALID && !is_asked_for) || tb_fail(error, cause.code, "complex collision: %s", cause.message);
+    return *complex || (cause.code == TB_INVALID && !is_asked_for) ||
+           tb_fail(error, cause.code, "complex collision: %s", cause.message);
 }
 
 void tb_assets_release(tb_assets *assets, const tb_collider_set *set) {

@@ -10,7 +10,7 @@ typedef struct tb_collider_set {
     tb_compound *compound;
     tb_msg_Collider *messages;
     tb_bytes given; // an encoded Body, whose `colliders` are as they were given; none if they were cooked
-    float error; // the gap that cooking measured; 0 for colliders that were given
+    float error;    // the gap that cooking measured; 0 for colliders that were given
 } tb_collider_set;
 
 // Checks and copies the scene's meshes. NULL, with `error` set, on failure.
@@ -28,8 +28,8 @@ const tb_msg_Mesh *tb_assets_find_mesh(const tb_assets *assets, const char *name
 // The body's own colliders, or those cooked from its mesh, at its scale. NULL, with `error` set, on failure.
 const tb_collider_set *tb_assets_acquire(tb_assets *assets, const tb_msg_Body *body, tb_error *error);
 
-// The triangles that are the body's complex collision, on the layers of its `simple` colliders. `*complex` is NULL if it
-// has none.
+// The triangles that are the body's complex collision, on the layers of its `simple` colliders. `*complex` is NULL if
+// it has none.
 bool tb_assets_acquire_complex(tb_assets *assets, const tb_msg_Body *body, const tb_collider_set *simple,
                                const tb_collider_set **complex, tb_error *error);
 

@@ -45,7 +45,8 @@ static bool check_found(const char *kind, const char *name, uint32_t id, uint32_
         return name ? tb_fail(error, TB_NOT_FOUND, "there is no %s named \"%s\"", kind, name)
                     : tb_fail(error, TB_NOT_FOUND, "there is no %s with the id %u", kind, id);
     }
-    return !id || id == found || tb_fail(error, TB_INVALID, "%s_id is %u, but \"%s\" has the id %u", kind, id, name, found);
+    return !id || id == found ||
+           tb_fail(error, TB_INVALID, "%s_id is %u, but \"%s\" has the id %u", kind, id, name, found);
 }
 
 const tb_body_record *tb_batch_find_body(const tb_batch *batch, const char *name, tb_body_id id, tb_error *error) {
@@ -64,7 +65,8 @@ static bool enter_last(tb_staging *staging, uint32_t *id, const char *name, tb_p
     bool is_named_now = !*id && name;
     *id = *id ? *id : staging->first_id + staging->created_count++;
     return (tb_map_set(&staging->latest, *id, (uint32_t)plan->record) &&
-            (!is_named_now || tb_table_set(&staging->names, tb_name_key(name), staging->records.items[plan->record]))) ||
+            (!is_named_now ||
+             tb_table_set(&staging->names, tb_name_key(name), staging->records.items[plan->record]))) ||
            tb_fail_memory(error);
 }
 
@@ -97,7 +99,8 @@ static bool reserve(tb_batch *batch, tb_error *error) {
     const tb_staging *joints = &batch->joints;
     return tb_reserve_bodies(batch->simulation, bodies->created_count, bodies->records.count - bodies->created_count,
                              bodies->removed.count, error) &&
-           tb_reserve_joints(batch->simulation, joints->created_count, joints->records.count - joints->created_count, error) &&
+           tb_reserve_joints(batch->simulation, joints->created_count, joints->records.count - joints->created_count,
+                             error) &&
            (tb_reserve(&batch->joint_ids, joints->created_count) || tb_fail_memory(error));
 }
 

@@ -13,7 +13,8 @@ bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return record && tb_batch_stage_body(batch, record, 0, plan, error);
 }
 
-void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                          tb_msg_CommandResult *result) {
     (void)command;
     tb_body_record *record = tb_take_staged(&batch->bodies, plan);
     tb_add_prepared_body(batch->simulation, record);
@@ -30,7 +31,8 @@ bool tb_check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return tb_map_set(&batch->bodies.removed, plan->body, 0) || tb_fail_memory(error);
 }
 
-void tb_apply_remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                          tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_remove_body(batch->simulation, plan->body);
 }
@@ -62,7 +64,8 @@ bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return record && tb_batch_stage_body(batch, record, old->message.id, plan, error);
 }
 
-void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                          tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan));
 }
@@ -86,10 +89,12 @@ bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *
            tb_fail(error, TB_TOO_LARGE, "a batch may ask for at most %d bytes of bodies", TB_MAX_BATCH_ANSWERS);
 }
 
-void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                        tb_msg_CommandResult *result) {
     (void)command;
     tb_body_state now = tb_body_get_state(batch->simulation->world, plan->body);
-    *result = (tb_msg_CommandResult){.has_body = true, .body = *(const tb_msg_Body *)plan->answer, .has_sleeping = true, .sleeping = now.sleeping};
+    *result = (tb_msg_CommandResult){
+        .has_body = true, .body = *(const tb_msg_Body *)plan->answer, .has_sleeping = true, .sleeping = now.sleeping};
     TB_SET_POSE(&result->body, now.pose);
     TB_SET_VEC3(&result->body, linear_velocity, now.linear_velocity);
     TB_SET_VEC3(&result->body, angular_velocity, now.angular_velocity);

@@ -168,7 +168,8 @@ static bool fill_record(tb_assets *assets, tb_body_record *record, tb_error *err
         return tb_fail_at(error, "collision: complex_mesh");
     }
     tb_quat rotation = TB_GET_QUAT(body, rotation, TB_QUAT_IDENTITY);
-    if (!keep_mesh_name(assets, &body->mesh, error) || !keep_labels(record, error) || !tb_normalize_rotation(&rotation, error)) {
+    if (!keep_mesh_name(assets, &body->mesh, error) || !keep_labels(record, error) ||
+        !tb_normalize_rotation(&rotation, error)) {
         return false;
     }
     TB_SET_QUAT(body, rotation, rotation);

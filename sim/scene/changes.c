@@ -89,7 +89,8 @@ static void list_removed_joints(const tb_simulation *simulation, size_t first_ne
     size_t left = count_gone_joints(simulation);
     for (size_t i = 0; left > 0 && i < first_new; i++) {
         if (!tb_joint_at(simulation, i)) {
-            add_change(snapshot, tb_msg_Change_joint_removed_tag)->kind.joint_removed = simulation->joints.items[i]->message.id;
+            add_change(snapshot, tb_msg_Change_joint_removed_tag)->kind.joint_removed =
+                simulation->joints.items[i]->message.id;
             left--;
         }
     }
@@ -103,7 +104,8 @@ static void list_bodies(const tb_simulation *simulation, size_t slot, tb_msg_Sna
              slot++) {
             const tb_body_record *record = simulation->slots.items[slot].record;
             if (record) {
-                tb_describe_body(simulation, record, &add_change(snapshot, tb_msg_Change_body_created_tag)->kind.body_created);
+                tb_describe_body(simulation, record,
+                                 &add_change(snapshot, tb_msg_Change_body_created_tag)->kind.body_created);
             }
         }
         if (removal) {
@@ -113,7 +115,8 @@ static void list_bodies(const tb_simulation *simulation, size_t slot, tb_msg_Sna
     for (size_t i = 0; i < simulation->updated_bodies.count; i++) {
         const tb_body_record *record = tb_body_with_id(simulation, simulation->updated_bodies.items[i]);
         if (record) {
-            tb_describe_body(simulation, record, &add_change(snapshot, tb_msg_Change_body_updated_tag)->kind.body_updated);
+            tb_describe_body(simulation, record,
+                             &add_change(snapshot, tb_msg_Change_body_updated_tag)->kind.body_updated);
         }
     }
 }
@@ -122,22 +125,27 @@ static void list_present_joints(const tb_simulation *simulation, size_t first_ne
     for (size_t i = 0; i < simulation->updated_joints.count; i++) {
         const tb_joint_record *record = tb_joint_with_id(simulation, simulation->updated_joints.items[i]);
         if (record) {
-            tb_describe_joint(simulation, record, &add_change(snapshot, tb_msg_Change_joint_updated_tag)->kind.joint_updated);
+            tb_describe_joint(simulation, record,
+                              &add_change(snapshot, tb_msg_Change_joint_updated_tag)->kind.joint_updated);
         }
     }
     for (size_t i = first_new; i < simulation->joints.count; i++) {
         const tb_joint_record *record = tb_joint_at(simulation, i);
         if (record) {
-            tb_describe_joint(simulation, record, &add_change(snapshot, tb_msg_Change_joint_created_tag)->kind.joint_created);
+            tb_describe_joint(simulation, record,
+                              &add_change(snapshot, tb_msg_Change_joint_created_tag)->kind.joint_created);
         }
     }
 }
 
 // In this order, no joint is ever without its bodies.
-static bool list_changes(const tb_simulation *simulation, size_t first_new_slot, tb_arena *arena, tb_msg_Snapshot *snapshot) {
+static bool list_changes(const tb_simulation *simulation, size_t first_new_slot, tb_arena *arena,
+                         tb_msg_Snapshot *snapshot) {
     size_t first_new_joint = tb_find_joint_index(simulation, simulation->first_new_joint);
-    size_t bodies = simulation->slots.count - first_new_slot + simulation->removals.count + simulation->updated_bodies.count;
-    size_t joints = simulation->joints.count - first_new_joint + count_gone_joints(simulation) + simulation->updated_joints.count;
+    size_t bodies =
+        simulation->slots.count - first_new_slot + simulation->removals.count + simulation->updated_bodies.count;
+    size_t joints =
+        simulation->joints.count - first_new_joint + count_gone_joints(simulation) + simulation->updated_joints.count;
     if (!tb_reserve_in(arena, &snapshot->changes, bodies + joints)) {
         return false;
     }
@@ -200,7 +208,8 @@ bool tb_simulation_take_changes(tb_simulation *simulation, tb_arena *arena, tb_m
     if (snapshot) {
         *snapshot = (tb_msg_Snapshot){.tick = tb_world_tick(simulation->world)};
         if (!tb_reserve_in(arena, &snapshot->bodies, simulation->moved.count) ||
-            !list_changes(simulation, first_new_slot, arena, snapshot) || !detach_short_lived(simulation, arena, snapshot)) {
+            !list_changes(simulation, first_new_slot, arena, snapshot) ||
+            !detach_short_lived(simulation, arena, snapshot)) {
             return tb_fail_memory(error);
         }
         sort_moved(simulation);

@@ -40,14 +40,18 @@ static bool read_capsule(const tb_msg_Collider *message, const tb_geometry_sourc
     return true;
 }
 
-static bool read_tapered_capsule(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider, tb_error *error) {
+static bool read_tapered_capsule(const tb_msg_Collider *message, const tb_geometry_source *source,
+                                 tb_collider *collider, tb_error *error) {
     (void)source, (void)error;
     const tb_msg_TaperedCapsule *capsule = &message->shape.tapered_capsule;
-    collider->shape = (tb_shape){.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {capsule->radius_top, capsule->radius_bottom, capsule->half_height}};
+    collider->shape =
+        (tb_shape){.kind = TB_TAPERED_CAPSULE,
+                   .tapered_capsule = {capsule->radius_top, capsule->radius_bottom, capsule->half_height}};
     return true;
 }
 
-static bool read_cylinder(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider, tb_error *error) {
+static bool read_cylinder(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider,
+                          tb_error *error) {
     (void)source, (void)error;
     const tb_msg_Cylinder *cylinder = &message->shape.cylinder;
     collider->shape = (tb_shape){.kind = TB_CYLINDER, .cylinder = {cylinder->radius, cylinder->half_height}};
@@ -97,7 +101,8 @@ static bool read_triangle_mesh(const tb_msg_Collider *message, const tb_geometry
     return mesh != NULL;
 }
 
-static bool read_heightfield(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider, tb_error *error) {
+static bool read_heightfield(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider,
+                             tb_error *error) {
     const tb_msg_Heightfield *field = &message->shape.heightfield;
     if (!source->heightfield) {
         return refuse("heightfield", error);
@@ -106,11 +111,13 @@ static bool read_heightfield(const tb_msg_Collider *message, const tb_geometry_s
         return tb_fail(error, TB_INVALID, "heights has %zu numbers, and needs one for each of %u rows by %u columns",
                        field->heights.count, field->rows, field->columns);
     }
-    collider->shape = (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = source->heightfield(source->context, field, error)};
+    collider->shape =
+        (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = source->heightfield(source->context, field, error)};
     return collider->shape.heightfield != NULL;
 }
 
-static bool read_level_set(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider, tb_error *error) {
+static bool read_level_set(const tb_msg_Collider *message, const tb_geometry_source *source, tb_collider *collider,
+                           tb_error *error) {
     const tb_msg_LevelSet *given = &message->shape.level_set;
     tb_vec3 scale = TB_GET_VEC3(given, scale, tb_splat(1));
     if (!source->level_set) {
@@ -153,7 +160,8 @@ static void read_properties(const tb_msg_Collider *message, tb_collider *collide
     material->restitution = TB_GET(message, restitution, material->restitution);
     material->rolling_resistance = TB_GET(message, rolling_resistance, material->rolling_resistance);
     material->friction_combine = message->has_friction_combine ? modes[message->friction_combine] : TB_COMBINE_UNSET;
-    material->restitution_combine = message->has_restitution_combine ? modes[message->restitution_combine] : TB_COMBINE_UNSET;
+    material->restitution_combine =
+        message->has_restitution_combine ? modes[message->restitution_combine] : TB_COMBINE_UNSET;
     collider->density = TB_GET(message, density, collider->density);
     collider->filter.layers = TB_GET(message, layers, collider->filter.layers);
     collider->filter.mask = TB_GET(message, mask, collider->filter.mask);

@@ -43,8 +43,8 @@ typedef struct tb_batch {
     tb_error step_error; // its code is TB_OK unless a step was stopped or ran out of memory
 } tb_batch;
 
-// What a check leaves for its command's application. If a step of the same batch removes its body or its joint, the command
-// is passed over.
+// What a check leaves for its command's application. If a step of the same batch removes its body or its joint, the
+// command is passed over.
 typedef struct tb_plan {
     tb_body_id body;
     tb_joint_id joint;

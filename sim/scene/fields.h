@@ -38,7 +38,9 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
 
 // Calls `EACH` with the name of every field that a body can state for all its colliders.
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \
-    EACH(friction) EACH(static_friction) EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density) EACH(layers) EACH(mask) EACH(sensor)
+    EACH(friction)                                                                                                     \
+    EACH(static_friction) EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine)  \
+        EACH(density) EACH(layers) EACH(mask) EACH(sensor)
 
 // A bit for each axis in a list, from 1 for X.
 static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {
@@ -59,7 +61,8 @@ static inline tb_msg_Axis *tb_axis_list(uint8_t bits, size_t *count) {
 
 // Points a list of axes away from the caller's memory.
 #define TB_KEEP_AXES(message, field)                                                                                   \
-    ((message)->field.items = tb_axis_list(TB_GET_AXES(message, field), &(message)->field.count), (message)->field.capacity = 0)
+    ((message)->field.items = tb_axis_list(TB_GET_AXES(message, field), &(message)->field.count),                      \
+     (message)->field.capacity = 0)
 
 // The nearest vector with no component beyond `limit` either way.
 static inline tb_vec3 tb_held_within(tb_vec3 v, float limit) {

@@ -62,7 +62,8 @@ static size_t index_of(const tb_geometry *geometry, const tb_msg_Mesh *mesh) {
 static bool build_mesh(tb_geometry *geometry, const tb_msg_Mesh *mesh, tb_error *error) {
     tb_mesh_triangles *triangles = &geometry->triangles[index_of(geometry, mesh)];
     if (triangles->mesh || triangles->has_none) {
-        return triangles->mesh || tb_fail(error, TB_INVALID, "mesh \"%s\": it has no triangle to collide with", mesh->name);
+        return triangles->mesh ||
+               tb_fail(error, TB_INVALID, "mesh \"%s\": it has no triangle to collide with", mesh->name);
     }
     tb_arena scratch = {0};
     tb_centered_mesh centered;
@@ -118,11 +119,13 @@ static tb_hull *borrow_hull(void *context, const tb_vec3 *points, size_t count, 
 static tb_heightfield *borrow_heightfield(void *context, const tb_msg_Heightfield *field, tb_error *error) {
     borrowing *borrowed = context;
     tb_bytes key;
-    tb_shared_shape *shared = tb_encode(&tb_type_Heightfield, field, borrowed->scratch, &key, error)
-                                  ? share(borrowed, &borrowed->geometry->heightfields, key.size ? key : tb_name_key(NULL), error)
-                                  : NULL;
+    tb_shared_shape *shared =
+        tb_encode(&tb_type_Heightfield, field, borrowed->scratch, &key, error)
+            ? share(borrowed, &borrowed->geometry->heightfields, key.size ? key : tb_name_key(NULL), error)
+            : NULL;
     if (shared && !shared->heightfield) {
-        shared->heightfield = tb_heightfield_create(field->rows, field->columns, field->cell_size, field->heights.items, error);
+        shared->heightfield =
+            tb_heightfield_create(field->rows, field->columns, field->cell_size, field->heights.items, error);
     }
     return shared ? shared->heightfield : NULL;
 }
@@ -160,7 +163,8 @@ static bool make_level_set(borrowing *borrowed, uint32_t resolution, tb_shared_s
     return shared->level_set || tb_fail_at(error, "mesh \"%s\"", mesh->name);
 }
 
-static tb_level_set *borrow_level_set(void *context, const char *name, uint32_t resolution, tb_vec3 *origin, tb_error *error) {
+static tb_level_set *borrow_level_set(void *context, const char *name, uint32_t resolution, tb_vec3 *origin,
+                                      tb_error *error) {
     borrowing *borrowed = context;
     tb_geometry *geometry = borrowed->geometry;
     borrowed->mesh = tb_find_mesh(&geometry->mesh_names, name, error);
@@ -168,7 +172,8 @@ static tb_level_set *borrow_level_set(void *context, const char *name, uint32_t 
         return NULL;
     }
     const size_t key[] = {index_of(geometry, borrowed->mesh), resolution};
-    tb_shared_shape *shared = share(borrowed, &geometry->level_sets, (tb_bytes){(const uint8_t *)key, sizeof key}, error);
+    tb_shared_shape *shared =
+        share(borrowed, &geometry->level_sets, (tb_bytes){(const uint8_t *)key, sizeof key}, error);
     if (!shared || (!shared->level_set && !make_level_set(borrowed, resolution, shared, error))) {
         return NULL;
     }
@@ -181,7 +186,8 @@ static void respell(tb_msg_Collider *message, const tb_collider *collider, const
     TB_SET_QUAT(message, rotation, collider->pose.rotation);
     const tb_shape *shape = &collider->shape;
     if (shape->kind == TB_HULL) {
-        message->shape.convex = (tb_msg_Convex){{(float *)shape->hull->vertices, 3 * (size_t)shape->hull->vertex_count, 0}};
+        message->shape.convex =
+            (tb_msg_Convex){{(float *)shape->hull->vertices, 3 * (size_t)shape->hull->vertex_count, 0}};
     } else if (shape->kind == TB_HEIGHTFIELD) {
         message->shape.heightfield.heights.items = (float *)shape->heightfield->heights;
     } else if (shape->kind == TB_PLANE) {

@@ -8,8 +8,8 @@ typedef struct tb_shared_shape tb_shared_shape;
 
 // All zeros is empty.
 typedef struct tb_geometry {
-    tb_arena arena;     // lasts as long as the geometry
-    tb_msg_Scene scene; // the meshes alone
+    tb_arena arena;                      // lasts as long as the geometry
+    tb_msg_Scene scene;                  // the meshes alone
     struct tb_mesh_triangles *triangles; // for each mesh
     tb_table mesh_names, hulls, heightfields, level_sets;
     size_t level_set_cells;

@@ -30,7 +30,8 @@ static bool is_there(const tb_world *world, tb_body_id body) {
     return !body || tb_body_exists(world, body);
 }
 
-void tb_apply_create_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_create_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                           tb_msg_CommandResult *result) {
     (void)command;
     const tb_world *world = batch->simulation->world;
     const tb_joint_record *record = batch->joints.records.items[plan->record];
@@ -51,7 +52,8 @@ bool tb_check_remove_joint(tb_batch *batch, const tb_msg_Command *command, tb_pl
     return tb_map_set(&batch->joints.removed, plan->joint, 0) || tb_fail_memory(error);
 }
 
-void tb_apply_remove_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_remove_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                           tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_joint_remove(batch->simulation->world, plan->joint);
 }
@@ -77,7 +79,8 @@ bool tb_check_update_joint(tb_batch *batch, const tb_msg_Command *command, tb_pl
     return record && tb_batch_stage_joint(batch, record, joint.id, plan, error);
 }
 
-void tb_apply_update_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_update_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                           tb_msg_CommandResult *result) {
     (void)result;
     tb_msg_Joint joint = tb_joint_with_id(batch->simulation, plan->joint)->message;
     patch_joint(&command->action.update_joint, &joint, NULL);
@@ -96,7 +99,8 @@ bool tb_check_get_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan 
     return plan->answer || tb_fail_memory(error);
 }
 
-void tb_answer_get_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_answer_get_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                         tb_msg_CommandResult *result) {
     (void)command;
     result->has_joint = true;
     result->joint = tb_joint_state_of(batch->simulation, tb_joint_with_id(batch->simulation, plan->joint));

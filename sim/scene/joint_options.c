@@ -23,11 +23,13 @@ typedef struct preset {
 } preset;
 
 static const preset presets[] = {
-    [tb_msg_Joint_Type_BALL] = {"ball", CONE | SPRING | MOTOR, .locked_linear = TB_XYZ, .free_axes = TB_X, .is_angular = true},
-    [tb_msg_Joint_Type_HINGE] = {"hinge", LIMITS | SPRING | MOTOR, .locked_linear = TB_XYZ, .locked_angular = TB_Y | TB_Z,
-                                 .free_axes = TB_X, .is_angular = true, .needs_axis = true},
-    [tb_msg_Joint_Type_SLIDER] = {"slider", LIMITS | SPRING | MOTOR, .locked_linear = TB_Y | TB_Z, .locked_angular = TB_XYZ,
-                                  .free_axes = TB_X, .needs_axis = true},
+    [tb_msg_Joint_Type_BALL] = {"ball", CONE | SPRING | MOTOR, .locked_linear = TB_XYZ, .free_axes = TB_X,
+                                .is_angular = true},
+    [tb_msg_Joint_Type_HINGE] = {"hinge", LIMITS | SPRING | MOTOR, .locked_linear = TB_XYZ,
+                                 .locked_angular = TB_Y | TB_Z, .free_axes = TB_X, .is_angular = true,
+                                 .needs_axis = true},
+    [tb_msg_Joint_Type_SLIDER] = {"slider", LIMITS | SPRING | MOTOR, .locked_linear = TB_Y | TB_Z,
+                                  .locked_angular = TB_XYZ, .free_axes = TB_X, .needs_axis = true},
     [tb_msg_Joint_Type_FIXED] = {"fixed", 0, .locked_linear = TB_XYZ, .locked_angular = TB_XYZ},
     [tb_msg_Joint_Type_DISTANCE] = {"distance", LIMITS | SPRING | ANCHOR_B, .free_axes = TB_XYZ},
     [tb_msg_Joint_Type_GENERIC] = {"generic", .takes = LISTS},
@@ -47,8 +49,12 @@ static bool is_spring_a_limit(const tb_msg_Joint *joint) {
 }
 
 static tb_msg_Range range_of(const tb_msg_AxisLimit *limit) {
-    return (tb_msg_Range){.has_min = limit->has_min, .min = limit->min, .has_max = limit->has_max, .max = limit->max,
-                          .stiffness = limit->stiffness, .damping = limit->damping};
+    return (tb_msg_Range){.has_min = limit->has_min,
+                          .min = limit->min,
+                          .has_max = limit->has_max,
+                          .max = limit->max,
+                          .stiffness = limit->stiffness,
+                          .damping = limit->damping};
 }
 
 static bool check_fields(const tb_msg_Joint *joint, const preset *kind, tb_error *error) {
@@ -76,7 +82,8 @@ static bool check_fields(const tb_msg_Joint *joint, const preset *kind, tb_error
 
 static bool check_frame(const char *field, const tb_msg_Frame *frame, tb_error *error) {
     tb_transform pose = TB_GET_POSE(frame, TB_TRANSFORM_IDENTITY);
-    return (tb_normalize_rotation(&pose.rotation, error) && tb_check_pose(pose, error)) || tb_fail_at(error, "%s", field);
+    return (tb_normalize_rotation(&pose.rotation, error) && tb_check_pose(pose, error)) ||
+           tb_fail_at(error, "%s", field);
 }
 
 static bool check_placement(const tb_msg_Joint *joint, const preset *kind, tb_error *error) {
@@ -165,7 +172,8 @@ static bool check_lists(const tb_msg_Joint *joint, tb_error *error) {
         if (!check_drive(drive, true, error)) {
             return tb_fail_at(error, "drives[%zu]", i);
         }
-        unsigned bit = drive->which_axis == tb_msg_Drive_angular_tag ? 8U << drive->axis.angular : 1U << drive->axis.linear;
+        unsigned bit =
+            drive->which_axis == tb_msg_Drive_angular_tag ? 8U << drive->axis.angular : 1U << drive->axis.linear;
         if (driven & bit) {
             return tb_fail(error, TB_INVALID, "drives[%zu]: an earlier drive has the same axis", i);
         }
@@ -175,7 +183,8 @@ static bool check_lists(const tb_msg_Joint *joint, tb_error *error) {
 }
 
 static bool check_threshold(const char *field, float value, tb_error *error) {
-    return value > 0 || tb_fail(error, TB_INVALID, "%s is %g, and must be above 0; without it the joint never breaks", field, value);
+    return value > 0 ||
+           tb_fail(error, TB_INVALID, "%s is %g, and must be above 0; without it the joint never breaks", field, value);
 }
 
 bool tb_check_joint(const tb_msg_Joint *joint, tb_error *error) {
@@ -187,7 +196,8 @@ bool tb_check_joint(const tb_msg_Joint *joint, tb_error *error) {
     }
     const preset *kind = &presets[joint->type];
     return check_fields(joint, kind, error) && check_placement(joint, kind, error) &&
-           (!joint->has_limits || check_range(joint->limits, !is_distance(joint), error) || tb_fail_at(error, "limits")) &&
+           (!joint->has_limits || check_range(joint->limits, !is_distance(joint), error) ||
+            tb_fail_at(error, "limits")) &&
            (!joint->has_twist || check_range(joint->twist, true, error) || tb_fail_at(error, "twist")) &&
            (!joint->has_spring || check_spring(joint, error) || tb_fail_at(error, "spring")) &&
            (!joint->has_motor || check_drive(&joint->motor, false, error) || tb_fail_at(error, "motor")) &&
@@ -263,7 +273,8 @@ static void lock_axes(tb_joint_options *options, bool angular, uint8_t axes) {
 
 static void set_drive(tb_joint_options *options, bool angular, tb_msg_Axis axis, tb_msg_Drive drive) {
     (angular ? options->angular_drives : options->linear_drives)[axis] = (tb_joint_drive){
-        drive.position, drive.velocity, drive.stiffness, drive.damping, TB_GET(&drive, max_force, FLT_MAX), drive.acceleration};
+        drive.position,    drive.velocity, drive.stiffness, drive.damping, TB_GET(&drive, max_force, FLT_MAX),
+        drive.acceleration};
 }
 
 static void add_spring(tb_joint_options *options, const tb_msg_Joint *joint, const preset *kind) {
@@ -287,7 +298,8 @@ static void add_spring(tb_joint_options *options, const tb_msg_Joint *joint, con
 static void add_lists(tb_joint_options *options, const tb_msg_Joint *joint) {
     for (size_t i = 0; i < joint->axis_limits.count; i++) {
         const tb_msg_AxisLimit *limit = &joint->axis_limits.items[i];
-        add_limit(options, limit->angular.count > 0, TB_GET_AXES(limit, linear) | TB_GET_AXES(limit, angular), range_of(limit));
+        add_limit(options, limit->angular.count > 0, TB_GET_AXES(limit, linear) | TB_GET_AXES(limit, angular),
+                  range_of(limit));
     }
     for (size_t i = 0; i < joint->drives.count; i++) {
         const tb_msg_Drive *drive = &joint->drives.items[i];

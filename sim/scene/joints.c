@@ -85,8 +85,8 @@ static tb_joint_options install(tb_simulation *simulation, tb_joint_record *reco
     tb_msg_Joint *joint = &record->message;
     tb_place_joint(joint, pose_of(simulation, joint->body_a_id), pose_of(simulation, joint->body_b_id));
     if (joint->name) {
-        tb_table_remove(&simulation->joint_names, tb_name_key(record->name));
-        tb_table_set(&simulation->joint_names, tb_name_key(record->name), record);
+        tb_table_remove(&simulation->joint_names, tb_name_key(joint->name));
+        tb_table_set(&simulation->joint_names, tb_name_key(joint->name), record);
     }
     return tb_joint_options_of(joint);
 }
@@ -155,7 +155,8 @@ tb_joint_record *tb_joint_at(const tb_simulation *simulation, size_t index) {
 }
 
 tb_joint_record *tb_joint_with_id(const tb_simulation *simulation, tb_joint_id id) {
-    return tb_joint_exists(simulation->world, id) ? simulation->joints.items[tb_find_joint_index(simulation, id)] : NULL;
+    return tb_joint_exists(simulation->world, id) ? simulation->joints.items[tb_find_joint_index(simulation, id)]
+                                                  : NULL;
 }
 
 tb_joint_record *tb_joint_named(const tb_simulation *simulation, const char *name) {

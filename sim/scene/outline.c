@@ -148,8 +148,9 @@ static void add_level_set(builder *out, const tb_shape *shape) {
 
 bool tb_shape_outline(const tb_shape *shape, uint32_t segments, tb_arena *arena, tb_outline *outline) {
     static void (*const outliners[TB_SHAPE_KIND_COUNT])(builder *, const tb_shape *) = {
-        [TB_SPHERE] = add_sphere, [TB_CAPSULE] = add_capsule, [TB_BOX] = add_box,
-        [TB_HULL] = add_hull,     [TB_MESH] = add_mesh, [TB_TAPERED_CAPSULE] = add_tapered_capsule, [TB_CYLINDER] = add_cylinder, [TB_HEIGHTFIELD] = add_mesh, [TB_LEVEL_SET] = add_level_set,
+        [TB_SPHERE] = add_sphere,     [TB_CAPSULE] = add_capsule,  [TB_BOX] = add_box,
+        [TB_HULL] = add_hull,         [TB_MESH] = add_mesh,        [TB_TAPERED_CAPSULE] = add_tapered_capsule,
+        [TB_CYLINDER] = add_cylinder, [TB_HEIGHTFIELD] = add_mesh, [TB_LEVEL_SET] = add_level_set,
     };
     *outline = (tb_outline){0};
     builder out = {outline, arena, segments, false};

@@ -10,7 +10,8 @@ static bool read_bounds(const tb_msg_Aabb *given, tb_aabb *bounds, tb_error *err
     *bounds = (tb_aabb){TB_GET_VEC3(given, min, bounds->min), TB_GET_VEC3(given, max, bounds->max)};
     return tb_check_vector("min", bounds->min, TB_MAX_DISTANCE, error) &&
            tb_check_vector("max", bounds->max, TB_MAX_DISTANCE, error) &&
-           (tb_smallest(tb_sub(bounds->max, bounds->min)) > 0 || tb_fail(error, TB_INVALID, "min must be below max on every axis"));
+           (tb_smallest(tb_sub(bounds->max, bounds->min)) > 0 ||
+            tb_fail(error, TB_INVALID, "min must be below max on every axis"));
 }
 
 static bool create_world(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
@@ -175,7 +176,8 @@ bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_ms
     const tb_world *world = simulation->world;
     *state = (tb_msg_State){.tick = tb_world_tick(world)};
     state->hash = tb_arena_format(arena, "%016" PRIx64, tb_world_hash(world));
-    if (!state->hash || !tb_reserve_in(arena, &state->bodies, tb_world_count(world).bodies) || !tb_reserve_in(arena, &state->joints, tb_world_count(world).joints)) {
+    if (!state->hash || !tb_reserve_in(arena, &state->bodies, tb_world_count(world).bodies) ||
+        !tb_reserve_in(arena, &state->joints, tb_world_count(world).joints)) {
         return tb_fail_memory(error);
     }
     for (size_t i = 0; i < simulation->slots.count; i++) {

@@ -87,14 +87,14 @@ void tb_table_free(tb_table *table) {
 }
 
 void *tb_table_add_owned(tb_table *table, size_t size, tb_bytes *key) {
-    uint8_t *entry = calloc(1, size + key->size);
-    if (!entry) {
+    uint8_t *owner = calloc(1, size + key->size);
+    if (!owner) {
         return NULL;
     }
-    key->data = memcpy(entry + size, key->size ? key->data : (const uint8_t *)"", key->size);
-    if (!tb_table_set(table, *key, entry)) {
-        free(entry);
+    key->data = memcpy(owner + size, key->size ? key->data : (const uint8_t *)"", key->size);
+    if (!tb_table_set(table, *key, owner)) {
+        free(owner);
         return NULL;
     }
-    return entry;
+    return owner;
 }
