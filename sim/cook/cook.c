@@ -11,8 +11,9 @@ enum {
 };
 
 typedef struct mesh_task {
-    size_t first_new; // of the mesh's cooked entries
-    bool is_used;     // by a body or a collider
+    size_t first_new;      // of the mesh's cooked entries
+    size_t first_new_grid; // of its level sets
+    bool is_used;          // by a body or a collider
     bool has_failed;
     bool misses[TB_MAX_COOKED_VARIANTS];
     tb_error error;
@@ -24,6 +25,7 @@ typedef struct kitchen {
     mesh_task *tasks;                     // one for each mesh
     tb_arena results[TB_MAX_THREADS + 1]; // one for each seat
     tb_arena *arena;
+    uint64_t level_set_cells;
 } kitchen;
 
 static bool order(tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_arena *arena, tb_error *error) {
@@ -45,22 +47,54 @@ static tb_msg_Mesh *use_mesh(kitchen *work, const char *name, tb_error *error) {
     return mesh;
 }
 
+static bool order_grid(kitchen *work, const char *name, uint32_t resolution, tb_error *error) {
+    tb_msg_Mesh *mesh = use_mesh(work, name, error);
+    if (!mesh || tb_find_level_set(mesh, resolution)) {
+        return mesh != NULL;
+    }
+    if (resolution < TB_LEVEL_SET_MIN_RESOLUTION || resolution > TB_LEVEL_SET_MAX_RESOLUTION) {
+        return tb_fail(error, TB_INVALID, "level_set: resolution is %u, but must be from %d to %d", resolution,
+                       TB_LEVEL_SET_MIN_RESOLUTION, TB_LEVEL_SET_MAX_RESOLUTION);
+    }
+    work->level_set_cells += (uint64_t)resolution * resolution * resolution;
+    if (work->level_set_cells > TB_MAX_LEVEL_SET_CELLS) {
+        return tb_fail(error, TB_TOO_LARGE, "a world's level sets may have at most %d cells", TB_MAX_LEVEL_SET_CELLS);
+    }
+    return tb_push_in(work->arena, &mesh->level_sets, (tb_msg_CookedLevelSet){.resolution = resolution}) ||
+           tb_fail_memory(error);
+}
+
+static bool plan_collider(kitchen *work, const tb_msg_Collider *collider, tb_error *error) {
+    if (collider->which_shape == tb_msg_Collider_level_set_tag) {
+        const tb_msg_LevelSet *set = &collider->shape.level_set;
+        return order_grid(work, set->mesh, TB_GET(set, resolution, TB_LEVEL_SET_DEFAULT_RESOLUTION), error);
+    }
+    return collider->which_shape != tb_msg_Collider_triangle_mesh_tag ||
+           use_mesh(work, collider->shape.triangle_mesh.mesh, error);
+}
+
 static bool plan_body(kitchen *work, const tb_msg_Body *body, tb_error *error) {
     for (size_t i = 0; i < body->colliders.count; i++) {
-        const tb_msg_Collider *collider = &body->colliders.items[i];
-        if (collider->which_shape == tb_msg_Collider_triangle_mesh_tag &&
-            !use_mesh(work, collider->shape.triangle_mesh.mesh, error)) {
+        if (!plan_collider(work, &body->colliders.items[i], error)) {
             return tb_fail_at(error, "colliders[%zu]", i);
         }
     }
     if (body->has_collision && !tb_check_collision_options(&body->collision, error)) {
         return tb_fail_at(error, "collision");
     }
+    if (body->has_collision && body->collision.complex_mesh && !use_mesh(work, body->collision.complex_mesh, error)) {
+        return tb_fail_at(error, "collision: complex_mesh");
+    }
     if (!body->mesh) {
         return true;
     }
     tb_msg_Mesh *mesh = use_mesh(work, body->mesh, error);
-    return mesh && (!tb_wants_generated_collision(body) || order(mesh, body, work->arena, error));
+    if (!mesh || !tb_wants_generated_collision(body)) {
+        return mesh != NULL;
+    }
+    bool wants_grid = tb_collision_request(body).options.mode == tb_msg_Collision_Mode_LEVEL_SET;
+    return order(mesh, body, work->arena, error) &&
+           (!wants_grid || order_grid(work, body->mesh, TB_LEVEL_SET_DEFAULT_RESOLUTION, error));
 }
 
 // Appends an empty entry to a mesh for each way in which it has yet to be cooked.
@@ -72,6 +106,11 @@ static bool plan(kitchen *work, tb_error *error) {
     for (size_t i = 0; i < scene->bodies.count; i++) {
         if (!plan_body(work, &scene->bodies.items[i], error)) {
             return tb_fail_in(error, "bodies", i, scene->bodies.items[i].name);
+        }
+    }
+    for (size_t i = 0; i < scene->meshes.count; i++) {
+        for (size_t level = 0; level < scene->meshes.items[i].lods.count; level++) {
+            use_mesh(work, scene->meshes.items[i].lods.items[level], NULL);
         }
     }
     // A mesh that nothing uses is there for commands to spawn.
@@ -90,8 +129,9 @@ static void cook_meshes(void *context, size_t begin, size_t end, int seat) {
     for (size_t i = begin; i < end; i++) {
         tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
         mesh_task *task = &work->tasks[i];
-        task->has_failed = task->first_new < mesh->cooked.count &&
-                           !tb_cook_mesh(mesh, task->first_new, task->misses, &work->results[seat], &task->error);
+        bool has_work = task->first_new < mesh->cooked.count || task->first_new_grid < mesh->level_sets.count;
+        task->has_failed = has_work && !tb_cook_mesh(mesh, task->first_new, task->first_new_grid, task->misses,
+                                                     &work->results[seat], &task->error);
     }
 }
 
@@ -106,6 +146,12 @@ static bool gather(kitchen *work, tb_error *error) {
         for (size_t entry = work->tasks[i].first_new; entry < mesh->cooked.count; entry++) {
             tb_msg_CookedCollision made = mesh->cooked.items[entry];
             if (!tb_copy_message(&tb_type_CookedCollision, &made, work->arena, &mesh->cooked.items[entry])) {
+                return tb_fail_memory(error);
+            }
+        }
+        for (size_t entry = work->tasks[i].first_new_grid; entry < mesh->level_sets.count; entry++) {
+            tb_msg_CookedLevelSet made = mesh->level_sets.items[entry];
+            if (!tb_copy_message(&tb_type_CookedLevelSet, &made, work->arena, &mesh->level_sets.items[entry])) {
                 return tb_fail_memory(error);
             }
         }
@@ -155,6 +201,7 @@ bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena 
     }
     for (size_t i = 0; i < scene->meshes.count; i++) {
         work.tasks[i].first_new = scene->meshes.items[i].cooked.count;
+        work.tasks[i].first_new_grid = scene->meshes.items[i].level_sets.count;
     }
     bool is_cooked = cook_all(&work, team, error);
     if (is_cooked && warnings.add) {
@@ -162,6 +209,7 @@ bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena 
     }
     for (size_t i = 0; !is_cooked && i < scene->meshes.count; i++) {
         scene->meshes.items[i].cooked.count = work.tasks[i].first_new;
+        scene->meshes.items[i].level_sets.count = work.tasks[i].first_new_grid;
     }
     for (size_t seat = 0; seat < TB_COUNT(work.results); seat++) {
         tb_arena_free(&work.results[seat]);

@@ -1,5 +1,7 @@
 #include "sim/cook/gap.h"
 
+#include "sim/shape/shape.h"
+
 #include <stdlib.h>
 
 enum {
@@ -150,5 +152,34 @@ bool tb_measure_gap(tb_surface *surface, const tb_polytope *solid, tb_gap_limits
             search_patch(surface, facet_patch(&solid->surface, i), limits, passes[pass], gap);
         }
     }
+    return true;
+}
+
+typedef struct survey {
+    const tb_surface *surface;
+    double *gap;
+} survey;
+
+static bool probe_triangle(void *context, const tb_triangle *triangle) {
+    const survey *state = context;
+    const tb_vec3 *corners = triangle->vertices;
+    probe(state->surface, &(patch){.corners = {tb_widen(corners[0]), tb_widen(corners[1]), tb_widen(corners[2])}},
+          state->gap);
+    return true;
+}
+
+bool tb_measure_level_set_gap(tb_surface *surface, tb_level_set *set, double *gap) {
+    if (!index_surface(surface)) {
+        return false;
+    }
+    tb_scaled_level_set shape = {set, tb_splat(1)};
+    *gap = 0;
+    for (size_t i = 0; i < surface->vertex_count; i++) {
+        tb_vec3 normal;
+        *gap = fmax(*gap, tb_level_set_distance(&shape, surface->vertices[i], &normal));
+    }
+    tb_scaled_mesh skin = tb_level_set_surface(&shape);
+    tb_mesh_visit(&skin, tb_aabb_around(tb_splat(0), tb_splat(2 * TB_MAX_DISTANCE)), probe_triangle,
+                  &(survey){surface, gap});
     return true;
 }

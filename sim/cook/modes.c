@@ -93,6 +93,39 @@ static bool fit_triangles(cooking *job, fit *result, tb_error *error) {
     return plain_collider(job, tb_msg_Collision_Mode_MESH, result, error);
 }
 
+static tb_level_set *make_level_set(const cooking *job, uint32_t resolution, tb_error *error) {
+    const tb_surface *surface = &job->surface;
+    return tb_level_set_create(surface->vertices, surface->vertex_count, surface->indices, surface->triangle_count,
+                               resolution, error);
+}
+
+static bool fit_level_set(cooking *job, fit *result, tb_error *error) {
+    tb_level_set *set = make_level_set(job, TB_LEVEL_SET_DEFAULT_RESOLUTION, error);
+    if (!set) {
+        return false;
+    }
+    bool is_fitted = plain_collider(job, tb_msg_Collision_Mode_LEVEL_SET, result, error) &&
+                     (tb_measure_level_set_gap(&job->surface, set, &result->gap) || tb_fail_memory(error));
+    tb_level_set_release(set);
+    return is_fitted;
+}
+
+static bool cook_grid(cooking *job, tb_msg_CookedLevelSet *cooked, tb_error *error) {
+    tb_level_set *set = make_level_set(job, cooked->resolution, error);
+    if (!set) {
+        return tb_fail_at(error, "level_set");
+    }
+    const tb_distance_grid *grid = tb_level_set_grid(set);
+    TB_SET_VEC3(cooked, origin, grid->origin);
+    TB_SET_VEC3(cooked, spacing, grid->spacing);
+    cooked->counts.count = 3;
+    cooked->counts.items = tb_arena_copy(job->arena, grid->counts, sizeof grid->counts);
+    cooked->distances.count = (size_t)grid->counts[0] * grid->counts[1] * grid->counts[2];
+    cooked->distances.items = tb_arena_copy(job->arena, grid->values, cooked->distances.count * sizeof(float));
+    tb_level_set_release(set);
+    return (cooked->counts.items && cooked->distances.items) || tb_fail_memory(error);
+}
+
 // Whether the mesh has something well inside its bounds, or faces inwards. Its walls may fit a box, but it is a place
 // to be in, which the box would fill.
 static bool has_interior(const cooking *job) {
@@ -139,6 +172,7 @@ static const struct {
     [tb_msg_Collision_Mode_AABB] = {fit_aabb, false},
     [tb_msg_Collision_Mode_HULL] = {fit_hull, false},
     [tb_msg_Collision_Mode_MESH] = {fit_triangles, false},
+    [tb_msg_Collision_Mode_LEVEL_SET] = {fit_level_set, false},
 };
 
 static bool cook_entry(cooking *job, tb_msg_CookedCollision *entry, bool *misses, tb_error *error) {
@@ -159,7 +193,7 @@ static bool cook_entry(cooking *job, tb_msg_CookedCollision *entry, bool *misses
     return entry->colliders.items || tb_fail_memory(error);
 }
 
-bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, bool *misses, tb_arena *arena, tb_error *error) {
+bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, size_t first_grid, bool *misses, tb_arena *arena, tb_error *error) {
     cooking job = {.mesh = mesh, .arena = arena};
     bool is_cooked = tb_center_mesh(mesh, &job.scratch, &job.centered, error);
     job.surface = (tb_surface){.vertices = job.centered.vertices,
@@ -172,6 +206,9 @@ bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, bool *misses, tb_arena *arena
     }
     for (size_t i = first; is_cooked && i < mesh->cooked.count; i++) {
         is_cooked = cook_entry(&job, &mesh->cooked.items[i], &misses[i - first], error);
+    }
+    for (size_t i = first_grid; is_cooked && i < mesh->level_sets.count; i++) {
+        is_cooked = cook_grid(&job, &mesh->level_sets.items[i], error);
     }
     tb_surface_free(&job.surface);
     tb_arena_free(&job.scratch);

@@ -51,7 +51,7 @@ typedef struct tb_plan {
     union {
         size_t record;      // its index in a staging
         const void *answer; // in the results' arena
-        tb_quat rotation; // normalized
+        tb_quat rotation;   // normalized
         const struct tb_query *query;
     };
 } tb_plan;

@@ -39,8 +39,9 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
 // Calls `EACH` with the name of every field that a body can state for all its colliders.
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \
     EACH(friction)                                                                                                     \
-    EACH(static_friction) EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine)  \
-        EACH(density) EACH(layers) EACH(mask) EACH(sensor)
+    EACH(static_friction)                                                                                              \
+    EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density)          \
+        EACH(layers) EACH(mask) EACH(sensor)
 
 // A bit for each axis in a list, from 1 for X.
 static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {

@@ -124,8 +124,8 @@ void tb_sweep_joints(tb_simulation *simulation, tb_joint_id first) {
             simulation->joints.items[kept++] = record;
             continue;
         }
-        if (tb_table_get(&simulation->joint_names, tb_name_key(record->name)) == record) {
-            tb_table_remove(&simulation->joint_names, tb_name_key(record->name));
+        if (tb_table_get(&simulation->joint_names, tb_name_key(record->message.name)) == record) {
+            tb_table_remove(&simulation->joint_names, tb_name_key(record->message.name));
         }
         tb_free_joint(record);
     }
