@@ -195,13 +195,14 @@ bool tb_check_joint(const tb_msg_Joint *joint, tb_error *error) {
         return tb_fail(error, TB_INVALID, "body_a and body_b are both the same body");
     }
     const preset *kind = &presets[joint->type];
-    return check_fields(joint, kind, error) && check_placement(joint, kind, error) &&
+    return check_fields(joint, kind, error) &&
            (!joint->has_limits || check_range(joint->limits, !is_distance(joint), error) ||
             tb_fail_at(error, "limits")) &&
            (!joint->has_twist || check_range(joint->twist, true, error) || tb_fail_at(error, "twist")) &&
            (!joint->has_spring || check_spring(joint, error) || tb_fail_at(error, "spring")) &&
            (!joint->has_motor || check_drive(&joint->motor, false, error) || tb_fail_at(error, "motor")) &&
            tb_check_range("cone", TB_GET(joint, cone, 0), 0, TB_PI, error) && check_lists(joint, error) &&
+           check_placement(joint, kind, error) &&
            check_threshold("break_force", TB_GET(joint, break_force, 1), error) &&
            check_threshold("break_torque", TB_GET(joint, break_torque, 1), error);
 }

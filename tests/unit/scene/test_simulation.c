@@ -111,7 +111,7 @@ static void scene_given_back_has_no_joint_of_a_removed_body(void **state) {
     tb_msg_Scene scene = current_scene();
     assert_int_equal(scene.joints.count, 1);
     assert_null(scene.joints.items[0].body_b);
-    assert_vec3_near(VEC3(&scene.joints.items[0], anchor), tb_v3(0, 1, 0), 1e-6);
+    assert_vec3_near(VEC3(&scene.joints.items[0].frame_b, position), tb_v3(0, 1, 0), 1e-6);
     assert_int_equal(scene.bodies.items[1].id, 3);
     expect_success(try_scene(&scene));
 }
@@ -141,7 +141,7 @@ static void scene_given_back_loads_after_a_body_falls_out_of_range(void **state)
     step(60);
     tb_msg_Scene scene = current_scene();
     expect_success(try_scene(&scene));
-    assert_vec3_near(position_at(0), tb_v3(0, -TB_MAX_DISTANCE, 0), 0);
+    assert_int_equal(scene.bodies.count, 0);
 }
 
 static void far_triangle_mesh_is_hit_where_its_vertices_say(void **state) {
