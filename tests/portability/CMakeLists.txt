@@ -1,0 +1,2 @@
+add_executable(tumble_hashes hashes.c)
+target_link_libraries(tumble_hashes PRIVATE tumble_dynamics)

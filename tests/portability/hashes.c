@@ -1,0 +1,148 @@
+// Steps a world that has every kind of shape and joint, and prints its hash now and then. Every compiler, processor,
+// instruction set and thread count must print the same lines. It needs the engine alone, so it is easy to
+// cross-compile.
+#include "sim/base/array.h"
+#include "sim/base/hash.h"
+#include "sim/dynamics/body.h"
+#include "sim/dynamics/joint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    BODY_COUNT = 160,
+    TICKS = 180,
+    FIELD_SIDE = 12,
+};
+
+typedef struct maker {
+    tb_world *world;
+    uint64_t seed;
+    tb_error error;
+    tb_hull *rock;
+    tb_mesh *wedge;
+    tb_level_set *blob;
+    tb_heightfield *field;
+} maker;
+
+static void require(const maker *m, bool holds) {
+    if (!holds) {
+        fprintf(stderr, "%s\n", m->error.message);
+        exit(1);
+    }
+}
+
+static float draw(maker *m, float reach) {
+    return reach * ((float)(tb_hash_mix(++m->seed) >> 40) / (float)(1 << 23) - 1);
+}
+
+static tb_vec3 draw_point(maker *m, float reach) {
+    tb_vec3 point;
+    point.x = draw(m, reach);
+    point.y = draw(m, reach);
+    point.z = draw(m, reach);
+    return point;
+}
+
+static void make_geometry(maker *m) {
+    tb_vec3 points[24];
+    for (size_t i = 0; i < TB_COUNT(points); i++) {
+        points[i] = tb_scale(tb_normalize(draw_point(m, 1)), 0.35f);
+    }
+    float heights[FIELD_SIDE * FIELD_SIDE];
+    for (size_t i = 0; i < TB_COUNT(heights); i++) {
+        heights[i] = draw(m, 0.15f);
+    }
+    const tb_vec3 corners[] = {{-0.3f, -0.2f, -0.2f}, {0.3f, -0.2f, -0.2f}, {0, -0.2f, 0.35f}, {0, 0.3f, 0}};
+    const uint32_t faces[] = {0, 1, 2, 0, 3, 1, 1, 3, 2, 2, 3, 0};
+    m->rock = tb_hull_create(points, TB_COUNT(points), 32, &m->error);
+    m->wedge = tb_mesh_create(corners, 4, faces, 4, &m->error);
+    m->blob = tb_level_set_create(corners, 4, faces, 4, 8, &m->error);
+    m->field = tb_heightfield_create(FIELD_SIDE, FIELD_SIDE, 0.7f, heights, &m->error);
+    require(m, m->rock && m->wedge && m->blob && m->field);
+}
+
+static tb_body_id add(maker *m, tb_body_options options, tb_shape shape, tb_material material) {
+    tb_collider collider = tb_collider_defaults();
+    collider.shape = shape;
+    collider.material = material;
+    options.colliders = tb_compound_create(&collider, 1, &m->error);
+    require(m, options.colliders != NULL);
+    tb_body_id body = tb_body_create(m->world, &options, &m->error);
+    require(m, body != 0);
+    tb_compound_release(options.colliders);
+    return body;
+}
+
+static void join(maker *m, tb_body_id a, tb_body_id b) {
+    tb_joint_options options = tb_joint_defaults();
+    tb_transform frame = tb_body_get_state(m->world, b).pose;
+    options.body_a = a;
+    options.body_b = b;
+    options.frame_a = tb_transform_relative(tb_body_get_state(m->world, a).pose, frame);
+    options.limits[0] = (tb_joint_limit){.axes = TB_XYZ, .max = b % 3 ? 0 : 0.2f};
+    options.limits[1] = (tb_joint_limit){.angular = true, .axes = TB_Y | TB_Z, .max = b % 2 ? 0 : 0.6f};
+    options.limit_count = 2;
+    options.angular_drives[0] = (tb_joint_drive){.velocity = 2, .damping = 10, .max_force = 50};
+    require(m, tb_joint_create(m->world, &options, &m->error) != 0);
+}
+
+static void populate(maker *m) {
+    const tb_shape shapes[] = {
+        {.kind = TB_SPHERE, .sphere = {0.3f}},
+        {.kind = TB_CAPSULE, .capsule = {0.15f, 0.2f}},
+        {.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.1f, 0.2f, 0.15f}},
+        {.kind = TB_CYLINDER, .cylinder = {0.25f, 0.15f}},
+        {.kind = TB_BOX, .box = {{0.3f, 0.15f, 0.2f}}},
+        {.kind = TB_HULL, .hull = m->rock},
+        {.kind = TB_MESH, .mesh = {m->wedge, {1, -1, 1.1f}}},
+        {.kind = TB_LEVEL_SET, .level_set = {m->blob, {1, 1, 1}}},
+    };
+    const tb_material materials[] = {{.friction = 0.6f},
+                                     {.friction = 0.2f, .static_friction = 0.5f, .restitution = 0.8f},
+                                     {.friction = 0.9f, .rolling_resistance = 0.05f}};
+    tb_body_options options = tb_body_defaults();
+    options.type = TB_STATIC;
+    add(m, options, (tb_shape){.kind = TB_PLANE, .plane = {{0, 1, 0}, -0.1f}}, materials[0]);
+    add(m, options, (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = m->field}, materials[0]);
+
+    options.type = TB_DYNAMIC;
+    for (int i = 0; i < BODY_COUNT; i++) {
+        const int cell[] = {i % 5, i / 25, i / 5 % 5};
+        options.pose.position = tb_v3(1 + 0.9f * (float)cell[0], 1 + 0.9f * (float)cell[1], 1 + 0.9f * (float)cell[2]);
+        options.pose.rotation = tb_quat_from_axis_angle(tb_normalize(draw_point(m, 1)), (float)i);
+        options.angular_velocity = draw_point(m, 4);
+        options.linear_velocity.y = i % 31 ? 0 : -150;
+        options.locked_angular = i % 23 ? 0 : TB_X;
+        tb_body_id body = add(m, options, shapes[(size_t)i % TB_COUNT(shapes)], materials[i % 3]);
+        if (i % 5 == 1) {
+            join(m, body - 1, body);
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    maker m = {0};
+    tb_world_options options = tb_world_defaults();
+    require(&m, tb_simd_capped(getenv("TUMBLE_SIMD"), &options.compute.simd, &m.error));
+    options.compute.thread_count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
+    options.compute.pool = tb_pool_create(options.compute.thread_count - 1, &m.error);
+    m.world = tb_world_create(&options, &m.error);
+    require(&m, options.compute.pool && m.world);
+    make_geometry(&m);
+    populate(&m);
+    for (int tick = 0; tick <= TICKS; tick++) {
+        if (tick % 30 == 0) {
+            printf("tick %3d: %016" PRIx64 ", %zu manifolds\n", tick, tb_world_hash(m.world),
+                   tb_world_count(m.world).manifolds);
+        }
+        require(&m, tb_world_step(m.world, &m.error));
+    }
+    tb_world_destroy(m.world);
+    tb_pool_destroy(options.compute.pool);
+    tb_hull_release(m.rock);
+    tb_mesh_release(m.wedge);
+    tb_level_set_release(m.blob);
+    tb_heightfield_release(m.field);
+    return 0;
+}
