@@ -150,7 +150,8 @@ static float shoot_body(void *context, uint32_t slot) {
 
 size_t tb_world_raycast(const tb_world *world, tb_ray ray, const tb_query_filter *filter, tb_hit *hits,
                         size_t capacity) {
-    ray_search state = {.common = {world, filter, {hits, 0, capacity, ray.max_distance}}, .ray = ray};
+    ray_search state = {.common = {.world = world, .filter = filter, .hits = {hits, 0, capacity, ray.max_distance}},
+                        .ray = ray};
     cast_through_trees(&state.common, ray, tb_splat(0), shoot_body, &state);
     return tb_sort_hits(&state.common.hits);
 }
@@ -206,7 +207,7 @@ static float cast_at_body(void *context, uint32_t slot) {
 size_t tb_world_shape_cast(const tb_world *world, const tb_shape *shape, tb_quat rotation, tb_ray path,
                            const tb_query_filter *filter, tb_hit *hits, size_t capacity) {
     probe_search state = {
-        .common = {world, filter, {hits, 0, capacity, path.max_distance}},
+        .common = {.world = world, .filter = filter, .hits = {hits, 0, capacity, path.max_distance}},
         .test = tb_probe_cast,
         .probe = {shape, tb_widen(path.origin), rotation, tb_widen(path.direction)},
     };
@@ -246,7 +247,7 @@ static size_t search_nearby(probe_search *state) {
 size_t tb_world_overlap(const tb_world *world, const tb_shape *shape, tb_transform pose, const tb_query_filter *filter,
                         tb_hit *hits, size_t capacity) {
     return search_nearby(&(probe_search){
-        .common = {world, filter, {hits, 0, capacity, 0}},
+        .common = {.world = world, .filter = filter, .hits = {hits, 0, capacity, 0}},
         .test = tb_probe_overlap,
         .probe = {.shape = shape, .position = tb_widen(pose.position), .rotation = pose.rotation},
     });
@@ -255,7 +256,7 @@ size_t tb_world_overlap(const tb_world *world, const tb_shape *shape, tb_transfo
 size_t tb_world_closest_point(const tb_world *world, tb_vec3 point, float max_distance, const tb_query_filter *filter,
                               tb_hit *hits, size_t capacity) {
     return search_nearby(&(probe_search){
-        .common = {world, filter, {hits, 0, capacity, max_distance}},
+        .common = {.world = world, .filter = filter, .hits = {hits, 0, capacity, max_distance}},
         .test = tb_probe_nearest,
         .probe = {.position = tb_widen(point), .rotation = TB_QUAT_IDENTITY},
     });

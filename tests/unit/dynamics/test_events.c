@@ -13,7 +13,7 @@ static const tb_event *expect(tb_world *world, const tb_event_kind *kinds, size_
     size_t count = 0;
     const tb_event *events = tb_world_events(world, &count);
     assert_int_equal(count, expected_count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && i < expected_count; i++) {
         assert_int_equal(events[i].kind, kinds[i]);
     }
     return events;
@@ -29,7 +29,7 @@ static void a_dropped_box_hits_with_its_momentum_and_then_sleeps(void **state) {
     tb_body_remove(world, floor);
     const tb_event *hit =
         1 + EXPECT(world, TB_EVENT_CONTACT_BEGIN, TB_EVENT_HIT, TB_EVENT_SLEEP, TB_EVENT_CONTACT_END, TB_EVENT_WAKE);
-    double speed = sqrt(2 * GRAVITY * 2);
+    double speed = sqrt(2.0 * GRAVITY * 2);
     assert_int_equal(hit->body_a, box);
     assert_near((double)hit->tick, 60 * speed / GRAVITY, 1);
     assert_near(hit->speed, speed, GRAVITY / 60);

@@ -28,7 +28,7 @@ TEST(keys_and_enums_may_be_spelled_as_protobuf_spells_them) {
 TEST(replies_keep_their_zeros_and_empty_results_are_empty) {
     assert_string_equal(reprint(&tb_type_BatchResult, "{}", TB_JSON_FULL), "{\"tick\":0,\"results\":[]}");
     assert_string_equal(reprint(&tb_type_CommandResult, "{}", TB_JSON_FULL), "{}");
-    assert_string_equal(reprint(&tb_type_Hit, "{}", TB_JSON_FULL), "{\"body_id\":0,\"distance\":0}");
+    assert_string_equal(reprint(&tb_type_Hit, "{}", TB_JSON_FULL), "{\"body_id\":0,\"distance\":0,\"collider\":0}");
     assert_string_equal(reprint(&tb_type_BatchResult, "{}", TB_JSON_SPARSE), "{}");
 }
 
