@@ -10,7 +10,7 @@
 
 typedef struct run_request {
     uint64_t ticks, warmup;
-    bool json;
+    bool json, profile;
     const char *out;
 } run_request;
 
@@ -22,6 +22,15 @@ static bool step(tb_offline *offline, uint64_t ticks, tb_error *error) {
         }
     }
     return true;
+}
+
+static void print_profile(const tb_msg_State *state, uint64_t ticks) {
+    printf("\n%-14s %10s %6s\n", "stage", "ms a tick", "share");
+    for (size_t i = 0; ticks > 0 && i < state->profile.stages.count; i++) {
+        const tb_msg_StageTime *stage = &state->profile.stages.items[i];
+        printf("%-14s %10.4f %5.1f%%\n", stage->name, 1000 * stage->seconds / (double)ticks,
+               100 * stage->seconds / state->step_seconds);
+    }
 }
 
 static void print_summary(const tb_offline *offline, uint64_t ticks, const tb_msg_State *state) {
@@ -37,6 +46,18 @@ static void print_summary(const tb_offline *offline, uint64_t ticks, const tb_ms
                1000 * state->step_seconds / (double)ticks, offline->compute.thread_count,
                tb_plural((uint64_t)offline->compute.thread_count), tb_simd_name(offline->compute.simd));
     }
+    if (state->has_profile) {
+        print_profile(state, ticks);
+    }
+}
+
+static void add_profile(tb_profile profile, tb_msg_StageTime stages[TB_PHASE_COUNT], tb_msg_State *state) {
+    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
+        stages[phase] = (tb_msg_StageTime){.name = tb_phase_name(phase), .seconds = profile.seconds[phase]};
+    }
+    state->has_profile = true;
+    state->profile.stages.items = stages;
+    state->profile.stages.count = TB_PHASE_COUNT;
 }
 
 static bool run(tb_offline *offline, const run_request *request, tb_error *error) {
@@ -45,6 +66,7 @@ static bool run(tb_offline *offline, const run_request *request, tb_error *error
     if (!step(offline, request->warmup, error)) {
         return false;
     }
+    tb_simulation_take_profile(offline->simulation);
     double start = tb_seconds();
     if (!step(offline, request->ticks, error)) {
         return false;
@@ -57,6 +79,10 @@ static bool run(tb_offline *offline, const run_request *request, tb_error *error
     }
     state.has_step_seconds = true;
     state.step_seconds = seconds;
+    tb_msg_StageTime stages[TB_PHASE_COUNT];
+    if (request->profile) {
+        add_profile(tb_simulation_take_profile(offline->simulation), stages, &state);
+    }
     tb_bytes line = {0};
     if ((request->json || request->out) && !tb_json_line(&tb_type_State, &state, &offline->arena, &line, error)) {
         return false;
@@ -77,6 +103,7 @@ int tb_run_main(int argc, char **argv) {
          .required = true},
         TB_NUMBER_FLAG("warmup", &request.warmup, 0, MOST_TICKS, "ticks to step first, which are not timed"),
         TB_SWITCH_FLAG("json", &request.json, "print the final state as JSON"),
+        TB_SWITCH_FLAG("profile", &request.profile, "also give the time in each stage of the step"),
         TB_TEXT_FLAG("out", "FILE", &request.out, "write the final state to a file as JSON"),
         TB_THREADS_FLAG(&offline.threads),
         TB_IMPORT_FLAGS(&offline.options),

@@ -1,11 +1,24 @@
 #include "server/host/metrics.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+
+static const double histogram_bounds[TB_HISTOGRAM_BOUNDS] = {0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.003, 0.004,
+                                                             0.008,  0.016,   0.032,  0.064, 0.25,  1};
 
 typedef struct series {
     const char *name, *type, *help;
     double value;
 } series;
+
+void tb_histogram_add(tb_histogram *histogram, double seconds, uint64_t count) {
+    size_t bucket = 0;
+    while (bucket < TB_HISTOGRAM_BOUNDS && seconds > histogram_bounds[bucket]) {
+        bucket++;
+    }
+    histogram->buckets[bucket] += count;
+    histogram->sum += seconds * (double)count;
+}
 
 static void describe(FILE *text, const series *row) {
     fprintf(text, "# HELP tumble_%s %s\n# TYPE tumble_%s %s\n", row->name, row->help, row->name, row->type);
@@ -27,7 +40,6 @@ static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_Wor
         {"uploads", "gauge", "Uploads being imported or waiting for it.", (double)metrics->uploads},
         {"buffered_bytes", "gauge", "Bytes of requests held in memory.", (double)metrics->buffered_bytes},
         {"ticks_total", "counter", "Ticks run.", (double)metrics->ticks},
-        {"step_seconds_total", "counter", "Time spent running ticks.", metrics->step_seconds},
         {"dropped_seconds_total", "counter", "Time that worlds gave up to keep pace.", metrics->dropped_seconds},
         {"requests_total", "counter", "Requests answered.", (double)metrics->requests},
         {"request_errors_total", "counter", "Requests answered with an error.", (double)metrics->refusals},
@@ -39,6 +51,29 @@ static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_Wor
     for (size_t i = 0; i < TB_COUNT(rows); i++) {
         describe(text, &rows[i]);
         fprintf(text, "tumble_%s %.15g\n", rows[i].name, rows[i].value);
+    }
+}
+
+static void write_histogram(FILE *text, const char *name, const char *help, const tb_histogram *histogram) {
+    describe(text, &(series){name, "histogram", help, 0});
+    uint64_t count = 0;
+    for (size_t i = 0; i < TB_HISTOGRAM_BOUNDS; i++) {
+        count += histogram->buckets[i];
+        fprintf(text, "tumble_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name, histogram_bounds[i], count);
+    }
+    count += histogram->buckets[TB_HISTOGRAM_BOUNDS];
+    fprintf(text, "tumble_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    fprintf(text, "tumble_%s_sum %.15g\ntumble_%s_count %" PRIu64 "\n", name, histogram->sum, name, count);
+}
+
+static void write_timing(FILE *text, const tb_metrics *metrics) {
+    write_histogram(text, "step_seconds", "Time that a tick takes.", &metrics->step_time);
+    write_histogram(text, "tick_lateness_seconds", "Time from when a tick is due until it starts.", &metrics->lateness);
+    const series row = {"step_stage_seconds_total", "counter", "Time spent in each stage of the step.", 0};
+    describe(text, &row);
+    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
+        fprintf(text, "tumble_%s{stage=\"%s\"} %.15g\n", row.name, tb_phase_name(phase),
+                metrics->profile.seconds[phase]);
     }
 }
 
@@ -60,6 +95,7 @@ const char *tb_metrics_text(const tb_metrics *metrics, const tb_msg_WorldList *l
         return NULL;
     }
     write_totals(text, metrics, list);
+    write_timing(text, metrics);
     write_worlds(text, list);
     bool whole = !ferror(text);
     const char *copy = fclose(text) == 0 && whole ? tb_arena_copy(arena, written, size) : NULL;

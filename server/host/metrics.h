@@ -2,11 +2,27 @@
 #pragma once
 
 #include "proto/codec.h"
+#include "sim/dynamics/world.h"
+
+enum {
+    TB_HISTOGRAM_BOUNDS = 13
+};
+
+// Of times. Each bucket holds those past the bound before its own, and the last has no bound.
+typedef struct tb_histogram {
+    uint64_t buckets[TB_HISTOGRAM_BOUNDS + 1];
+    double sum;
+} tb_histogram;
+
+// Counts `count` times of `seconds` each.
+void tb_histogram_add(tb_histogram *histogram, double seconds, uint64_t count);
 
 typedef struct tb_metrics {
     uint64_t connections, subscribers, uploads, buffered_bytes;
     uint64_t ticks, requests, refusals, sent_bytes, stream_skips, importer_failures;
-    double step_seconds, dropped_seconds;
+    double dropped_seconds;
+    tb_histogram step_time, lateness;
+    tb_profile profile;
 } tb_metrics;
 
 // NULL when memory runs out.

@@ -179,6 +179,7 @@ static void tell_audience(tb_turn *turn) {
 
 void tb_turn_run(tb_turn *turn) {
     uint64_t first_tick = turn->info.tick;
+    turn->start_time = tb_seconds();
     turn->step_seconds = 0;
     if (turn->ticks_due) {
         run_due_ticks(turn);
@@ -188,6 +189,7 @@ void tb_turn_run(tb_turn *turn) {
     tb_describe_simulation(turn->simulation, &turn->info);
     turn->info.paused |= turn->has_failed;
     turn->ticks_run = turn->info.tick - first_tick;
+    turn->profile = tb_simulation_take_profile(turn->simulation);
     tell_audience(turn);
 
     if (turn->scratch.reserved > KEPT_SCRATCH) {

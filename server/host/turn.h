@@ -24,7 +24,8 @@ typedef struct tb_turn {
     // What was done.
     tb_request *answered; // oldest first
     uint64_t ticks_run;
-    double step_seconds;
+    double start_time, step_seconds;
+    tb_profile profile;
     bool has_failed; // a tick ran out of memory, so the world steps no more
 } tb_turn;
 

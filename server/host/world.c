@@ -14,6 +14,10 @@ enum {
     DOZE_GROUPS = 16
 };
 
+// A world whose ticks take longer than this runs them on a thread of its own. The system can interrupt that, whereas a
+// worker would keep every world behind it waiting.
+static const double HEAVY_TICK_SECONDS = 0.004;
+
 static const double SECONDS_BETWEEN_WARNINGS = 30;
 
 typedef struct disposal {
@@ -95,9 +99,16 @@ static void take_queue(tb_hosted *world) {
     }
 }
 
+static bool is_long_turn(const tb_hosted *world) {
+    const tb_turn *turn = &world->turn;
+    bool is_heavy = world->tick_seconds > HEAVY_TICK_SECONDS;
+    return turn->ticks_due ? is_heavy : tb_turn_may_be_long(turn) || (is_heavy && turn->is_mid_step);
+}
+
 static void start_turn(tb_hosted *world, uint64_t ticks) {
     tb_turn *turn = &world->turn;
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
+    world->due_time = tb_clock_next_due(&world->clock);
     world->clock.spent += ticks;
     world->is_in_turn = true;
     turn->ticks_due = ticks;
@@ -107,7 +118,7 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
         turn->audience->calls->begin_turn(turn->audience);
     }
     take_queue(world);
-    if (!ticks && tb_turn_may_be_long(turn)) {
+    if (is_long_turn(world)) {
         tb_task_start_apart(&world->facilities->workers, &world->task);
     } else {
         tb_task_start(&world->facilities->workers, &world->task);
@@ -185,6 +196,23 @@ static void record_turn(tb_hosted *world) {
     }
 }
 
+static void record_timing(tb_hosted *world) {
+    const tb_turn *turn = &world->turn;
+    tb_metrics *metrics = &world->facilities->metrics;
+    if (turn->ticks_run == 0) {
+        return;
+    }
+    world->tick_seconds = turn->step_seconds / (double)turn->ticks_run;
+    metrics->ticks += turn->ticks_run;
+    tb_histogram_add(&metrics->step_time, world->tick_seconds, turn->ticks_run);
+    if (turn->ticks_due && !world->is_dozing) {
+        tb_histogram_add(&metrics->lateness, fmax(turn->start_time - world->due_time, 0), 1);
+    }
+    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
+        metrics->profile.seconds[phase] += turn->profile.seconds[phase];
+    }
+}
+
 static void run_turn(void *context) {
     tb_turn_run(&((tb_hosted *)context)->turn);
 }
@@ -194,8 +222,7 @@ static void run_turn(void *context) {
 static void finish_turn(void *context) {
     tb_hosted *world = context;
     tb_turn *turn = &world->turn;
-    world->facilities->metrics.ticks += turn->ticks_run;
-    world->facilities->metrics.step_seconds += turn->step_seconds;
+    record_timing(world);
     if (!world->replacement) {
         record_turn(world);
     }

@@ -31,6 +31,8 @@ typedef struct tb_hosted {
     tb_alarm alarm;
     bool is_dozing;        // nothing moves and no one watches, so its ticks are run late and in batches
     bool requests_go_next; // so that a world that is behind its clock still answers
+    double due_time;       // of the tick that is being run
+    double tick_seconds;   // what the last tick took
     double next_warning;
 
     tb_turn turn;

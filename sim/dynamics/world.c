@@ -57,8 +57,10 @@ bool tb_world_step(tb_world *world, tb_error *error) {
     return !world->failed || tb_fail_memory(error);
 }
 
-tb_profile tb_world_profile(const tb_world *world) {
-    return world->profile;
+tb_profile tb_world_take_profile(tb_world *world) {
+    tb_profile profile = world->profile;
+    world->profile = (tb_profile){0};
+    return profile;
 }
 
 const char *tb_phase_name(tb_phase phase) {

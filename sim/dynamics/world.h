@@ -51,7 +51,7 @@ typedef enum tb_phase {
     TB_PHASE_COUNT,
 } tb_phase;
 
-// Where the steps' wall time has gone since the world was created.
+// Where the steps' wall time went.
 typedef struct tb_profile {
     double seconds[TB_PHASE_COUNT];
 } tb_profile;
@@ -69,7 +69,8 @@ bool tb_world_step(tb_world *world, tb_error *error);
 uint64_t tb_world_tick(const tb_world *world);
 tb_world_counts tb_world_count(const tb_world *world);
 
-tb_profile tb_world_profile(const tb_world *world);
+// Returns the time since the last call, or since the world was created.
+tb_profile tb_world_take_profile(tb_world *world);
 
 // Such as "broad_phase".
 const char *tb_phase_name(tb_phase phase);

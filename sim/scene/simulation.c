@@ -150,6 +150,10 @@ const tb_world *tb_simulation_world(const tb_simulation *simulation) {
     return simulation->world;
 }
 
+tb_profile tb_simulation_take_profile(tb_simulation *simulation) {
+    return tb_world_take_profile(simulation->world);
+}
+
 bool tb_simulation_is_paused(const tb_simulation *simulation) {
     return simulation->is_paused;
 }

@@ -17,6 +17,9 @@ void tb_simulation_destroy(tb_simulation *simulation);
 // For its tick, counts and options.
 const tb_world *tb_simulation_world(const tb_simulation *simulation);
 
+// See tb_world_take_profile.
+tb_profile tb_simulation_take_profile(tb_simulation *simulation);
+
 // Set by the pause and resume commands. Whoever keeps the clock decides when to step.
 bool tb_simulation_is_paused(const tb_simulation *simulation);
 

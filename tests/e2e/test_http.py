@@ -120,6 +120,9 @@ class Routes(SharedServer):
         self.server.put("counted", FALLING_BALL)
         self.server.step("counted", 25)
         self.assertGreaterEqual(self.server.metric("ticks_total"), before + 25)
+        self.assertGreaterEqual(self.server.metric('step_seconds_bucket{le="+Inf"}'), before + 25)
+        solving = self.server.metric('step_stage_seconds_total{stage="solve"}')
+        self.assertTrue(0 < solving < self.server.metric("step_seconds_sum"))
 
     def test_the_viewer_is_served_under_a_strict_policy(self):
         response = self.server.request("GET", "/?world=demo")

@@ -123,7 +123,15 @@ class Run(CommandTest):
         self.assertRegex(state.pop("hash"), "^[0-9a-f]{16}$")
         body = {"id": 1, "name": "", "position": [0.1, 2, 3], "rotation": [0, 0, 0, 1], "sleeping": False}
         body |= {"linear_velocity": [0, 0, 0], "angular_velocity": [0, 0, 0]}
-        self.assertEqual(state, {"tick": 0, "bodies": [body], "step_seconds": 0})
+        self.assertEqual(state, {"tick": 0, "bodies": [body], "joints": [], "step_seconds": 0})
+
+    def test_a_profile_covers_the_timed_ticks_alone(self):
+        path = self.write("scene.json", FALLING_BALL)
+        state = self.json_of("run", path, "--ticks", 5, "--warmup", 50, "--profile")
+        stages = {stage["name"]: stage["seconds"] for stage in state["profile"]["stages"]}
+        self.assertGreater(stages["solve"], 0)
+        self.assertLessEqual(sum(stages.values()), state["step_seconds"])
+        self.assertIn("narrow_phase", tumble("run", path, "--ticks", 5, "--profile").stdout)
 
     def test_warmup_ticks_count_and_out_holds_the_state(self):
         path = self.write("scene.json", FALLING_BALL)
