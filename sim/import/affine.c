@@ -88,6 +88,23 @@ void tb_affine_apply(const tb_affine *map, const double point[3], double result[
     }
 }
 
+void tb_affine_apply_floats(const tb_affine *map, const float point[3], float result[3]) {
+    double moved[3];
+    tb_affine_apply(map, (const double[]){point[0], point[1], point[2]}, moved);
+    for (int i = 0; i < 3; i++) {
+        result[i] = (float)moved[i];
+    }
+}
+
+bool tb_affine_is_identity(const tb_affine *map) {
+    for (int i = 0; i < 12; i++) {
+        if (map->columns[i / 3][i % 3] != (i / 3 == i % 3)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 double tb_affine_determinant(const tb_affine *map) {
     double normal[3];
     cross(map->columns[0], map->columns[1], normal);
@@ -173,4 +190,19 @@ bool tb_affine_split(const tb_affine *map, tb_affine_parts *parts) {
         parts->scale[0] = parts->scale[1] = parts->scale[2] = 1;
     }
     return true;
+}
+
+tb_transform tb_affine_pose_of(const tb_affine_parts *parts) {
+    const double *p = parts->position;
+    const double *q = parts->rotation;
+    return (tb_transform){{(float)p[0], (float)p[1], (float)p[2]}, {(float)q[0], (float)q[1], (float)q[2], (float)q[3]}};
+}
+
+// A rotation stored as floats leaves its axes a hair longer or shorter than 1.
+static float round_scale(double scale) {
+    return fabs(scale - 1) < 1e-6 ? 1 : (float)scale;
+}
+
+tb_vec3 tb_affine_scale_of(const tb_affine_parts *parts) {
+    return tb_v3(round_scale(parts->scale[0]), round_scale(parts->scale[1]), round_scale(parts->scale[2]));
 }

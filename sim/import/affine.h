@@ -1,6 +1,8 @@
 // Affine maps in doubles, so that a deep hierarchy or a far origin costs a file no precision on the way in.
 #pragma once
 
+#include "sim/math/transform.h"
+
 #include <stdbool.h>
 
 // Where the X, Y and Z axes go, then where the origin goes.
@@ -30,8 +32,10 @@ tb_affine tb_affine_transpose(tb_affine map);
 
 // `result` must not be `point`.
 void tb_affine_apply(const tb_affine *map, const double point[3], double result[3]);
+void tb_affine_apply_floats(const tb_affine *map, const float point[3], float result[3]);
 
 double tb_affine_determinant(const tb_affine *map);
+bool tb_affine_is_identity(const tb_affine *map);
 
 // Whether every number is finite even as a float.
 bool tb_affine_fits_float(const tb_affine *map);
@@ -46,3 +50,7 @@ typedef struct tb_affine_parts {
 
 // False if the map flattens space.
 bool tb_affine_split(const tb_affine *map, tb_affine_parts *parts);
+
+// The parts in single precision.
+tb_transform tb_affine_pose_of(const tb_affine_parts *parts);
+tb_vec3 tb_affine_scale_of(const tb_affine_parts *parts);

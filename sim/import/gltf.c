@@ -2,6 +2,7 @@
 #include "sim/import/gltf.h"
 
 #include "sim/import/formats.h"
+#include "sim/import/gltf_physics.h"
 
 typedef struct visit {
     uint32_t node;
@@ -15,7 +16,7 @@ static tb_affine compose(const double translation[3], const double rotation[4], 
     return tb_affine_mul(tb_affine_translation(translation), turned);
 }
 
-static bool read_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local) {
+bool tb_gltf_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local) {
     double matrix[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
     double translation[3] = {0, 0, 0};
     double rotation[4] = {0, 0, 0, 1};
@@ -69,7 +70,7 @@ static bool read_node(tb_gltf *gltf, visit next) {
     gltf->model_node_of[next.node] = (uint32_t)gltf->model->nodes.count;
     tb_model_node *node = tb_model_add_node(gltf->reader, gltf->model, NULL, next.model_parent);
     if (!node || !tb_reader_keep(gltf->reader, tb_gltf_text(source, "name", ""), &node->name) ||
-        !read_transform(gltf, source, &node->local)) {
+        !tb_gltf_transform(gltf, source, &node->local)) {
         return false;
     }
     const cJSON *reference = tb_gltf_member(source, "mesh");
@@ -173,21 +174,10 @@ static bool read_bare_meshes(tb_gltf *gltf) {
     return true;
 }
 
-static void warn_of_physics(const tb_gltf *gltf) {
-    for (uint32_t i = 0; i < gltf->nodes.count; i++) {
-        if (tb_gltf_extension(gltf->nodes.items[i], "KHR_physics_rigid_bodies")) {
-            tb_reader_warn(gltf->reader, "KHR_physics_rigid_bodies is not read; the file is loaded as plain geometry");
-            return;
-        }
-    }
-}
-
 bool tb_read_gltf(tb_reader *reader, tb_model *model) {
     tb_gltf gltf = {.reader = reader, .model = model};
-    bool done = tb_gltf_open(&gltf) && read_nodes(&gltf) && (gltf.nodes.count > 0 || read_bare_meshes(&gltf));
-    if (done) {
-        warn_of_physics(&gltf);
-    }
+    bool done = tb_gltf_open(&gltf) && read_nodes(&gltf) && (gltf.nodes.count > 0 || read_bare_meshes(&gltf)) &&
+                tb_gltf_read_physics(&gltf);
     cJSON_Delete(gltf.root);
     return done;
 }

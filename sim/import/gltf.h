@@ -42,6 +42,26 @@ bool tb_gltf_index(tb_gltf *gltf, const cJSON *value, const tb_gltf_table *table
 bool tb_gltf_size(tb_gltf *gltf, const cJSON *object, const char *key, size_t *size);
 bool tb_gltf_numbers(tb_gltf *gltf, const cJSON *object, const char *key, int count, double *numbers);
 
+// gltf_value.c. Each leaves its result as it was if the member is absent, and names the member in its error.
+
+bool tb_gltf_object(tb_gltf *gltf, const cJSON *object, const char *key, const cJSON **member);
+bool tb_gltf_list(tb_gltf *gltf, const cJSON *object, const char *key, const cJSON **first_item);
+bool tb_gltf_flag(tb_gltf *gltf, const cJSON *object, const char *key, bool *flag);
+bool tb_gltf_number(tb_gltf *gltf, const cJSON *object, const char *key, float *number);
+bool tb_gltf_amount(tb_gltf *gltf, const cJSON *object, const char *key, float *amount); // not negative
+
+// The index of the member's text among `choices`, which end with NULL.
+bool tb_gltf_choice(tb_gltf *gltf, const cJSON *object, const char *key, const char *const *choices, int *chosen);
+
+// The member must be there, and be an index into the table.
+bool tb_gltf_reference(tb_gltf *gltf, const cJSON *object, const char *key, const tb_gltf_table *table,
+                       uint32_t *index);
+
+// gltf.c
+
+// From a node's frame to its parent's.
+bool tb_gltf_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local);
+
 // gltf_accessor.c
 
 // The bytes of the buffer view that the `bufferView` member of `user` names, decompressed.

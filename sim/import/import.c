@@ -44,11 +44,36 @@ static bool enter_archive(tb_reader *reader, tb_archive *archive, const tb_forma
     return true;
 }
 
+static void turn_and_resize(tb_msg_Scene *scene, const tb_msg_ImportOptions *options) {
+    if (options->up == tb_msg_ImportOptions_Up_Z) {
+        tb_stand_scene_up(scene);
+    }
+    if (options->has_scale) {
+        tb_resize_scene(scene, options->scale);
+    }
+}
+
+static bool convert_physical(tb_reader *reader, const tb_model *model, tb_msg_Body_Type plain_type,
+                             const tb_msg_ImportOptions *options, tb_arena *arena, tb_msg_Scene *scene) {
+    if (!tb_model_to_scene(reader, model, plain_type, arena, scene)) {
+        return false;
+    }
+    turn_and_resize(scene, options);
+    if (!options->has_mode) {
+        tb_default_collision(scene, &(tb_msg_ImportOptions){.has_mode = true, .mode = tb_msg_Collision_Mode_NONE});
+    }
+    return true;
+}
+
 static bool read_through_model(tb_reader *reader, const tb_format *format, const tb_msg_ImportOptions *options,
                                tb_arena *arena, tb_msg_Scene *scene) {
     tb_model model = TB_MODEL_EMPTY;
     if (!format->read_model(reader, &model)) {
         return false;
+    }
+    tb_msg_Body_Type plain_type = options->dynamic ? tb_msg_Body_Type_DYNAMIC : tb_msg_Body_Type_STATIC;
+    if (model.is_physical) {
+        return convert_physical(reader, &model, plain_type, options, arena, scene);
     }
     if (options->up != tb_msg_ImportOptions_Up_FROM_FILE) {
         model.axes = options->up == tb_msg_ImportOptions_Up_Z ? TB_AFFINE_Z_UP_TO_Y_UP : TB_AFFINE_IDENTITY;
@@ -56,7 +81,6 @@ static bool read_through_model(tb_reader *reader, const tb_format *format, const
     if (options->has_scale) {
         model.metres_per_unit *= options->scale;
     }
-    tb_msg_Body_Type plain_type = options->dynamic ? tb_msg_Body_Type_DYNAMIC : tb_msg_Body_Type_STATIC;
     return tb_model_to_scene(reader, &model, plain_type, arena, scene);
 }
 
@@ -65,12 +89,7 @@ static bool read_whole_scene(tb_reader *reader, const tb_format *format, const t
     if (!format->read_scene(reader, arena, scene)) {
         return false;
     }
-    if (options->up == tb_msg_ImportOptions_Up_Z) {
-        tb_stand_scene_up(scene);
-    }
-    if (options->has_scale) {
-        tb_resize_scene(scene, options->scale);
-    }
+    turn_and_resize(scene, options);
     return true;
 }
 

@@ -26,6 +26,7 @@ typedef struct tb_model_node {
     tb_affine mesh_local; // moves the mesh, but neither the pivot nor the children
     tb_model_color color;
     const tb_msg_Body *physics; // what the file says of its type, mass and colliders; the node's scale does not apply
+    const uint32_t *collider_meshes; // for each of those colliders that is a triangle mesh, the model's mesh
 } tb_model_node;
 
 typedef struct tb_model {
@@ -33,6 +34,11 @@ typedef struct tb_model {
     TB_ARRAY(tb_model_mesh) meshes;
     double metres_per_unit;
     tb_affine axes; // swaps and negates the file's axes to give ours
+
+    // The file states a whole physical scene, in metres with +Y up: each node is a body with `physics` in that body's
+    // own frame, and what has no collider is only there to be seen.
+    bool is_physical;
+    TB_ARRAY(tb_msg_Joint) joints; // a body's id is its node's index plus 1
 } tb_model;
 
 #define TB_MODEL_EMPTY ((tb_model){.metres_per_unit = 1, .axes = TB_AFFINE_IDENTITY})
@@ -45,6 +51,15 @@ bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *
 
 // Appends a mesh, and a node of the same name that holds it at the file's origin.
 bool tb_model_add_object(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, tb_model_color color);
+
+// The vertex at a corner of the mesh's triangles, which a mirror needs in the opposite order.
+static inline uint32_t tb_model_corner(const tb_model_mesh *mesh, size_t corner, bool mirrored) {
+    return mesh->indices.items[mirrored ? corner - corner % 3 + (3 - corner % 3) % 3 : corner];
+}
+
+// What is said of a node whose transform is too large, or flattens it.
+bool tb_model_check_placement(tb_reader *reader, const tb_model_node *node, const tb_affine *placement);
+void tb_model_warn_of_zero_scale(const tb_reader *reader, const tb_model_node *node);
 
 tb_model_color tb_color_from_srgb(const double rgb[3]);
 tb_model_color tb_color_from_linear(const double rgb[3]);
