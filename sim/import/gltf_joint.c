@@ -28,15 +28,16 @@ static bool read_axis(tb_gltf *gltf, const cJSON *value, const char *key, tb_msg
     return true;
 }
 
-static bool read_axes(tb_gltf *gltf, const cJSON *source, const char *key, tb_msg_Axis axes[3], pb_size_t *count) {
+static bool read_axes(tb_gltf *gltf, const cJSON *source, const char *key, tb_msg_Axis **axes, size_t *count) {
     const cJSON *item = NULL;
     bool is_listed[3] = {false};
-    bool done = tb_gltf_list(gltf, source, key, &item);
+    *axes = TB_NEW(gltf->reader->scratch, tb_msg_Axis, 3);
+    bool done = *axes ? tb_gltf_list(gltf, source, key, &item) : tb_fail_memory(gltf->reader->error);
     for (tb_msg_Axis axis; done && item; item = item->next) {
         done = read_axis(gltf, item, key, &axis);
         if (done && !is_listed[axis]) {
             is_listed[axis] = true;
-            axes[(*count)++] = axis;
+            (*axes)[(*count)++] = axis;
         }
     }
     return done;
@@ -54,15 +55,15 @@ static bool read_limit(const joint_reader *read, const cJSON *source) {
     tb_gltf *gltf = read->gltf;
     tb_reader *reader = gltf->reader;
     tb_msg_AxisLimit limit = {.has_min = tb_gltf_member(source, "min"), .has_max = tb_gltf_member(source, "max")};
-    if (!read_axes(gltf, source, "linearAxes", limit.linear, &limit.linear_count) ||
-        !read_axes(gltf, source, "angularAxes", limit.angular, &limit.angular_count) ||
+    if (!read_axes(gltf, source, "linearAxes", &limit.linear.items, &limit.linear.count) ||
+        !read_axes(gltf, source, "angularAxes", &limit.angular.items, &limit.angular.count) ||
         !tb_gltf_number(gltf, source, "min", &limit.min) || !tb_gltf_number(gltf, source, "max", &limit.max) ||
         !tb_gltf_amount(gltf, source, "stiffness", &limit.stiffness) ||
         !tb_gltf_amount(gltf, source, "damping", &limit.damping)) {
         return false;
     }
-    bool is_angular = limit.angular_count > 0;
-    if (is_angular == (limit.linear_count > 0)) {
+    bool is_angular = limit.angular.count > 0;
+    if (is_angular == (limit.linear.count > 0)) {
         return tb_refuse(reader, "it needs exactly one of linearAxes and angularAxes");
     }
     if (limit.has_min && limit.has_max && limit.min > limit.max) {
@@ -72,8 +73,8 @@ static bool read_limit(const joint_reader *read, const cJSON *source) {
     if (limit.stiffness == 0 && tb_gltf_member(source, "stiffness")) {
         limit.stiffness = FLT_EPSILON;
     }
-    if (limit.linear_count + limit.angular_count == 1 &&
-        is_reversed(read, is_angular, is_angular ? limit.angular[0] : limit.linear[0])) {
+    if (limit.linear.count + limit.angular.count == 1 &&
+        is_reversed(read, is_angular, is_angular ? limit.angular.items[0] : limit.linear.items[0])) {
         reverse_limit(&limit);
     }
     return (!limit.has_min && !limit.has_max) || tb_push_in(reader->scratch, &read->joint->axis_limits, limit) ||

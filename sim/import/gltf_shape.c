@@ -1,6 +1,6 @@
 // KHR_implicit_shapes: each stays the same primitive wherever its node's transform allows, and else becomes a hull.
 #include "sim/import/gltf_physics.h"
-#include "sim/math/trig.h"
+#include "sim/math/trigonometry.h"
 #include "sim/scene/outline.h"
 #include "sim/scene/scale.h"
 

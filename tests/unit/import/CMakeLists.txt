@@ -4,7 +4,7 @@ find_package(meshoptimizer CONFIG REQUIRED)
 add_library(import_test_support STATIC samples.c support.c)
 target_link_libraries(import_test_support PUBLIC tumble_import PkgConfig::CMOCKA PkgConfig::LIBZIP)
 
-foreach(name corpus damage files gltf meshes opengex options)
+foreach(name corpus damage files gltf gltf_physics meshes opengex options)
     tumble_unit_test(import_${name} SOURCES test_${name}.c USES import_test_support meshoptimizer::meshoptimizer)
 endforeach()
 set_tests_properties(import_corpus PROPERTIES SKIP_RETURN_CODE 77)

@@ -110,8 +110,6 @@ static void only_unknown_extensions_that_may_change_shape_are_refused(void **sta
     (void)state;
     load(changed("\"nodes\"", "\"extensionsRequired\": [\"KHR_lights_punctual\", \"EXT_texture_webp\"], \"nodes\""));
     assert_refused(changed("\"nodes\"", "\"extensionsRequired\": [\"ACME_voxels\"], \"nodes\""), "ACME_voxels");
-    load(tetrahedron_glb("{\"mesh\": 0, \"extensions\": {\"KHR_physics_rigid_bodies\": {}}}"));
-    assert_contains(warnings, "plain geometry");
 }
 
 static void every_index_and_range_is_checked(void **state) {
