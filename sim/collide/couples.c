@@ -1,6 +1,8 @@
 #include "sim/collide/couples.h"
 
+#include "sim/collide/concave.h"
 #include "sim/collide/sieve.h"
+#include "sim/collide/surface.h"
 
 enum {
     BATCH_SIZE = 16, // colliders of A that are tested together against each of B's
@@ -67,15 +69,16 @@ static bool add_triangle(void *context, const tb_triangle *triangle) {
     return true;
 }
 
-// A piece whose centre is under a heightfield meets the plane of the triangle above it, and so comes back up.
-static bool visit_cover(walk *state, const tb_heightfield *field, const tb_couple *couple) {
-    tb_triangle cover;
-    tb_convex plane;
-    if (!tb_heightfield_buries(field, tb_couple_place(couple, couple->b->center), &cover) ||
-        !tb_convex_from_triangle(&cover, &plane)) {
+// A piece whose centre is under a heightfield, or in a level set, meets the plane of the surface there, and so comes
+// out.
+static bool visit_cover(walk *state, const tb_shape *shape, const tb_couple *couple) {
+    tb_vec3 center = tb_couple_place(couple, couple->b->center);
+    tb_convex plane = {.core = TB_CORE_PLANE};
+    float depth = tb_burial_depth(shape, center, &plane.plane.normal);
+    if (depth <= 0) {
         return false;
     }
-    plane.core = TB_CORE_PLANE;
+    plane.plane.offset = tb_dot(plane.plane.normal, center) + depth;
     tb_couple buried = *couple;
     buried.a = &plane;
     state->gap = tb_minf(state->gap, state->visit(state->context, &buried, &state->source));
@@ -83,7 +86,7 @@ static bool visit_cover(walk *state, const tb_heightfield *field, const tb_coupl
 }
 
 static void visit_mesh(walk *state, const tb_shape *shape, const tb_couple *couple, tb_aabb bounds) {
-    if (shape->kind == TB_HEIGHTFIELD && visit_cover(state, shape->heightfield, couple)) {
+    if (shape->kind != TB_MESH && visit_cover(state, shape, couple)) {
         return;
     }
     triangle_batch group;
@@ -130,10 +133,6 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     bool is_swapped = lends_frame(pair, index_a, index_b);
     const tb_shape *first = is_swapped ? &of_b->shape : &of_a->shape;
     const tb_shape *second = is_swapped ? &of_a->shape : &of_b->shape;
-    if (!is_bounded_convex(second)) {
-        state->gap = 0;
-        return;
-    }
 
     tb_transform pose_b = is_identity(&of_b->pose) ? pair->b_in_a : tb_transform_mul(pair->b_in_a, of_b->pose);
     tb_transform frame = is_swapped ? pose_b : of_a->pose;
@@ -143,12 +142,18 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
         pose = tb_transform_relative(frame, pose);
         travel = tb_unrotate(frame.rotation, travel);
     }
+    state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
+    if (!is_bounded_convex(second)) {
+        tb_concave_pair concave = {first,        second,       pose,           travel,
+                                   pair->margin, state->visit, state->context, &state->source};
+        state->gap = tb_minf(state->gap, tb_visit_concave(&concave));
+        return;
+    }
     tb_convex a;
     tb_convex b;
     tb_convex_from_shape(second, &b);
     tb_couple couple = {&a,  &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius,
                         NULL};
-    state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
 
     if (tb_has_triangles(first)) {
         visit_mesh(state, first, &couple, tb_shape_bounds(second, pose));

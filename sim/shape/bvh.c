@@ -74,8 +74,11 @@ void tb_bvh_free(tb_bvh *bvh) {
     *bvh = (tb_bvh){0};
 }
 
-void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *context) {
-    tb_boxes wanted = tb_boxes_splat(box);
+// The lanes of a node that are worth a look.
+typedef unsigned lane_test(const tb_bvh_node *node, const void *probe);
+
+__attribute__((always_inline)) static inline void
+search_depth_first(const tb_bvh *bvh, lane_test *test, const void *probe, tb_bvh_visitor *visit, void *context) {
     uint32_t stack[STACK_SIZE];
     stack[0] = 0;
     for (int size = bvh->nodes ? 1 : 0; size > 0;) {
@@ -88,11 +91,39 @@ void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *c
         }
         if (count == 0) {
             const tb_bvh_node *node = &bvh->nodes[index];
-            for (unsigned lanes = tb_boxes_overlap(&node->boxes, &wanted) & node->lanes; lanes;) {
+            for (unsigned lanes = test(node, probe); lanes;) {
                 stack[size++] = node->children[tb_next_lane(&lanes)];
             }
         }
     }
+}
+
+static inline unsigned overlapping(const tb_bvh_node *node, const void *probe) {
+    return tb_boxes_overlap(&node->boxes, probe) & node->lanes;
+}
+
+void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *context) {
+    tb_boxes wanted = tb_boxes_splat(box);
+    search_depth_first(bvh, overlapping, &wanted, visit, context);
+}
+
+typedef struct box_filter {
+    bool (*admit)(void *context, tb_aabb box);
+    void *context;
+} box_filter;
+
+static inline unsigned admitted(const tb_bvh_node *node, const void *probe) {
+    const box_filter *filter = probe;
+    unsigned kept = 0;
+    for (unsigned lanes = node->lanes; lanes;) {
+        int lane = tb_next_lane(&lanes);
+        kept |= (unsigned)filter->admit(filter->context, tb_boxes_get(&node->boxes, lane)) << lane;
+    }
+    return kept;
+}
+
+void tb_bvh_filter(const tb_bvh *bvh, bool (*admit)(void *context, tb_aabb box), tb_bvh_visitor *visit, void *context) {
+    search_depth_first(bvh, admitted, &(box_filter){admit, context}, visit, context);
 }
 
 // The lanes that are within `limit` of a probe, and how far each is.

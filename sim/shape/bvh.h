@@ -30,6 +30,9 @@ void tb_bvh_free(tb_bvh *bvh);
 // Visits everything in each leaf that overlaps `box`.
 void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *context);
 
+// Visits everything in each leaf whose bounds `admit` accepts, along with those of every node above it.
+void tb_bvh_filter(const tb_bvh *bvh, bool (*admit)(void *context, tb_aabb box), tb_bvh_visitor *visit, void *context);
+
 // Visits the leaves along a ray, nearer ones first. Distances are in lengths of `direction`.
 void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_ranger *visit,
                  void *context);

@@ -111,7 +111,7 @@ static bool build(tb_mesh *mesh, const mesh_source *source, tb_arena *scratch, t
     }
     tb_arena_free(scratch);
     tb_mesh_find_solid(mesh);
-    return tb_mesh_find_ridges(mesh, scratch) || tb_fail_memory(error);
+    return (tb_mesh_find_ridges(mesh, scratch) && tb_mesh_find_features(mesh)) || tb_fail_memory(error);
 }
 
 tb_mesh *tb_mesh_create(const tb_vec3 *vertices, size_t vertex_count, const uint32_t *indices, size_t triangle_count,
@@ -149,6 +149,8 @@ void tb_mesh_release(tb_mesh *mesh) {
         tb_bvh_free(&mesh->tree);
         free(mesh->vertices);
         free(mesh->triangles);
+        free(mesh->fans);
+        free(mesh->fan_starts);
         free(mesh);
     }
 }

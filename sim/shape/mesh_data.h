@@ -14,6 +14,9 @@ typedef struct tb_mesh_triangle {
     uint32_t wings[3]; // the far vertex of the one neighbour across each edge; TB_NONE if there are none or several
     uint32_t index;
     uint8_t front_ridges, back_ridges; // under any even scale
+
+    // Each edge that is open or bent, and each vertex on one, belongs to one of its triangles.
+    uint8_t own_corners, own_edges;
 } tb_mesh_triangle;
 
 // What a mesh encloses, unscaled. One that encloses nothing is a shell, and its moments are those of its area.
@@ -29,6 +32,7 @@ struct tb_mesh {
     tb_vec3 *vertices;
     tb_mesh_triangle *triangles; // in the order of the tree's leaves
     uint32_t vertex_count, triangle_count;
+    uint32_t *fans, *fan_starts; // the triangles round vertex n are from fans[fan_starts[n]] to the next start
     tb_bvh tree;
     tb_mesh_solid solid;
     uint64_t hash;
@@ -49,6 +53,9 @@ bool tb_mesh_find_ridges(tb_mesh *mesh, tb_arena *scratch);
 
 // Sets the ridges of a triangle as they are under an uneven scale, which changes angles.
 void tb_mesh_rescale_ridges(const tb_scaled_mesh *shape, tb_mesh_triangle *triangle);
+
+// Fills in the fans, and what each triangle owns, from the wings. False when memory runs out.
+bool tb_mesh_find_features(tb_mesh *mesh);
 
 void tb_mesh_find_solid(tb_mesh *mesh);
 float tb_mesh_area(const tb_scaled_mesh *shape);
