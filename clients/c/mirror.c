@@ -3,38 +3,49 @@
 #include <inttypes.h>
 #include <string.h>
 
-// While a snapshot is applied, a removed body keeps its place but has no description, so that any number of removals
+// Bodies and joints both start with their ids.
+static int compare_ids(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+#define SEARCH(array, id)                                                                                              \
+    ((array).count ? bsearch(&(id), (array).items, (array).count, sizeof *(array).items, compare_ids) : NULL)
+
+// While a snapshot is applied, what it removes keeps its place but has no description, so that any number of removals
 // cost one pass.
-static tb_mirror_body *find(const tb_mirror *mirror, uint32_t id) {
-    size_t low = 0;
-    size_t high = mirror->bodies.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        tb_mirror_body *body = &mirror->bodies.items[middle];
-        if (body->id == id) {
-            return body->description ? body : NULL;
-        }
-        if (body->id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return NULL;
+static tb_mirror_body *find_body(const tb_mirror *mirror, uint32_t id) {
+    tb_mirror_body *body = SEARCH(mirror->bodies, id);
+    return body && body->description ? body : NULL;
+}
+
+static tb_mirror_joint *find_joint(const tb_mirror *mirror, uint32_t id) {
+    tb_mirror_joint *joint = SEARCH(mirror->joints, id);
+    return joint && joint->description ? joint : NULL;
 }
 
 const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id) {
-    return find(mirror, id);
+    return find_body(mirror, id);
+}
+
+const tb_mirror_joint *tb_mirror_find_joint(const tb_mirror *mirror, uint32_t id) {
+    return find_joint(mirror, id);
 }
 
 static void drop_removed(tb_mirror *mirror) {
-    size_t kept = 0;
+    size_t bodies = 0;
     for (size_t i = 0; i < mirror->bodies.count; i++) {
-        if (mirror->bodies.items[i].description) {
-            mirror->bodies.items[kept++] = mirror->bodies.items[i];
-        }
+        mirror->bodies.items[bodies] = mirror->bodies.items[i];
+        bodies += mirror->bodies.items[i].description != NULL;
     }
-    mirror->bodies.count = kept;
+    mirror->bodies.count = bodies;
+    size_t joints = 0;
+    for (size_t i = 0; i < mirror->joints.count; i++) {
+        mirror->joints.items[joints] = mirror->joints.items[i];
+        joints += mirror->joints.items[i].description != NULL;
+    }
+    mirror->joints.count = joints;
 }
 
 static void set_pose(tb_mirror_body *body, const float *position, const float *rotation) {
@@ -42,50 +53,95 @@ static void set_pose(tb_mirror_body *body, const float *position, const float *r
     memcpy(body->rotation, rotation ? rotation : (float[4]){0, 0, 0, 1}, sizeof body->rotation);
 }
 
-static bool append(tb_mirror *mirror, const tb_msg_Body *description, tb_arena arena, tb_error *error) {
-    if (mirror->bodies.count > 0 && mirror->bodies.items[mirror->bodies.count - 1].id >= description->id) {
-        return tb_fail(error, TB_INVALID, "the stream adds body %" PRIu32 " out of order", description->id);
-    }
-    tb_mirror_body body = {.id = description->id, .description = description, .arena = arena};
-    set_pose(&body, description->position_count ? description->position : NULL,
+static void place_as_described(tb_mirror_body *body, const tb_msg_Body *description) {
+    set_pose(body, description->position_count ? description->position : NULL,
              description->rotation_count ? description->rotation : NULL);
+}
+
+static bool fail_out_of_order(const char *what, uint32_t id, tb_error *error) {
+    return tb_fail(error, TB_INVALID, "the stream adds %s %" PRIu32 " out of order", what, id);
+}
+
+static bool fail_unknown(const char *what, uint32_t id, tb_error *error) {
+    return tb_fail(error, TB_INVALID, "the stream names %s %" PRIu32 ", which is not in the world", what, id);
+}
+
+// These two borrow the description.
+static bool append_body(tb_mirror *mirror, const tb_msg_Body *description, tb_error *error) {
+    if (mirror->bodies.count > 0 && mirror->bodies.items[mirror->bodies.count - 1].id >= description->id) {
+        return fail_out_of_order("body", description->id, error);
+    }
+    tb_mirror_body body = {.id = description->id, .description = description};
+    place_as_described(&body, description);
     return tb_push(&mirror->bodies, body) || tb_fail_memory(error);
 }
 
-static bool create_body(tb_mirror *mirror, const tb_msg_Body *created, tb_error *error) {
-    tb_arena arena = {0};
-    tb_msg_Body *copy = TB_NEW(&arena, tb_msg_Body, 1);
-    bool copied = copy && tb_copy_message(&tb_type_Body, created, &arena, copy);
-    bool added = copied ? append(mirror, copy, arena, error) : tb_fail_memory(error);
-    if (!added) {
-        tb_arena_free(&arena);
+static bool append_joint(tb_mirror *mirror, const tb_msg_Joint *description, tb_error *error) {
+    if (mirror->joints.count > 0 && mirror->joints.items[mirror->joints.count - 1].id >= description->id) {
+        return fail_out_of_order("joint", description->id, error);
     }
-    return added;
+    return tb_push(&mirror->joints, (tb_mirror_joint){.id = description->id, .description = description}) ||
+           tb_fail_memory(error);
 }
 
-static bool fail_unknown_body(uint32_t id, tb_error *error) {
-    return tb_fail(error, TB_INVALID, "the stream names body %" PRIu32 ", which is not in the world", id);
+// Empties `arena`, and copies `message` into it unless that is NULL. NULL too when memory runs out.
+static void *keep(const tb_message_type *type, const void *message, size_t size, tb_arena *arena) {
+    tb_arena_free(arena);
+    void *copy = message ? tb_arena_alloc(arena, 1, size) : NULL;
+    if (copy && tb_copy_message(type, message, arena, copy)) {
+        return copy;
+    }
+    tb_arena_free(arena);
+    return NULL;
 }
 
-static bool remove_body(tb_mirror *mirror, uint32_t id, tb_error *error) {
-    tb_mirror_body *body = find(mirror, id);
+// With no description, these two remove.
+static bool redescribe_body(tb_mirror *mirror, uint32_t id, const tb_msg_Body *description, tb_error *error) {
+    tb_mirror_body *body = find_body(mirror, id);
     if (!body) {
-        return fail_unknown_body(id, error);
+        return fail_unknown("body", id, error);
     }
-    body->description = NULL;
-    tb_arena_free(&body->arena);
-    return true;
+    if (description) {
+        place_as_described(body, description);
+    }
+    body->description = keep(&tb_type_Body, description, sizeof *description, &body->arena);
+    return body->description || !description || tb_fail_memory(error);
+}
+
+static bool redescribe_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint *description, tb_error *error) {
+    tb_mirror_joint *joint = find_joint(mirror, id);
+    if (!joint) {
+        return fail_unknown("joint", id, error);
+    }
+    joint->description = keep(&tb_type_Joint, description, sizeof *description, &joint->arena);
+    return joint->description || !description || tb_fail_memory(error);
+}
+
+static bool apply_change(tb_mirror *mirror, const tb_msg_Change *change, tb_error *error) {
+    const tb_msg_Body *body = &change->kind.body_created;
+    const tb_msg_Joint *joint = &change->kind.joint_created;
+    switch (change->which_kind) {
+    case tb_msg_Change_body_created_tag:
+        return append_body(mirror, body, error) && redescribe_body(mirror, body->id, body, error);
+    case tb_msg_Change_body_updated_tag:
+        return redescribe_body(mirror, change->kind.body_updated.id, &change->kind.body_updated, error);
+    case tb_msg_Change_body_removed_tag:
+        return redescribe_body(mirror, change->kind.body_removed, NULL, error);
+    case tb_msg_Change_joint_created_tag:
+        return append_joint(mirror, joint, error) && redescribe_joint(mirror, joint->id, joint, error);
+    case tb_msg_Change_joint_updated_tag:
+        return redescribe_joint(mirror, change->kind.joint_updated.id, &change->kind.joint_updated, error);
+    case tb_msg_Change_joint_removed_tag:
+        return redescribe_joint(mirror, change->kind.joint_removed, NULL, error);
+    default:
+        return true;
+    }
 }
 
 static bool apply_changes(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, tb_error *error) {
     bool applied = true;
     for (size_t i = 0; applied && i < snapshot->changes.count; i++) {
-        const tb_msg_Change *change = &snapshot->changes.items[i];
-        if (change->which_kind == tb_msg_Change_body_created_tag) {
-            applied = create_body(mirror, &change->kind.body_created, error);
-        } else if (change->which_kind == tb_msg_Change_body_removed_tag) {
-            applied = remove_body(mirror, change->kind.body_removed, error);
-        }
+        applied = apply_change(mirror, &snapshot->changes.items[i], error);
     }
     if (snapshot->changes.count > 0) {
         drop_removed(mirror);
@@ -99,9 +155,9 @@ static bool apply_snapshot(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, t
     }
     for (size_t i = 0; i < snapshot->bodies.count; i++) {
         const tb_msg_BodyPose *pose = &snapshot->bodies.items[i];
-        tb_mirror_body *body = find(mirror, pose->id);
+        tb_mirror_body *body = find_body(mirror, pose->id);
         if (!body) {
-            return fail_unknown_body(pose->id, error);
+            return fail_unknown("body", pose->id, error);
         }
         set_pose(body, pose->position_count ? pose->position : NULL, pose->rotation_count ? pose->rotation : NULL);
         body->sleeping = pose->sleeping;
@@ -119,7 +175,12 @@ static bool restart(tb_mirror *mirror, const tb_msg_StreamStart *start, tb_error
     mirror->tick = start->world.tick;
     mirror->epoch = start->world.epoch;
     for (size_t i = 0; i < start->scene.bodies.count; i++) {
-        if (!append(mirror, &mirror->start.scene.bodies.items[i], (tb_arena){0}, error)) {
+        if (!append_body(mirror, &mirror->start.scene.bodies.items[i], error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < start->scene.joints.count; i++) {
+        if (!append_joint(mirror, &mirror->start.scene.joints.items[i], error)) {
             return false;
         }
     }
@@ -141,7 +202,11 @@ void tb_mirror_free(tb_mirror *mirror) {
     for (size_t i = 0; i < mirror->bodies.count; i++) {
         tb_arena_free(&mirror->bodies.items[i].arena);
     }
+    for (size_t i = 0; i < mirror->joints.count; i++) {
+        tb_arena_free(&mirror->joints.items[i].arena);
+    }
     tb_array_free(&mirror->bodies);
+    tb_array_free(&mirror->joints);
     tb_arena_free(&mirror->arena);
     *mirror = (tb_mirror){0};
 }

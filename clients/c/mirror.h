@@ -8,16 +8,23 @@ typedef struct tb_mirror_body {
     float position[3]; // of the pivot
     float rotation[4];
     bool sleeping;
-    const tb_msg_Body *description; // its name, colliders and mesh, as they were when we first heard of it
+    const tb_msg_Body *description; // its name, colliders and mesh, as of its creation or last update
     tb_arena arena;                 // holds the description, unless the scene does
 } tb_mirror_body;
+
+typedef struct tb_mirror_joint {
+    uint32_t id;
+    const tb_msg_Joint *description;
+    tb_arena arena;
+} tb_mirror_joint;
 
 // All zeros is an empty mirror. Read it freely; a pointer into it lasts until the next message is applied.
 typedef struct tb_mirror {
     uint64_t tick;
     uint64_t epoch;
-    TB_ARRAY(tb_mirror_body) bodies; // by id
-    tb_msg_StreamStart start;        // the world and its meshes as the stream began
+    TB_ARRAY(tb_mirror_body) bodies;  // by id
+    TB_ARRAY(tb_mirror_joint) joints; // by id
+    tb_msg_StreamStart start;         // the world and its meshes as the stream began
     tb_arena arena;
 } tb_mirror;
 
@@ -25,8 +32,9 @@ typedef struct tb_mirror {
 // read, but no longer the server's world: subscribe again.
 bool tb_mirror_apply(tb_mirror *mirror, const tb_msg_ServerMessage *message, tb_error *error);
 
-// NULL if there is no such body.
+// NULL if there is no such body or joint.
 const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id);
+const tb_mirror_joint *tb_mirror_find_joint(const tb_mirror *mirror, uint32_t id);
 
 // Leaves it empty.
 void tb_mirror_free(tb_mirror *mirror);
