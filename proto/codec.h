@@ -30,7 +30,8 @@ bool tb_encode_json(const tb_message_type *type, const void *message, tb_json_st
                     tb_bytes *output, tb_error *error);
 
 // Sets a scalar field from a flag or query parameter, such as "max-parts" and "8". An unknown name is an error that
-// names the nearest known one. NULL or "" as the text of a bool means true.
+// names the nearest known one. NULL or "" as the text of a bool means true. A list takes words between commas,
+// and adds them to what it has.
 bool tb_set_field(const tb_message_type *type, void *message, const char *name, const char *text, tb_arena *arena,
                   tb_error *error);
 

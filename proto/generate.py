@@ -1,7 +1,8 @@
 """Turns protoc's descriptor set into C: nanopb's structs, and the tables of schema.h that describe them.
 
 A `repeated float` is a vector of three numbers, or of four if its name ends in "rotation". To hold any number of them,
-it needs a trailing comment that starts with "a list".
+it needs a trailing comment that starts with "a list". A list whose comment starts with "on request" is left out of even
+full JSON until it is given items, which may be none.
 """
 
 import argparse
@@ -47,6 +48,7 @@ class Field:
         self.name: str = field.name
         self.kind, scalar = KINDS[field.type]
         self.c_type: str = scalar or field.type_name[1:].replace(".", "_")
+        self.is_on_request = comment.strip().startswith("on request")
         self.form, self.member, self.presence, self.length = "PLAIN", self.name, "", 0
         if field.label == FieldDescriptorProto.LABEL_REPEATED:
             self.form = "LIST"
@@ -77,6 +79,7 @@ class Field:
             "number": str(self.descriptor.number),
             "kind": f"TB_FIELD_{self.kind}",
             "form": f"TB_FORM_{self.form}",
+            "is_on_request": str(self.is_on_request).lower(),
             "length": str(self.length),
             "offset": f"offsetof({struct}, {self.member})",
             "presence_offset": f"offsetof({struct}, {self.presence})" if self.presence else "0",

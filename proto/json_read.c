@@ -262,26 +262,50 @@ static int type_of_switch(const char *text) {
     return text[0] ? cJSON_String : cJSON_True;
 }
 
-bool tb_set_field(const tb_message_type *type, void *message, const char *name, const char *text, tb_arena *arena,
-                  tb_error *error) {
+// NULL, with `error` naming the nearest, if there is none.
+static const tb_field *find_option(const tb_message_type *type, const char *name, tb_error *error) {
     char spelled[LONGEST_NAME];
     respell(name, '-', '_', spelled);
     const tb_field *field = find_field(type, spelled);
     if (!field && type->field_count == 0) {
-        return tb_fail(error, TB_INVALID, "unknown option \"%.60s\"", name);
-    }
-    if (!field) {
+        tb_error_set(error, TB_INVALID, "unknown option \"%.60s\"", name);
+    } else if (!field) {
         respell(nearest_name(type, spelled), '_', '-', spelled);
-        return tb_fail(error, TB_INVALID, "unknown option \"%.60s\"; did you mean \"%s\"?", name, spelled);
+        tb_error_set(error, TB_INVALID, "unknown option \"%.60s\"; did you mean \"%s\"?", name, spelled);
+    }
+    return field;
+}
+
+static bool read_word(reader *self, const tb_field *field, const char *word, void *message, const tb_place *place) {
+    cJSON json = {.type = field->kind == TB_FIELD_BOOL ? type_of_switch(word) : cJSON_String,
+                  .valuestring = (char *)word};
+    void *value = tb_field_add(field, message, 1, self->arena);
+    return value ? read_value(self, field, &json, value, place) : tb_fail_arena(place, self->arena, self->error);
+}
+
+bool tb_set_field(const tb_message_type *type, void *message, const char *name, const char *text, tb_arena *arena,
+                  tb_error *error) {
+    const tb_field *field = find_option(type, name, error);
+    if (!field) {
+        return false;
     }
     tb_place place = {NULL, name, TB_NO_INDEX};
-    if (tb_is_repeated(field) || field->kind == TB_FIELD_MESSAGE) {
+    reader self = {.arena = arena, .error = error};
+    if (field->form == TB_FORM_VECTOR || field->kind == TB_FIELD_MESSAGE) {
         return tb_invalid_in(&place, error, "cannot be set from one word");
     }
-    cJSON json = {.type = cJSON_String, .valuestring = (char *)(text ? text : "")};
-    if (field->kind == TB_FIELD_BOOL) {
-        json.type = type_of_switch(json.valuestring);
+    text = text ? text : "";
+    if (field->form != TB_FORM_LIST) {
+        return read_word(&self, field, text, message, &place);
     }
-    reader self = {.arena = arena, .error = error};
-    return read_value(&self, field, &json, tb_field_add(field, message, 1, arena), &place);
+    do {
+        text += strspn(text, " ");
+        size_t length = strcspn(text, ",");
+        const char *word = tb_arena_copy(arena, text, length);
+        if (!(word ? read_word(&self, field, word, message, &place) : tb_fail_arena(&place, arena, error))) {
+            return false;
+        }
+        text += length;
+    } while (*text++ == ',');
+    return true;
 }

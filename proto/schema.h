@@ -37,6 +37,7 @@ typedef struct tb_field {
     tb_field_kind kind;
     tb_field_form form;
     uint32_t length;
+    bool is_on_request; // of a list: even full JSON leaves it out while its items are NULL
     size_t offset;
     size_t presence_offset;
     size_t value_size;
