@@ -1,10 +1,4 @@
-// A cooked scene as a self-contained `.tumble` file. Numbers are little-endian.
-//
-//   8 bytes   0x89 "TUMBLE" 0x0A
-//   4 bytes   the format's version: 1
-//   4 bytes   the payload's CRC-32, as in zlib
-//   8 bytes   the payload's size
-//   payload   a tumble.v1.Scene in protobuf
+// A cooked scene as a self-contained `.tumble` file: a tumble.v1.Scene in a container.
 #pragma once
 
 #include "proto/codec.h"
