@@ -31,10 +31,16 @@ bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t updat
 
 void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record) {
     tb_body_options options = tb_options_of(record);
-    tb_body_id id = tb_body_create(simulation->world, &options, NULL);
-    assert(id != 0);
-    record->message.id = id;
-    record->reported_pose = tb_body_get_state(simulation->world, id).pose;
+    record->message.id = tb_body_create(simulation->world, &options, NULL);
+    assert(record->message.id != 0);
+    tb_enter_body(simulation, record);
+}
+
+void tb_enter_body(tb_simulation *simulation, tb_body_record *record) {
+    tb_body_id id = record->message.id;
+    tb_body_state state = tb_body_get_state(simulation->world, id);
+    record->reported_pose = state.pose;
+    record->reported_sleeping = state.sleeping;
     simulation->slots.items[simulation->slots.count++] = (tb_body_slot){id, record};
     if (record->message.name) {
         tb_table_set(&simulation->names, tb_name_key(record->name), record);

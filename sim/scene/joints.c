@@ -80,28 +80,36 @@ static tb_transform pose_of(const tb_simulation *simulation, tb_body_id body) {
     return body ? tb_body_get_state(simulation->world, body).pose : TB_TRANSFORM_IDENTITY;
 }
 
-// Places the joint, gives it its name, which one that is gone may still hold, and returns its options.
-static tb_joint_options install(tb_simulation *simulation, tb_joint_record *record) {
-    tb_msg_Joint *joint = &record->message;
+static tb_joint_options place(const tb_simulation *simulation, tb_msg_Joint *joint) {
     tb_place_joint(joint, pose_of(simulation, joint->body_a_id), pose_of(simulation, joint->body_b_id));
-    if (joint->name) {
-        tb_table_remove(&simulation->joint_names, tb_name_key(joint->name));
-        tb_table_set(&simulation->joint_names, tb_name_key(joint->name), record);
-    }
     return tb_joint_options_of(joint);
 }
 
+// A joint that is gone may still hold the name.
+static void take_name(tb_simulation *simulation, tb_joint_record *record) {
+    if (record->message.name) {
+        tb_table_remove(&simulation->joint_names, tb_name_key(record->name));
+        tb_table_set(&simulation->joint_names, tb_name_key(record->name), record);
+    }
+}
+
 void tb_add_prepared_joint(tb_simulation *simulation, tb_joint_record *record) {
-    tb_joint_options options = install(simulation, record);
+    tb_joint_options options = place(simulation, &record->message);
     record->message.id = tb_joint_create(simulation->world, &options, NULL);
     assert(record->message.id != 0);
+    tb_enter_joint(simulation, record);
+}
+
+void tb_enter_joint(tb_simulation *simulation, tb_joint_record *record) {
+    take_name(simulation, record);
     simulation->joints.items[simulation->joints.count++] = record;
 }
 
 void tb_replace_joint(tb_simulation *simulation, tb_joint_record *record, const tb_msg_Joint *joint) {
     store(record, joint);
     tb_joint_id id = record->message.id;
-    tb_joint_options options = install(simulation, record);
+    tb_joint_options options = place(simulation, &record->message);
+    take_name(simulation, record);
     tb_joint_update(simulation->world, id, &options);
 
     tb_joint_record **slot = &simulation->joints.items[tb_find_joint_index(simulation, id)];

@@ -4,7 +4,7 @@
 #include "sim/dynamics/body.h"
 #include "sim/dynamics/joint.h"
 #include "sim/scene/assets.h"
-#include "sim/scene/simulation.h"
+#include "sim/scene/events.h"
 
 typedef struct tb_body_record {
     tb_msg_Body message; // with its id and the engine's colliders; its pose and velocity are not kept up to date
@@ -43,6 +43,7 @@ struct tb_simulation {
     tb_world *world;
     tb_assets *assets;
     bool is_paused;
+    tb_listener listener;
 
     TB_ARRAY(tb_body_slot) slots; // by id
     size_t empty_slots;
@@ -61,7 +62,12 @@ struct tb_simulation {
 
 // simulation.c
 
-// Takes the engine's events, and catches up with the bodies that it has removed. It follows every step and command.
+// The scene without its bodies and joints.
+tb_msg_Scene tb_describe_setting(const tb_simulation *simulation);
+
+// events.c
+
+// Passes on the engine's events, and catches up with the bodies that it has removed. It follows every step and command.
 void tb_drain_events(tb_simulation *simulation);
 
 // body_record.c
@@ -89,6 +95,9 @@ bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t updat
 
 // Takes a prepared record whose name is free, and gives it the next id.
 void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record);
+
+// Takes the record of a body that the engine has just been given, with the highest id so far.
+void tb_enter_body(tb_simulation *simulation, tb_body_record *record);
 
 // Takes a prepared record in place of the one with its id and name. The body keeps its pose and velocity.
 void tb_replace_body(tb_simulation *simulation, tb_body_record *record);
@@ -132,6 +141,9 @@ bool tb_reserve_joints(tb_simulation *simulation, size_t additions, size_t updat
 
 // Takes a prepared record whose name is free and whose bodies exist, and gives it the next id.
 void tb_add_prepared_joint(tb_simulation *simulation, tb_joint_record *record);
+
+// Takes the record of a joint that the engine has just been given, with the highest id so far.
+void tb_enter_joint(tb_simulation *simulation, tb_joint_record *record);
 
 // Makes the joint with `joint`'s id that. Takes `record`, which was prepared with the same name and lists.
 void tb_replace_joint(tb_simulation *simulation, tb_joint_record *record, const tb_msg_Joint *joint);

@@ -2,7 +2,6 @@
 #include "sim/scene/records.h"
 
 #include "sim/dynamics/check.h"
-#include "sim/dynamics/event.h"
 
 #include <inttypes.h>
 
@@ -158,18 +157,6 @@ bool tb_simulation_is_paused(const tb_simulation *simulation) {
     return simulation->is_paused;
 }
 
-// A broken joint needs nothing here, since its record is kept until the changes are next taken.
-void tb_drain_events(tb_simulation *simulation) {
-    size_t count = 0;
-    const tb_event *events = tb_world_events(simulation->world, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (events[i].kind == TB_EVENT_OUT_OF_BOUNDS) {
-            tb_remove_body(simulation, events[i].body_a);
-        }
-    }
-    tb_world_clear_events(simulation->world);
-}
-
 bool tb_simulation_step(tb_simulation *simulation, tb_error *error) {
     bool has_stepped = tb_world_step(simulation->world, error);
     tb_drain_events(simulation);
@@ -205,15 +192,19 @@ bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_ms
     return true;
 }
 
-bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+tb_msg_Scene tb_describe_setting(const tb_simulation *simulation) {
     tb_world_options options = tb_world_get_options(simulation->world);
-    *scene = (tb_msg_Scene){.has_tick_hz = true, .tick_hz = options.tick_hz, .has_sleep = true, .sleep = options.sleep};
-    TB_SET_VEC3(scene, gravity, options.gravity);
-    scene->has_bounds = !tb_aabb_contains(options.bounds, tb_world_defaults().bounds);
-    TB_SET_VEC3(&scene->bounds, min, options.bounds.min);
-    TB_SET_VEC3(&scene->bounds, max, options.bounds.max);
-    tb_assets_list_meshes(simulation->assets, scene);
+    tb_msg_Scene scene = {.has_tick_hz = true, .tick_hz = options.tick_hz, .has_sleep = true, .sleep = options.sleep};
+    TB_SET_VEC3(&scene, gravity, options.gravity);
+    scene.has_bounds = !tb_aabb_contains(options.bounds, tb_world_defaults().bounds);
+    TB_SET_VEC3(&scene.bounds, min, options.bounds.min);
+    TB_SET_VEC3(&scene.bounds, max, options.bounds.max);
+    tb_assets_list_meshes(simulation->assets, &scene);
+    return scene;
+}
 
+bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    *scene = tb_describe_setting(simulation);
     tb_world_counts counts = tb_world_count(simulation->world);
     if (!tb_reserve_in(arena, &scene->bodies, counts.bodies) || !tb_reserve_in(arena, &scene->joints, counts.joints)) {
         return tb_fail_memory(error);

@@ -1,0 +1,235 @@
+#include "sim/scene/checkpoint.h"
+
+#include "sim/scene/container.h"
+#include "sim/scene/records.h"
+#include "sim/scene/saved_contact.h"
+
+// A tick stays a number that any JSON reader holds exactly.
+#define LAST_TICK (UINT64_C(1) << 53)
+
+static const tb_container format = {"checkpoint", {0x89, 'T', 'U', 'M', 'C', 'K', 'P', '\n'}, 1, &tb_type_Checkpoint};
+
+bool tb_is_checkpoint(tb_bytes content) {
+    return tb_container_matches(&format, content);
+}
+
+bool tb_has_import_options(const tb_msg_ImportOptions *options) {
+    return options->format || options->has_mode || options->has_tolerance || options->has_max_parts || options->up ||
+           options->has_scale || options->dynamic || options->ground;
+}
+
+static bool save_body(const tb_world *world, const tb_body_record *record, tb_arena *arena, tb_msg_SavedBody *saved,
+                      tb_error *error) {
+    tb_body_state state = tb_body_get_state(world, record->message.id);
+    tb_body_carryover carryover = tb_body_carryover_of(world, record->message.id);
+    *saved = (tb_msg_SavedBody){
+        .has_definition = true,
+        .has_pose = true,
+        .sleeping = carryover.sleeping,
+        .rest_time = carryover.rest_time,
+        .has_bounds = record->colliders->compound->count > 0,
+        .has_target = carryover.target_ticks > 0,
+        .target_ticks = carryover.target_ticks,
+    };
+    TB_SET_POSE(&saved->pose, state.pose);
+    TB_SET_VEC3(saved, linear_velocity, state.linear_velocity);
+    TB_SET_VEC3(saved, angular_velocity, state.angular_velocity);
+    TB_SET_VEC3(saved, force, carryover.force);
+    TB_SET_VEC3(saved, torque, carryover.torque);
+    TB_SET_VEC3(&saved->bounds, min, carryover.bounds.min);
+    TB_SET_VEC3(&saved->bounds, max, carryover.bounds.max);
+    TB_SET_POSE(&saved->target, carryover.target);
+
+    // Where it started is history, not state.
+    tb_msg_Body *body = &saved->definition;
+    bool is_defined = tb_define_body(record, arena, body, error);
+    body->position_count = body->rotation_count = body->linear_velocity_count = body->angular_velocity_count = 0;
+    return is_defined;
+}
+
+// A scene's rotations are normalized as they are read, which would change a saved one's last bits.
+static bool place_body(tb_world *world, const tb_body_record *record, const tb_msg_SavedBody *saved, tb_error *error) {
+    tb_body_options options = tb_options_of(record);
+    options.pose = TB_GET_POSE(&saved->pose, TB_TRANSFORM_IDENTITY);
+    options.linear_velocity = TB_GET_VEC3(saved, linear_velocity, tb_splat(0));
+    options.angular_velocity = TB_GET_VEC3(saved, angular_velocity, tb_splat(0));
+    tb_body_carryover carryover = {
+        .sleeping = saved->sleeping,
+        .rest_time = saved->rest_time,
+        .force = TB_GET_VEC3(saved, force, tb_splat(0)),
+        .torque = TB_GET_VEC3(saved, torque, tb_splat(0)),
+        .bounds = {TB_GET_VEC3(&saved->bounds, min, tb_splat(0)), TB_GET_VEC3(&saved->bounds, max, tb_splat(0))},
+        .target_ticks = saved->target_ticks,
+        .target = TB_GET_POSE(&saved->target, TB_TRANSFORM_IDENTITY),
+    };
+    return tb_body_restore(world, record->message.id, &options, &carryover, error);
+}
+
+static bool check_identity(uint32_t id, uint32_t id_before, bool is_name_taken, tb_error *error) {
+    if (id <= id_before) {
+        return tb_fail(error, TB_INVALID, "its id is %u, and must be above %u", id, id_before);
+    }
+    return !is_name_taken || tb_fail(error, TB_INVALID, "another has the same name");
+}
+
+static bool restore_body(tb_simulation *simulation, const tb_msg_SavedBody *saved, tb_body_id id_before,
+                         tb_error *error) {
+    const tb_msg_Body *body = &saved->definition;
+    if (!check_identity(body->id, id_before, tb_table_get(&simulation->names, tb_name_key(body->name)), error)) {
+        return false;
+    }
+    tb_body_record *record = tb_prepare_body(simulation, body, error);
+    if (!record || !place_body(simulation->world, record, saved, error)) {
+        tb_free_body(simulation, record);
+        return false;
+    }
+    tb_enter_body(simulation, record);
+    return true;
+}
+
+static bool save_joint(const tb_world *world, const tb_joint_record *record, tb_arena *arena,
+                       tb_msg_SavedJoint *saved) {
+    tb_joint_carryover carryover = tb_joint_carryover_of(world, record->message.id);
+    *saved = (tb_msg_SavedJoint){
+        .has_definition = true,
+        .definition = record->message,
+        .color = carryover.color,
+        .twist = carryover.twist,
+        .impulses = {tb_arena_copy(arena, carryover.impulses, carryover.impulse_count * sizeof(float)),
+                     carryover.impulse_count},
+    };
+    TB_SET_VEC3(saved, force, carryover.force);
+    TB_SET_VEC3(saved, torque, carryover.torque);
+    return saved->impulses.items != NULL;
+}
+
+static bool restore_joint(tb_simulation *simulation, const tb_msg_SavedJoint *saved, tb_joint_id id_before,
+                          tb_error *error) {
+    const tb_msg_Joint *joint = &saved->definition;
+    if (!check_identity(joint->id, id_before, tb_joint_named(simulation, joint->name), error)) {
+        return false;
+    }
+    if (saved->impulses.count > TB_MAX_JOINT_ROWS) {
+        return tb_fail(error, TB_INVALID, "it has more than %d impulses", TB_MAX_JOINT_ROWS);
+    }
+    tb_joint_carryover carryover = {
+        .color = saved->color,
+        .twist = saved->twist,
+        .force = TB_GET_VEC3(saved, force, tb_splat(0)),
+        .torque = TB_GET_VEC3(saved, torque, tb_splat(0)),
+        .impulse_count = saved->impulses.count,
+    };
+    for (size_t i = 0; i < saved->impulses.count; i++) {
+        carryover.impulses[i] = saved->impulses.items[i];
+    }
+    tb_joint_record *record = tb_prepare_joint(joint, error);
+    if (!record) {
+        return false;
+    }
+    // This changes only a joint from a damaged file.
+    tb_place_joint(&record->message, TB_TRANSFORM_IDENTITY, TB_TRANSFORM_IDENTITY);
+    tb_joint_options options = tb_joint_options_of(&record->message);
+    if (!tb_joint_restore(simulation->world, joint->id, &options, &carryover, error)) {
+        tb_free_joint(record);
+        return false;
+    }
+    tb_enter_joint(simulation, record);
+    return true;
+}
+
+static bool save_members(const tb_simulation *simulation, tb_arena *arena, tb_msg_Checkpoint *saved, tb_error *error) {
+    const tb_world *world = simulation->world;
+    tb_world_counts counts = tb_world_count(world);
+    size_t contact_count = 0;
+    tb_contact_carryover *contacts = tb_contact_carryovers(world, arena, &contact_count);
+    if (!contacts || !tb_reserve_in(arena, &saved->bodies, counts.bodies) ||
+        !tb_reserve_in(arena, &saved->joints, counts.joints) ||
+        !tb_reserve_in(arena, &saved->contacts, contact_count)) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < simulation->slots.count; i++) {
+        const tb_body_record *record = tb_body_in_slot(simulation, i);
+        if (record && !save_body(world, record, arena, &saved->bodies.items[saved->bodies.count++], error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < simulation->joints.count; i++) {
+        const tb_joint_record *record = tb_joint_at(simulation, i);
+        if (record && !save_joint(world, record, arena, &saved->joints.items[saved->joints.count++])) {
+            return tb_fail_memory(error);
+        }
+    }
+    for (size_t i = 0; i < contact_count; i++) {
+        if (!tb_save_contact(&contacts[i], arena, &saved->contacts.items[saved->contacts.count++])) {
+            return tb_fail_memory(error);
+        }
+    }
+    return true;
+}
+
+static bool restore_members(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb_error *error) {
+    for (size_t i = 0; i < saved->bodies.count; i++) {
+        const tb_msg_SavedBody *body = &saved->bodies.items[i];
+        if (!restore_body(simulation, body, i ? body[-1].definition.id : 0, error)) {
+            return tb_fail_in(error, "bodies", i, body->definition.name);
+        }
+    }
+    for (size_t i = 0; i < saved->joints.count; i++) {
+        const tb_msg_SavedJoint *joint = &saved->joints.items[i];
+        if (!tb_reserve_joints(simulation, 1, 0, error) ||
+            !restore_joint(simulation, joint, i ? joint[-1].definition.id : 0, error)) {
+            return tb_fail_in(error, "joints", i, joint->definition.name);
+        }
+    }
+    for (size_t i = 0; i < saved->contacts.count; i++) {
+        if (!tb_restore_contact(simulation->world, &saved->contacts.items[i], error)) {
+            return tb_fail_in(error, "contacts", i, NULL);
+        }
+    }
+    return true;
+}
+
+bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_bytes *content, tb_error *error) {
+    tb_counters counters = tb_world_counters(simulation->world);
+    tb_msg_Checkpoint saved = {
+        .has_scene = true,
+        .scene = tb_describe_setting(simulation),
+        .tick = counters.tick,
+        .paused = simulation->is_paused,
+        .next_body_id = counters.next_body_id,
+        .next_joint_id = counters.next_joint_id,
+    };
+    tb_arena scratch = {0};
+    bool is_saved =
+        save_members(simulation, &scratch, &saved, error) && tb_container_seal(&format, &saved, arena, content, error);
+    tb_arena_free(&scratch);
+    return is_saved;
+}
+
+static bool resume(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb_error *error) {
+    if (saved->scene.bodies.count || saved->scene.joints.count) {
+        return tb_fail(error, TB_INVALID, "scene: a checkpoint keeps its bodies and joints apart from its scene");
+    }
+    if (saved->tick > LAST_TICK) {
+        return tb_fail(error, TB_INVALID, "tick is past 2^53");
+    }
+    simulation->is_paused = saved->paused;
+    tb_counters counters = {saved->tick, saved->next_body_id, saved->next_joint_id};
+    return tb_reserve_bodies(simulation, saved->bodies.count, 0, 0, error) &&
+           tb_world_resume(simulation->world, counters, error) && restore_members(simulation, saved, error) &&
+           tb_simulation_take_changes(simulation, NULL, NULL, error);
+}
+
+tb_simulation *tb_simulation_restore(tb_bytes content, size_t memory_limit, tb_compute compute, tb_error *error) {
+    tb_arena arena = {.limit = memory_limit};
+    tb_msg_Checkpoint saved;
+    tb_simulation *simulation = tb_container_open(&format, content, &arena, &saved, error)
+                                    ? tb_simulation_create(&saved.scene, compute, error)
+                                    : NULL;
+    if (simulation && !resume(simulation, &saved, error)) {
+        tb_simulation_destroy(simulation);
+        simulation = NULL;
+    }
+    tb_arena_free(&arena);
+    return simulation;
+}

@@ -1,0 +1,17 @@
+// A simulation's whole logical state as a file: a tumble.v1.Checkpoint in a container. Equal states give equal bytes.
+#pragma once
+
+#include "sim/scene/simulation.h"
+
+// Whether `content` starts as a checkpoint does.
+bool tb_is_checkpoint(tb_bytes content);
+
+// Whether any is set. They do nothing to a checkpoint, which whoever gave them should be told.
+bool tb_has_import_options(const tb_msg_ImportOptions *options);
+#define TB_IGNORED_OPTIONS_WARNING "import options do not apply to a checkpoint"
+
+bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_bytes *content, tb_error *error);
+
+// Checks a checkpoint, trusting none of it, and builds a simulation that goes on exactly as the saved one would.
+// Decoding takes at most `memory_limit` bytes, unless that is 0. NULL, with `error` naming the place, on failure.
+tb_simulation *tb_simulation_restore(tb_bytes content, size_t memory_limit, tb_compute compute, tb_error *error);
