@@ -172,8 +172,9 @@ bool tb_client_request(tb_client *client, const tb_msg_ClientMessage *request, t
            (tb_copy_message(&tb_type_ServerMessage, &received, arena, reply) || tb_fail_memory(error));
 }
 
-bool tb_client_subscribe(tb_client *client, const char *world, tb_error *error) {
+bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error) {
     tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_subscribe_tag};
+    request.request.subscribe = options ? *options : (tb_msg_Subscribe){0};
     return exchange(client, &request, &(tb_msg_ServerMessage){0}, error);
 }
 

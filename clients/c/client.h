@@ -26,8 +26,8 @@ void tb_client_close(tb_client *client);
 bool tb_client_request(tb_client *client, const tb_msg_ClientMessage *request, tb_arena *arena,
                        tb_msg_ServerMessage *reply, tb_error *error);
 
-// Replaces the subscription, if there is one.
-bool tb_client_subscribe(tb_client *client, const char *world, tb_error *error);
+// Replaces the subscription, if there is one. `options`, which may be NULL, says which events snapshots carry.
+bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error);
 
 typedef struct tb_client_event {
     tb_msg_ServerMessage message; // stream_start, snapshot or stream_end; it lasts until the next poll or the close

@@ -1,5 +1,6 @@
 add_executable(tumble
     cook.c
+    events.c
     files.c
     flags.c
     import_upload.c

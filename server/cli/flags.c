@@ -22,6 +22,11 @@ bool tb_set_switch(const tb_flag *flag, const char *text, tb_error *error) {
     return true;
 }
 
+bool tb_fail_without_place(tb_error *error) {
+    const char *cause = strstr(error->message, ": ");
+    return cause && tb_fail(error, error->code, "%s", cause + 2);
+}
+
 bool tb_set_text(const tb_flag *flag, const char *text, tb_error *error) {
     if (!*text) {
         return tb_fail(error, TB_INVALID, "the value is empty");

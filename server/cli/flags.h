@@ -28,6 +28,9 @@ tb_flag_setter tb_set_switch; // bool
 tb_flag_setter tb_set_text;   // const char *
 tb_flag_setter tb_set_number; // uint64_t
 
+// For a setter whose error starts with a field's name, since the flag's is about to be put before it. Returns false.
+bool tb_fail_without_place(tb_error *error);
+
 // Rows for a table of flags.
 #define TB_SWITCH_FLAG(flag, address, about)                                                                           \
     { .name = (flag), .help = (about), .set = tb_set_switch, .target = (address) }

@@ -1,12 +1,11 @@
 #include "server/cli/offline.h"
 
 bool tb_offline_open(tb_offline *offline, tb_error *error) {
-    if (!tb_start_compute(offline->threads, &offline->compute, error) ||
-        !tb_load_scene(offline->path, &offline->options, offline->compute, &offline->arena, &offline->scene, error)) {
-        return false;
+    if (tb_start_compute(offline->threads, &offline->compute, error)) {
+        offline->simulation = tb_load_simulation(offline->path, &offline->options, offline->compute, &offline->arena,
+                                                 &offline->scene, error);
     }
-    offline->simulation = tb_simulation_create(&offline->scene, offline->compute, error);
-    return offline->simulation || tb_fail_at(error, "%s", offline->path);
+    return offline->simulation != NULL;
 }
 
 void tb_offline_close(tb_offline *offline) {

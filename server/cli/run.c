@@ -1,17 +1,23 @@
 // `tumble run`: steps a scene as fast as it can, with no network.
+#include "server/cli/events.h"
 #include "server/cli/files.h"
 #include "server/cli/offline.h"
 #include "sim/base/clock.h"
+#include "sim/scene/checkpoint.h"
 
 #include <inttypes.h>
 
 // The tick stays a number that any JSON reader holds exactly.
 #define MOST_TICKS (UINT64_C(1) << 52)
 
+// Of each kind. The rest are only counted, so that a long run does not end out of memory.
+#define MOST_EVENTS 1000000
+
 typedef struct run_request {
     uint64_t ticks, warmup;
     bool json, profile;
-    const char *out;
+    const char *out, *checkpoint;
+    tb_event_log events;
 } run_request;
 
 static bool step(tb_offline *offline, uint64_t ticks, tb_error *error) {
@@ -36,6 +42,7 @@ static void print_profile(const tb_msg_State *state, uint64_t ticks) {
 static void print_summary(const tb_offline *offline, uint64_t ticks, const tb_msg_State *state) {
     const tb_world *world = tb_simulation_world(offline->simulation);
     tb_world_counts counts = tb_world_count(world);
+    tb_print_events(state->events.items, state->events.count, state->events_dropped);
     printf("tick    %" PRIu64 " (%g s simulated)\n", state->tick,
            (double)state->tick / tb_world_get_options(world).tick_hz);
     printf("bodies  %zu (%zu awake)\n", counts.bodies, counts.awake_bodies);
@@ -60,13 +67,21 @@ static void add_profile(tb_profile profile, tb_msg_StageTime stages[TB_PHASE_COU
     state->profile.stages.count = TB_PHASE_COUNT;
 }
 
-static bool run(tb_offline *offline, const run_request *request, tb_error *error) {
+static bool save_checkpoint(tb_offline *offline, const char *path, tb_error *error) {
+    tb_bytes content;
+    return tb_simulation_save(offline->simulation, &offline->arena, &content, error) &&
+           tb_save_file(path, tb_write_bytes, &content, error);
+}
+
+static bool run(tb_offline *offline, run_request *request, tb_error *error) {
     // The simulation has its own copy of the scene.
     tb_arena_free(&offline->arena);
     if (!step(offline, request->warmup, error)) {
         return false;
     }
     tb_simulation_take_profile(offline->simulation);
+    tb_event_log *events = &request->events;
+    tb_simulation_listen(offline->simulation, (tb_listener){events->kinds, tb_event_log_add, events});
     double start = tb_seconds();
     if (!step(offline, request->ticks, error)) {
         return false;
@@ -74,7 +89,9 @@ static bool run(tb_offline *offline, const run_request *request, tb_error *error
     double seconds = request->ticks ? tb_seconds() - start : 0;
 
     tb_msg_State state;
-    if (!tb_simulation_state(offline->simulation, &offline->arena, &state, error)) {
+    if (!tb_simulation_state(offline->simulation, &offline->arena, &state, error) ||
+        (events->kinds && !tb_put_events_in_state(events, &offline->arena, &state, error)) ||
+        (request->checkpoint && !save_checkpoint(offline, request->checkpoint, error))) {
         return false;
     }
     state.has_step_seconds = true;
@@ -97,7 +114,7 @@ static bool run(tb_offline *offline, const run_request *request, tb_error *error
 
 int tb_run_main(int argc, char **argv) {
     tb_offline offline = {0};
-    run_request request = {0};
+    run_request request = {.events.limit = MOST_EVENTS};
     const tb_flag flags[] = {
         {"ticks", "N", "how many ticks to step and time; may be 0", tb_set_number, &request.ticks, .max = MOST_TICKS,
          .required = true},
@@ -105,6 +122,9 @@ int tb_run_main(int argc, char **argv) {
         TB_SWITCH_FLAG("json", &request.json, "print the final state as JSON"),
         TB_SWITCH_FLAG("profile", &request.profile, "also give the time in each stage of the step"),
         TB_TEXT_FLAG("out", "FILE", &request.out, "write the final state to a file as JSON"),
+        TB_TEXT_FLAG("checkpoint", "FILE", &request.checkpoint,
+                     "save the world after the last tick, to use as a SCENE"),
+        TB_EVENTS_FLAG(&request.events.kinds),
         TB_THREADS_FLAG(&offline.threads),
         TB_IMPORT_FLAGS(&offline.options),
     };
@@ -117,8 +137,10 @@ int tb_run_main(int argc, char **argv) {
     }
     offline.path = operands.items[0];
     tb_error error;
-    bool is_done = tb_check_output(request.out, offline.path, &error) && tb_offline_open(&offline, &error) &&
+    bool is_done = tb_check_output(request.out, offline.path, &error) &&
+                   tb_check_output(request.checkpoint, offline.path, &error) && tb_offline_open(&offline, &error) &&
                    run(&offline, &request, &error);
     tb_offline_close(&offline);
+    tb_event_log_clear(&request.events);
     return is_done ? TB_EXIT_DONE : tb_exit_failed(&error);
 }

@@ -64,13 +64,7 @@ static bool name_worlds(tb_operands paths, first_world *worlds, tb_error *error)
 static tb_simulation *load(const char *path, const tb_msg_ImportOptions *options, tb_compute compute, tb_error *error) {
     tb_arena arena = {0};
     tb_msg_Scene scene;
-    tb_simulation *simulation = NULL;
-    if (tb_load_scene(path, options, compute, &arena, &scene, error)) {
-        simulation = tb_simulation_create(&scene, compute, error);
-        if (!simulation) {
-            tb_error_prefix(error, "%s", path);
-        }
-    }
+    tb_simulation *simulation = tb_load_simulation(path, options, compute, &arena, &scene, error);
     tb_arena_free(&arena);
     return simulation;
 }

@@ -1,6 +1,7 @@
 #include "server/cli/setup.h"
 
 #include "server/cli/files.h"
+#include "sim/scene/checkpoint.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -27,10 +28,7 @@ bool tb_set_import_option(const tb_flag *flag, const char *text, tb_error *error
         options->format = text; // the argument outlives the scratch copy
     }
     tb_arena_free(&scratch);
-
-    // The message starts with the field's name, and the flag's is about to be put before it.
-    const char *cause = is_set ? NULL : strstr(error->message, ": ");
-    return is_set || tb_fail(error, error->code, "%s", cause ? cause + 2 : error->message);
+    return is_set || tb_fail_without_place(error);
 }
 
 static void print_warning(void *context, const char *message) {
@@ -40,15 +38,48 @@ static void print_warning(void *context, const char *message) {
     fprintf(stderr, "tumble: warning: %s\n", printable.message);
 }
 
-bool tb_load_scene(const char *path, const tb_msg_ImportOptions *options, tb_compute compute, tb_arena *arena,
-                   tb_msg_Scene *scene, tb_error *error) {
+static bool cook_scene(const char *path, tb_bytes content, const tb_msg_ImportOptions *options, tb_compute compute,
+                       tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
     char *folder = tb_arena_copy(arena, path, strlen(path));
     tb_team *team = tb_team_create(compute.pool, compute.pool ? compute.thread_count : 1);
-    tb_import_source source = {.name = path, .folder = folder ? dirname(folder) : NULL};
-    bool is_loaded = ((folder && team) || tb_fail_memory(error)) && tb_load_file(path, arena, &source.content, error) &&
+    tb_import_source source = {.name = path, .folder = folder ? dirname(folder) : NULL, .content = content};
+    bool is_cooked = ((folder && team) || tb_fail_memory(error)) &&
                      tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning}, arena, scene, error);
     if (team) {
         tb_team_destroy(team);
     }
-    return is_loaded;
+    return is_cooked;
+}
+
+static tb_simulation *restore(const char *path, tb_bytes content, const tb_msg_ImportOptions *options,
+                              tb_compute compute, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    tb_simulation *simulation = tb_simulation_restore(content, 0, compute, error);
+    if (!simulation || !tb_simulation_scene(simulation, arena, scene, error)) {
+        tb_simulation_destroy(simulation);
+        return NULL;
+    }
+    if (tb_has_import_options(options)) {
+        tb_error warning;
+        tb_error_set(&warning, TB_OK, "%s: " TB_IGNORED_OPTIONS_WARNING, path);
+        print_warning(NULL, warning.message);
+    }
+    return simulation;
+}
+
+tb_simulation *tb_load_simulation(const char *path, const tb_msg_ImportOptions *options, tb_compute compute,
+                                  tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    tb_bytes content;
+    if (!tb_load_file(path, arena, &content, error)) {
+        return NULL;
+    }
+    bool is_checkpoint = tb_is_checkpoint(content);
+    if (!is_checkpoint && !cook_scene(path, content, options, compute, arena, scene, error)) {
+        return NULL;
+    }
+    tb_simulation *simulation = is_checkpoint ? restore(path, content, options, compute, arena, scene, error)
+                                              : tb_simulation_create(scene, compute, error);
+    if (!simulation) {
+        tb_error_prefix(error, "%s", path);
+    }
+    return simulation;
 }

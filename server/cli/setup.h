@@ -3,7 +3,7 @@
 
 #include "server/cli/flags.h"
 #include "sim/cook/cook.h"
-#include "sim/dynamics/world.h"
+#include "sim/scene/simulation.h"
 
 // `address` is that of a uint64_t, which starts as 0.
 #define TB_THREADS_FLAG(address)                                                                                       \
@@ -31,6 +31,7 @@ tb_flag_setter tb_set_import_option; // tb_msg_ImportOptions
         TB_IMPORT_FLAG(options, "dynamic", NULL, "bodies that the file gives no physics are dynamic, not static"),     \
         TB_IMPORT_FLAG(options, "ground", NULL, "add a plane under the scene")
 
-// Reads and cooks the file at `path`, printing its warnings. An error names the file.
-bool tb_load_scene(const char *path, const tb_msg_ImportOptions *options, tb_compute compute, tb_arena *arena,
-                   tb_msg_Scene *scene, tb_error *error);
+// Cooks the scene at `path`, printing its warnings, or restores the checkpoint there. `scene` gets its cooked form.
+// NULL, with `error` naming the file, on failure.
+tb_simulation *tb_load_simulation(const char *path, const tb_msg_ImportOptions *options, tb_compute compute,
+                                  tb_arena *arena, tb_msg_Scene *scene, tb_error *error);

@@ -2,7 +2,7 @@
 #include "clients/c/client.h"
 #include "clients/c/mirror.h"
 #include "proto/decimal.h"
-#include "server/cli/flags.h"
+#include "server/cli/events.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,6 +14,7 @@
 
 typedef struct watcher {
     bool json;
+    tb_event_kinds event_kinds;
     uint64_t ticks;    // how far to follow the stream
     uint64_t advanced; // since the first snapshot, summed over the world's histories
     uint64_t last_tick, last_epoch;
@@ -51,8 +52,27 @@ static void print_numbers(const char *key, const float *numbers, size_t count) {
     }
 }
 
-static void print_json(const tb_mirror *mirror, size_t size) {
-    printf("{\"tick\": %" PRIu64 ", \"bytes\": %zu, \"bodies\": [", mirror->tick, size);
+static bool print_json_events(const tb_msg_Snapshot *snapshot, tb_error *error) {
+    tb_arena arena = {0};
+    bool is_encoded = true;
+    fputs(", \"events\": [", stdout);
+    for (size_t i = 0; is_encoded && i < snapshot->events.count; i++) {
+        tb_bytes text;
+        tb_arena_reset(&arena);
+        is_encoded = tb_encode_json(&tb_type_Event, &snapshot->events.items[i], TB_JSON_FULL, &arena, &text, error);
+        printf("%s%s", i > 0 ? ", " : "", is_encoded ? (const char *)text.data : "null");
+    }
+    putchar(']');
+    if (snapshot->events_dropped) {
+        printf(", \"events_dropped\": %" PRIu64, snapshot->events_dropped);
+    }
+    tb_arena_free(&arena);
+    return is_encoded;
+}
+
+static bool print_json(const watcher *self, const tb_client_event *event, tb_error *error) {
+    const tb_mirror *mirror = &self->mirror;
+    printf("{\"tick\": %" PRIu64 ", \"bytes\": %zu, \"bodies\": [", mirror->tick, event->size);
     for (size_t i = 0; i < mirror->bodies.count; i++) {
         const tb_mirror_body *body = &mirror->bodies.items[i];
         printf("%s{\"id\": %" PRIu32, i > 0 ? ", " : "", body->id);
@@ -60,7 +80,10 @@ static void print_json(const tb_mirror *mirror, size_t size) {
         print_numbers("rotation", body->rotation, TB_COUNT(body->rotation));
         putchar('}');
     }
-    puts("]}");
+    putchar(']');
+    bool is_printed = !self->event_kinds || print_json_events(&event->message.content.snapshot, error);
+    puts("}");
+    return is_printed;
 }
 
 // A row for each body that the snapshot tells of, so a world at rest prints nothing.
@@ -83,12 +106,14 @@ static void print_rows(const tb_mirror *mirror, const tb_msg_Snapshot *snapshot)
                body->id, position[0], position[1], position[2], rotation[0], rotation[1], rotation[2], rotation[3],
                body->description->type == tb_msg_Body_Type_STATIC ? "static" : state, name);
     }
+    tb_print_events(snapshot->events.items, snapshot->events.count, snapshot->events_dropped);
 }
 
 static bool print_snapshot(watcher *self, const tb_client_event *event, tb_error *error) {
     printing = true;
+    bool is_printed = true;
     if (self->json) {
-        print_json(&self->mirror, event->size);
+        is_printed = print_json(self, event, error);
     } else {
         if (!self->started) {
             printf("%8s %6s %10s %10s %10s  %-27s  %-7s %s\n", "tick", "id", "x", "y", "z", " rotation", "state",
@@ -103,7 +128,7 @@ static bool print_snapshot(watcher *self, const tb_client_event *event, tb_error
     }
     clearerr(stdout);
     self->done = !written || stopped;
-    return true;
+    return is_printed;
 }
 
 static void count_ticks(watcher *self) {
@@ -155,6 +180,17 @@ static bool follow(watcher *self, tb_error *error) {
     return going;
 }
 
+static bool subscribe(watcher *self, const char *world, tb_error *error) {
+    tb_msg_Event_Kind kinds[TB_EVENT_KIND_COUNT];
+    tb_msg_Subscribe options = {.events.items = kinds};
+    for (tb_msg_Event_Kind kind = tb_msg_Event_Kind_ALL + 1; kind <= _tb_msg_Event_Kind_MAX; kind++) {
+        if (self->event_kinds & tb_event_kinds_of(&kind, 1)) {
+            kinds[options.events.count++] = kind;
+        }
+    }
+    return tb_client_subscribe(self->client, world, &options, error);
+}
+
 static bool check_request(const char *url, const char *encoding, tb_address *address, tb_error *error) {
     if (strcmp(encoding, "plain") != 0 && strcmp(encoding, "compact") != 0) {
         return tb_fail(error, TB_INVALID, "--encoding: expected plain or compact, not \"%s\"", encoding);
@@ -178,6 +214,7 @@ int tb_watch_main(int argc, char **argv) {
         TB_TEXT_FLAG("encoding", "NAME", &encoding, "how snapshots travel: plain"),
         TB_NUMBER_FLAG("ticks", &self.ticks, 0, UINT64_MAX, "stop this many ticks after the first snapshot"),
         TB_SWITCH_FLAG("json", &self.json, "print a line of JSON for each snapshot, with every body"),
+        TB_EVENTS_FLAG(&self.event_kinds),
         TB_TEXT_FLAG("token", "TOKEN", &options.token, "the server's token (default: TUMBLE_TOKEN)"),
     };
     const tb_syntax syntax = {
@@ -200,7 +237,7 @@ int tb_watch_main(int argc, char **argv) {
     }
     handle_signals();
     self.client = tb_client_connect(&address, &options, &error);
-    if (!self.client || !tb_client_subscribe(self.client, address.world, &error) || !follow(&self, &error)) {
+    if (!self.client || !subscribe(&self, address.world, &error) || !follow(&self, &error)) {
         tb_error_prefix(&error, "%s", operands.items[0]);
         exit_code = tb_exit_failed(&error);
     }

@@ -1,13 +1,14 @@
 // How a world is watched. The host knows nothing of subscribers: it shows each turn's outcome to an audience.
 #pragma once
 
-#include "sim/scene/simulation.h"
+#include "sim/scene/events.h"
 
 // A world at the end of a turn. It lasts for one call of `capture`.
 typedef struct tb_frame {
     const tb_msg_WorldInfo *info;
     const tb_simulation *simulation;
     const tb_msg_Snapshot *changes; // since the last frame; NULL if there is no news
+    const tb_event_log *events;     // since the last frame; NULL along with `changes`
     bool is_settled;                // false if the simulation holds changes that a later frame will tell
     bool is_lost;                   // the changes could not be gathered, so the audience must start again
     tb_arena *arena;                // for scratch
@@ -31,6 +32,7 @@ typedef struct tb_audience_calls {
 // After setting either flag, call tb_hosted_wake.
 struct tb_audience {
     const tb_audience_calls *calls;
-    bool is_present;  // if not, turns make no frames
-    bool wants_frame; // a settled one, even if nothing happens
+    bool is_present;            // if not, turns make no frames
+    bool wants_frame;           // a settled one, even if nothing happens
+    tb_event_kinds event_kinds; // what this turn must record; set by `begin_turn`
 };

@@ -194,6 +194,7 @@ void tb_host_submit(tb_host *host, tb_request *request) {
         break;
     case tb_msg_ClientMessage_get_state_tag:
     case tb_msg_ClientMessage_get_scene_tag:
+    case tb_msg_ClientMessage_get_checkpoint_tag:
     case tb_msg_ClientMessage_step_world_tag:
     case tb_msg_ClientMessage_commands_tag: {
         tb_hosted *world = tb_host_find(host, request->message.world, &request->error);

@@ -16,6 +16,7 @@ enum {
     TB_LIMIT_IMPORTERS = 8,         // child processes at once, on a machine with as many cores
     TB_LIMIT_UPLOADS = 256,         // being imported, or waiting for it
     TB_LIMIT_WARNINGS = 100,        // from one import
+    TB_LIMIT_EVENTS = 65536,        // of each kind, in one snapshot or one step's reply
 };
 
 // Sizes, in bytes.

@@ -45,6 +45,13 @@ tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding enc
 }
 
 tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error) {
+    if (message->which_content == tb_msg_ServerMessage_checkpoint_tag) {
+        tb_packet *packet = tb_packet_copy(message->content.checkpoint.file);
+        if (!packet) {
+            (void)tb_fail_memory(error);
+        }
+        return packet;
+    }
     return encode(reply_types[message->which_content], &message->content, encoding, style_of(message), error);
 }
 

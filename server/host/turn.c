@@ -2,6 +2,7 @@
 
 #include "server/host/limits.h"
 #include "sim/base/clock.h"
+#include "sim/scene/checkpoint.h"
 #include "sim/scene/limits.h"
 
 // How long a turn of requests holds a worker before other worlds get theirs: well inside a tick at 60 Hz.
@@ -29,7 +30,33 @@ tb_simulation *tb_turn_load(tb_turn *turn, tb_simulation *simulation, const tb_m
     turn->told_tick = info->tick;
     turn->is_mid_step = turn->has_untold_changes = turn->has_failed = false;
     turn->stop = false;
+    tb_turn_free(turn);
+    turn->untold_events = turn->step_events = (tb_event_log){.limit = TB_LIMIT_EVENTS};
     return before;
+}
+
+void tb_turn_stop(tb_turn *turn) {
+    turn->stop = true;
+    turn->stop_batch = true;
+}
+
+void tb_turn_free(tb_turn *turn) {
+    tb_event_log_clear(&turn->untold_events);
+    tb_event_log_clear(&turn->step_events);
+    tb_arena_free(&turn->scratch);
+}
+
+static void hear(void *context, const tb_event *event) {
+    tb_turn *turn = context;
+    tb_event_log_add(&turn->untold_events, event);
+    tb_event_log_add(&turn->step_events, event);
+}
+
+// Listens for what the audience wants, and for these kinds on behalf of a step.
+static void listen_for(tb_turn *turn, tb_event_kinds step_kinds) {
+    turn->untold_events.kinds = turn->audience ? turn->audience->event_kinds : 0;
+    turn->step_events.kinds = step_kinds;
+    tb_simulation_listen(turn->simulation, (tb_listener){turn->untold_events.kinds | step_kinds, hear, turn});
 }
 
 static tb_msg_CommandBatch commands_of(const tb_request *request) {
@@ -75,7 +102,7 @@ static void run_due_ticks(tb_turn *turn) {
 static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
     tb_msg_CommandBatch batch = commands_of(request);
     turn->has_untold_changes = true;
-    return tb_simulation_apply(turn->simulation, &batch, &turn->stop, &turn->scratch, result, &request->error);
+    return tb_simulation_apply(turn->simulation, &batch, &turn->stop_batch, &turn->scratch, result, &request->error);
 }
 
 static bool begin_step(tb_turn *turn, tb_request *request) {
@@ -89,6 +116,7 @@ static bool begin_step(tb_turn *turn, tb_request *request) {
         return tb_fail(&request->error, TB_CONFLICT, "world \"%s\" is running; pause it before stepping it",
                        turn->info.name);
     }
+    listen_for(turn, tb_event_kinds_of(step->events.items, step->events.count));
     tb_msg_BatchResult unused;
     return apply_commands(turn, request, &unused);
 }
@@ -109,6 +137,18 @@ static bool continue_step(tb_turn *turn, tb_request *request, double slice_end) 
     return healthy && turn->step_ticks_left == 0;
 }
 
+static bool serve_step(tb_turn *turn, tb_request *request, double slice_end, tb_msg_State *state) {
+    tb_event_log *events = &turn->step_events;
+    bool served = (turn->is_mid_step || begin_step(turn, request)) && continue_step(turn, request, slice_end) &&
+                  tb_simulation_state(turn->simulation, &turn->scratch, state, &request->error) &&
+                  (!events->kinds || tb_put_events_in_state(events, &turn->scratch, state, &request->error));
+    if (!turn->is_mid_step) {
+        tb_event_log_clear(events);
+        listen_for(turn, 0);
+    }
+    return served;
+}
+
 static void serve(tb_turn *turn, tb_request *request, double slice_end) {
     tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(state, 0);
     tb_error *error = &request->error;
@@ -123,8 +163,11 @@ static void serve(tb_turn *turn, tb_request *request, double slice_end) {
         served = tb_simulation_scene(turn->simulation, &turn->scratch, &reply.content.scene, error);
         break;
     case tb_msg_ClientMessage_step_world_tag:
-        served = (turn->is_mid_step || begin_step(turn, request)) && continue_step(turn, request, slice_end) &&
-                 tb_simulation_state(turn->simulation, &turn->scratch, &reply.content.state, error);
+        served = serve_step(turn, request, slice_end, &reply.content.state);
+        break;
+    case tb_msg_ClientMessage_get_checkpoint_tag:
+        reply.which_content = tb_msg_ServerMessage_checkpoint_tag;
+        served = tb_simulation_save(turn->simulation, &turn->scratch, &reply.content.checkpoint.file, error);
         break;
     default:
         served = tb_simulation_state(turn->simulation, &turn->scratch, &reply.content.state, error);
@@ -166,8 +209,10 @@ static void tell_audience(tb_turn *turn) {
         tb_error error;
         frame.is_lost =
             !tb_simulation_take_changes(turn->simulation, &turn->scratch, turn->audience ? &changes : NULL, &error);
-        bool is_news = has_ticked || changes.changes.count || changes.bodies.count;
+        bool is_news = has_ticked || changes.changes.count || changes.bodies.count ||
+                       tb_event_log_count(&turn->untold_events, turn->untold_events.kinds);
         frame.changes = is_news && !frame.is_lost ? &changes : NULL;
+        frame.events = frame.changes ? &turn->untold_events : NULL;
         turn->told_tick = turn->info.tick;
         turn->has_untold_changes = false;
     }
@@ -175,12 +220,16 @@ static void tell_audience(tb_turn *turn) {
     if (turn->audience) {
         turn->audience->calls->capture(turn->audience, &frame);
     }
+    if (speaks) {
+        tb_event_log_clear(&turn->untold_events);
+    }
 }
 
 void tb_turn_run(tb_turn *turn) {
     uint64_t first_tick = turn->info.tick;
     turn->start_time = tb_seconds();
     turn->step_seconds = 0;
+    listen_for(turn, turn->step_events.kinds);
     if (turn->ticks_due) {
         run_due_ticks(turn);
     } else {

@@ -14,12 +14,15 @@ typedef struct tb_turn {
     uint32_t step_ticks_left;
     bool has_untold_changes; // commands on a running world, which the next tick's frame will tell
     uint64_t told_tick;
+    tb_event_log untold_events; // for the next frame
+    tb_event_log step_events;   // for the reply to the step that has begun
     tb_arena scratch;
 
     // What to do.
-    uint64_t ticks_due;    // 0 to serve requests
-    tb_audience *audience; // NULL to make no frame
-    atomic_bool stop;      // any thread may set it to end the turn early
+    uint64_t ticks_due;     // 0 to serve requests
+    tb_audience *audience;  // NULL to make no frame
+    atomic_bool stop;       // any thread may set it to end the turn early
+    atomic_bool stop_batch; // the same for the step commands of the first request
 
     // What was done.
     tb_request *answered; // oldest first
@@ -36,6 +39,12 @@ tb_simulation *tb_turn_load(tb_turn *turn, tb_simulation *simulation, const tb_m
 bool tb_turn_may_be_long(const tb_turn *turn);
 
 void tb_turn_run(tb_turn *turn);
+
+// Ends the turn early, from any thread.
+void tb_turn_stop(tb_turn *turn);
+
+// Frees all but the simulation and the requests.
+void tb_turn_free(tb_turn *turn);
 
 // Fills in what `info` says about the simulation.
 void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *info);

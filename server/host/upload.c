@@ -2,6 +2,7 @@
 
 #include "server/host/envelope.h"
 #include "server/host/importer.h"
+#include "sim/scene/checkpoint.h"
 #include "sim/scene/cooked_file.h"
 
 #include <string.h>
@@ -54,11 +55,30 @@ static bool fail_as_importer_did(const tb_msg_Error *failure, tb_error *error) {
     return tb_fail(error, code, "%s", failure->message ? failure->message : "the importer failed");
 }
 
-static bool pause_simulation(tb_simulation *simulation, tb_arena *arena, tb_error *error) {
-    tb_msg_Command pause = {.which_action = tb_msg_Command_pause_tag};
-    tb_msg_CommandBatch batch = {.commands = {.items = &pause, .count = 1}};
+static const tb_msg_PutWorld *put_of(const upload *job) {
+    return &job->request->message.request.put_world;
+}
+
+static bool set_paused(tb_simulation *simulation, bool paused, tb_error *error) {
+    tb_msg_Command command = {.which_action = paused ? tb_msg_Command_pause_tag : tb_msg_Command_resume_tag};
+    tb_msg_CommandBatch batch = {.commands = {.items = &command, .count = 1}};
     tb_msg_BatchResult result;
-    return tb_simulation_apply(simulation, &batch, NULL, arena, &result, error);
+    tb_arena arena = {0};
+    bool is_set = tb_simulation_apply(simulation, &batch, NULL, &arena, &result, error);
+    tb_arena_free(&arena);
+    return is_set;
+}
+
+static void keep_simulation(upload *job, tb_simulation *simulation) {
+    const tb_msg_PutWorld *put = put_of(job);
+    if (simulation && (!put->has_paused || set_paused(simulation, put->paused, &job->error))) {
+        job->simulation = simulation;
+        return;
+    }
+    tb_simulation_destroy(simulation);
+    if (put->file_name) {
+        tb_error_prefix(&job->error, "%.100s", put->file_name);
+    }
 }
 
 // The importer has read an untrusted file, so its answer is trusted no more than that.
@@ -74,25 +94,33 @@ static void build(void *context) {
         fail_as_importer_did(is_error ? &job->notes.content.error : &(tb_msg_Error){0}, &job->error);
         return;
     }
-    const tb_msg_PutWorld *put = &job->request->message.request.put_world;
     tb_arena arena = {.limit = TB_LIMIT_DECODED};
     tb_msg_Scene scene;
-    if (tb_decode_cooked_file(cooked, &arena, &scene, &job->error)) {
-        job->simulation = tb_simulation_create(&scene, job->uploads->facilities->compute, &job->error);
-    }
-    if (job->simulation && put->paused && !pause_simulation(job->simulation, &arena, &job->error)) {
-        tb_simulation_destroy(job->simulation);
-        job->simulation = NULL;
-    }
-    if (!job->simulation && put->file_name) {
-        tb_error_prefix(&job->error, "%.100s", put->file_name);
-    }
+    bool is_decoded = tb_decode_cooked_file(cooked, &arena, &scene, &job->error);
+    keep_simulation(job,
+                    is_decoded ? tb_simulation_create(&scene, job->uploads->facilities->compute, &job->error) : NULL);
     tb_arena_free(&arena);
+}
+
+// A checkpoint needs no importer: like an importer's answer, it is our own format, and is checked here.
+static void restore(void *context) {
+    upload *job = context;
+    const tb_msg_PutWorld *put = put_of(job);
+    if (tb_has_import_options(&put->options)) {
+        (void)tb_push_in(&job->request->arena, &job->notes.content.world_info.warnings, TB_IGNORED_OPTIONS_WARNING);
+    }
+    keep_simulation(job,
+                    tb_simulation_restore(put->file, TB_LIMIT_DECODED, job->uploads->facilities->compute, &job->error));
 }
 
 static void finish_building(void *context) {
     upload *job = context;
     finish(job->uploads, job);
+}
+
+static void start_building(upload *job, void (*work)(void *job)) {
+    job->building = (tb_task){.work = work, .finish = finish_building, .context = job};
+    tb_task_start_apart(&job->uploads->facilities->workers, &job->building);
 }
 
 static void finish_import(void *context) {
@@ -101,8 +129,7 @@ static void finish_import(void *context) {
     if (job->error.code != TB_OK || job->is_cancelled) {
         finish(job->uploads, job);
     } else {
-        job->building = (tb_task){.work = build, .finish = finish_building, .context = job};
-        tb_task_start_apart(&job->uploads->facilities->workers, &job->building);
+        start_building(job, build);
     }
 }
 
@@ -118,8 +145,11 @@ static void start_waiting(tb_uploads *uploads) {
         if (!job->is_started && !job->is_cancelled) {
             job->is_started = true;
             uploads->started_count++;
-            tb_importer_start(&job->importer, uploads->facilities, &job->request->message.request.put_world,
-                              &job->request->arena);
+            if (tb_is_checkpoint(put_of(job)->file)) {
+                start_building(job, restore);
+            } else {
+                tb_importer_start(&job->importer, uploads->facilities, put_of(job), &job->request->arena);
+            }
         }
     }
 }

@@ -105,6 +105,10 @@ static bool is_long_turn(const tb_hosted *world) {
     return turn->ticks_due ? is_heavy : tb_turn_may_be_long(turn) || (is_heavy && turn->is_mid_step);
 }
 
+static void stop_batch(void *turn) {
+    ((tb_turn *)turn)->stop_batch = true;
+}
+
 static void start_turn(tb_hosted *world, uint64_t ticks) {
     tb_turn *turn = &world->turn;
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
@@ -118,6 +122,11 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
         turn->audience->calls->begin_turn(turn->audience);
     }
     take_queue(world);
+    if (!ticks && tb_turn_may_be_long(turn)) {
+        turn->stop_batch = turn->requests->abandoned;
+        turn->requests->on_abandon = stop_batch;
+        turn->requests->borrower = turn;
+    }
     if (is_long_turn(world)) {
         tb_task_start_apart(&world->facilities->workers, &world->task);
     } else {
@@ -166,7 +175,7 @@ static void destroy(tb_hosted *world) {
     }
     tb_discard_simulation(&world->facilities->workers, world->turn.simulation);
     tb_discard_simulation(&world->facilities->workers, world->replacement);
-    tb_arena_free(&world->turn.scratch);
+    tb_turn_free(&world->turn);
     free(world);
 }
 
@@ -266,7 +275,7 @@ void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch)
     start_clock(world);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
     if (world->is_in_turn) {
-        world->turn.stop = true;
+        tb_turn_stop(&world->turn);
     } else {
         install_replacement(world);
     }
@@ -278,7 +287,7 @@ void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch)
 
 void tb_hosted_close(tb_hosted *world, const char *reason) {
     world->end_reason = reason;
-    world->turn.stop = true;
+    tb_turn_stop(&world->turn);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
     if (world->audience) {
         world->audience->calls->dismiss(world->audience, reason);

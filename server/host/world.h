@@ -51,7 +51,7 @@ void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch)
 // Ends its stream, refuses its requests, and frees it once its turn is over. `reason` must be static.
 void tb_hosted_close(tb_hosted *world, const char *reason);
 
-// Borrows a request for state, scene, a step or commands.
+// Borrows a request for state, scene, a checkpoint, a step or commands.
 void tb_hosted_submit(tb_hosted *world, tb_request *request);
 
 // Starts a turn if there is anything to do, and otherwise sets the alarm.

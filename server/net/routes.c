@@ -43,25 +43,36 @@ static bool set_upload_parameter(routing *self, const char *name, const char *va
     return tb_set_field(&tb_type_ImportOptions, &put->options, name, value, &self->request->arena, self->error);
 }
 
-static bool check_parameter(routing *self, const char *name, const char *only) {
-    return strcmp(name, only) == 0 ||
-           tb_fail(self->error, TB_INVALID, "unknown parameter \"%.100s\"; this route takes \"%s\"", name, only);
+static bool refuse_parameter(routing *self, const char *name, const char *taken) {
+    return tb_fail(self->error, TB_INVALID, "unknown parameter \"%.100s\"; this route takes %s", name, taken);
 }
 
 static bool set_step_parameter(routing *self, const char *name, const char *value) {
-    return check_parameter(self, name, "ticks") &&
-           tb_set_field(&tb_type_StepWorld, &self->request->message.request.step_world, name, value,
-                        &self->request->arena, self->error);
+    tb_msg_StepWorld *step = &self->request->message.request.step_world;
+    return strcmp(name, "ticks") == 0 || strcmp(name, "events") == 0
+               ? tb_set_field(&tb_type_StepWorld, step, name, value, &self->request->arena, self->error)
+               : refuse_parameter(self, name, "\"ticks\" and \"events\"");
 }
 
 static bool set_session_parameter(routing *self, const char *name, const char *value) {
-    if (!check_parameter(self, name, "encoding")) {
-        return false;
+    if (strcmp(name, "encoding") != 0) {
+        return refuse_parameter(self, name,
+                                self->request->message.world ? "\"encoding\" and \"events\"" : "\"encoding\"");
     }
     bool is_json = strcasecmp(value, "json") == 0;
     self->plan->session.encoding = is_json ? TB_ENCODING_JSON : TB_ENCODING_PROTOBUF;
     return is_json || strcasecmp(value, "plain") == 0 ||
            tb_fail(self->error, TB_INVALID, "encoding: \"%.100s\" is not supported; use \"plain\" or \"json\"", value);
+}
+
+static bool set_stream_parameter(routing *self, const char *name, const char *value) {
+    if (strcmp(name, "events") != 0) {
+        return set_session_parameter(self, name, value);
+    }
+    tb_msg_Subscribe asked = {0};
+    bool is_read = tb_set_field(&tb_type_Subscribe, &asked, name, value, &self->request->arena, self->error);
+    self->plan->session.event_kinds |= tb_event_kinds_of(asked.events.items, asked.events.count);
+    return is_read;
 }
 
 static bool prepare_health(routing *self) {
@@ -99,6 +110,11 @@ static bool prepare_download(routing *self) {
     return true;
 }
 
+static bool prepare_checkpoint(routing *self) {
+    self->plan->response.content_type = "application/octet-stream";
+    return true;
+}
+
 // A peer that has yet to show its token learns nothing of which worlds exist.
 static bool prepare_session(routing *self) {
     tb_session_options *session = &self->plan->session;
@@ -127,9 +143,10 @@ static const route routes[] = {
     {"DELETE", "/v1/worlds/*", ASK(delete_world), TOKEN_IN_HEADER, NULL, NULL},
     {"GET", "/v1/worlds/*/state", ASK(get_state), TOKEN_IN_HEADER, NULL, prepare_download},
     {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, NULL, prepare_download},
+    {"GET", "/v1/worlds/*/checkpoint", ASK(get_checkpoint), TOKEN_IN_HEADER, NULL, prepare_checkpoint},
     {"POST", "/v1/worlds/*/step", ASK(step_world), TOKEN_IN_HEADER, set_step_parameter, prepare_commands},
     {"POST", "/v1/worlds/*/commands", ASK(commands), TOKEN_IN_HEADER, NULL, prepare_commands},
-    {"GET", "/v1/worlds/*/stream", 0, TOKEN_IN_HEADER_OR_HELLO, set_session_parameter, prepare_session},
+    {"GET", "/v1/worlds/*/stream", 0, TOKEN_IN_HEADER_OR_HELLO, set_stream_parameter, prepare_session},
 };
 
 static bool matches(const char *pattern, const char *path) {
@@ -178,7 +195,7 @@ static bool read_query(routing *self, const route *row) {
             return false;
         }
         if (!row->set_parameter) {
-            return tb_fail(self->error, TB_INVALID, "unknown parameter \"%.100s\"; this route takes none", name);
+            return refuse_parameter(self, name, "none");
         }
         if (!row->set_parameter(self, name, value ? value : "")) {
             return false;

@@ -57,9 +57,9 @@ static void note_stream_end(void *context) {
     }
 }
 
-static bool subscribe(tb_session *session, const char *name, tb_error *error) {
+static bool subscribe(tb_session *session, const char *name, tb_event_kinds event_kinds, tb_error *error) {
     tb_hosted *world = tb_host_find(session->peer->site->host, name, error);
-    return world && tb_subscribe(&session->subscriber, world, error);
+    return world && tb_subscribe(&session->subscriber, world, event_kinds, error);
 }
 
 static tb_msg_ServerMessage welcome(void) {
@@ -71,7 +71,8 @@ static void admit(tb_session *session) {
     session->is_welcomed = true;
     tb_peer_set_deadline(session->peer, INFINITY);
     tb_error error;
-    if (session->options.world[0] && !subscribe(session, session->options.world, &error)) {
+    if (session->options.world[0] &&
+        !subscribe(session, session->options.world, session->options.event_kinds, &error)) {
         fail(session, 0, &error);
     }
 }
@@ -101,7 +102,9 @@ static void submit(tb_session *session, tb_request *request) {
         tb_error_set(&request->error, session->options.is_trusted ? TB_INVALID : TB_UNAUTHORIZED,
                      "a session must open with Hello");
     } else if (message->which_request == tb_msg_ClientMessage_subscribe_tag) {
-        if (subscribe(session, message->world, &request->error)) {
+        const tb_msg_Subscribe *asked = &message->request.subscribe;
+        tb_event_kinds event_kinds = tb_event_kinds_of(asked->events.items, asked->events.count);
+        if (subscribe(session, message->world, event_kinds, &request->error)) {
             tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
         }
     } else if (message->which_request == tb_msg_ClientMessage_unsubscribe_tag) {

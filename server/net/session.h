@@ -18,6 +18,7 @@ typedef struct tb_session_options {
     tb_encoding encoding;                // of all that the server sends
     bool is_trusted;                     // it needs no token, or has shown it already
     char world[TB_LIMIT_WORLD_NAME + 1]; // for a world's own WebSocket; otherwise empty
+    tb_event_kinds event_kinds;          // what that subscribes to
 } tb_session_options;
 
 typedef struct tb_pending {

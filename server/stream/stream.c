@@ -2,11 +2,19 @@
 
 #include "server/host/log.h"
 
-// One turn's messages in one encoding. The loop says which are wanted, and the worker makes them.
+#include <string.h>
+
+// The loop says which of a turn's messages are wanted, and the worker makes them.
 typedef struct edition {
-    bool wants_changes, wants_start;
-    tb_packet *changes, *start, *poses;
+    tb_encoding encoding;
+    tb_event_kinds event_kinds;
+    tb_packet *changes;
 } edition;
+
+typedef struct opening {
+    bool is_wanted;
+    tb_packet *start, *poses;
+} opening;
 
 typedef struct tb_stream {
     tb_audience audience; // first, so that the host's pointer to it is also one to the stream
@@ -15,7 +23,10 @@ typedef struct tb_stream {
     bool is_turn_stale; // the world was replaced during the turn
 
     // The worker's during a turn.
-    edition editions[TB_ENCODING_COUNT];
+    TB_ARRAY(edition) editions;
+    opening openings[TB_ENCODING_COUNT];
+    uint64_t tick;
+    tb_event_log tally; // the frame's counts, without its events
     tb_error error;
 } stream;
 
@@ -24,18 +35,36 @@ static void set_stage(tb_subscriber *subscriber, tb_subscriber_stage stage) {
     subscriber->stream->audience.wants_frame |= stage == TB_SUBSCRIBER_JOINING;
 }
 
+static void order_edition(stream *self, tb_subscriber *subscriber) {
+    edition wanted = {subscriber->encoding, subscriber->event_kinds, NULL};
+    for (subscriber->edition = 0; subscriber->edition < self->editions.count; subscriber->edition++) {
+        const edition *ordered = &self->editions.items[subscriber->edition];
+        if (ordered->encoding == wanted.encoding && ordered->event_kinds == wanted.event_kinds) {
+            return;
+        }
+    }
+    if (!tb_push(&self->editions, wanted)) {
+        (void)tb_fail_memory(&self->error);
+    }
+}
+
 static void begin_turn(tb_audience *audience) {
     stream *self = (stream *)audience;
     self->is_turn_stale = false;
     self->error.code = TB_OK;
+    self->tally = (tb_event_log){0};
+    audience->event_kinds = 0;
     for (size_t i = 0; i < self->subscribers.count; i++) {
-        const tb_subscriber *subscriber = self->subscribers.items[i];
-        self->editions[subscriber->encoding].wants_changes |= subscriber->stage == TB_SUBSCRIBER_LIVE;
-        self->editions[subscriber->encoding].wants_start |= subscriber->stage == TB_SUBSCRIBER_JOINING;
+        tb_subscriber *subscriber = self->subscribers.items[i];
+        audience->event_kinds |= subscriber->has_started ? subscriber->event_kinds : 0;
+        self->openings[subscriber->encoding].is_wanted |= subscriber->stage == TB_SUBSCRIBER_JOINING;
+        if (subscriber->stage == TB_SUBSCRIBER_LIVE) {
+            order_edition(self, subscriber);
+        }
     }
 }
 
-static void encode_start(edition *made, tb_encoding encoding, const tb_frame *frame, tb_error *error) {
+static void encode_opening(opening *made, tb_encoding encoding, const tb_frame *frame, tb_error *error) {
     tb_msg_ServerMessage start =
         TB_SERVER_MESSAGE(stream_start, .has_world = true, .world = *frame->info, .has_scene = true);
     tb_msg_ServerMessage poses = TB_SERVER_MESSAGE(snapshot, 0);
@@ -46,41 +75,87 @@ static void encode_start(edition *made, tb_encoding encoding, const tb_frame *fr
     }
 }
 
+static tb_packet *encode_changes(const edition *wanted, bool has_events, const tb_frame *frame, tb_error *error) {
+    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(snapshot, 0);
+    message.content.snapshot = *frame->changes;
+    tb_arena arena = {0};
+    bool is_filled = !has_events || tb_put_events_in_snapshot(frame->events, wanted->event_kinds, &arena,
+                                                              &message.content.snapshot, error);
+    tb_packet *packet = is_filled ? tb_packet_encode(&message, wanted->encoding, error) : NULL;
+    tb_arena_free(&arena);
+    return packet;
+}
+
+// Editions that have no events in this frame are the same but for their encoding.
+static void encode_editions(stream *self, const tb_frame *frame) {
+    tb_packet *eventless[TB_ENCODING_COUNT] = {0};
+    for (size_t i = 0; i < self->editions.count; i++) {
+        edition *made = &self->editions.items[i];
+        if (tb_event_log_count(frame->events, made->event_kinds)) {
+            made->changes = encode_changes(made, true, frame, &self->error);
+        } else if (eventless[made->encoding]) {
+            made->changes = tb_packet_hold(eventless[made->encoding]);
+        } else {
+            made->changes = eventless[made->encoding] = encode_changes(made, false, frame, &self->error);
+        }
+    }
+}
+
 static void capture(tb_audience *audience, const tb_frame *frame) {
     stream *self = (stream *)audience;
     if (frame->is_lost) {
         (void)tb_fail_memory(&self->error);
         return;
     }
+    self->tick = frame->info->tick;
+    if (frame->changes) {
+        memcpy(self->tally.heard, frame->events->heard, sizeof self->tally.heard);
+        encode_editions(self, frame);
+    }
     for (tb_encoding encoding = 0; encoding < TB_ENCODING_COUNT; encoding++) {
-        edition *made = &self->editions[encoding];
-        if (made->wants_changes && frame->changes) {
-            tb_msg_ServerMessage message = TB_SERVER_MESSAGE(snapshot, 0);
-            message.content.snapshot = *frame->changes;
-            made->changes = tb_packet_encode(&message, encoding, &self->error);
-        }
-        if (made->wants_start && frame->is_settled) {
-            encode_start(made, encoding, frame, &self->error);
+        if (self->openings[encoding].is_wanted && frame->is_settled) {
+            encode_opening(&self->openings[encoding], encoding, frame, &self->error);
         }
     }
 }
 
-static void deliver(tb_subscriber *subscriber, const edition *made) {
-    bool starts = subscriber->stage == TB_SUBSCRIBER_JOINING && made->start;
-    bool continues = subscriber->stage == TB_SUBSCRIBER_LIVE && made->changes;
-    if (!starts && !continues) {
-        return;
+// For a small message that is this subscriber's alone.
+static void send_own(tb_subscriber *subscriber, const tb_msg_ServerMessage *message) {
+    tb_error ignored;
+    tb_packet *packet = tb_packet_encode(message, subscriber->encoding, &ignored);
+    subscriber->calls->send(subscriber->context, packet);
+    tb_packet_release(packet);
+}
+
+static void send_opening(tb_subscriber *subscriber, const opening *made) {
+    subscriber->calls->send(subscriber->context, made->start);
+    subscriber->calls->send(subscriber->context, made->poses);
+    if (subscriber->missed_events) {
+        send_own(subscriber, &TB_SERVER_MESSAGE(snapshot, .tick = subscriber->stream->tick, .has_events_dropped = true,
+                                                .events_dropped = subscriber->missed_events));
     }
-    if (subscriber->calls->unsent_bytes(subscriber->context) > TB_LIMIT_UNSENT + subscriber->start_bytes) {
-        subscriber->stream->world->facilities->metrics.stream_skips++;
+    subscriber->start_bytes = made->start->size + made->poses->size;
+    subscriber->missed_events = 0;
+    subscriber->has_started = true;
+    set_stage(subscriber, TB_SUBSCRIBER_LIVE);
+}
+
+static void deliver(stream *self, tb_subscriber *subscriber) {
+    const opening *made = &self->openings[subscriber->encoding];
+    tb_packet *changes =
+        subscriber->stage == TB_SUBSCRIBER_LIVE ? self->editions.items[subscriber->edition].changes : NULL;
+    bool has_mail = changes || (subscriber->stage == TB_SUBSCRIBER_JOINING && made->start);
+    if (has_mail && subscriber->calls->unsent_bytes(subscriber->context) > TB_LIMIT_UNSENT + subscriber->start_bytes) {
+        self->world->facilities->metrics.stream_skips++;
         set_stage(subscriber, TB_SUBSCRIBER_BEHIND);
-    } else if (starts) {
-        subscriber->calls->send(subscriber->context, made->start);
-        subscriber->calls->send(subscriber->context, made->poses);
-        subscriber->start_bytes = made->start->size + made->poses->size;
-        set_stage(subscriber, TB_SUBSCRIBER_LIVE);
-    } else {
-        subscriber->calls->send(subscriber->context, made->changes);
+    }
+    if (subscriber->has_started && subscriber->stage != TB_SUBSCRIBER_LIVE) {
+        subscriber->missed_events += tb_event_log_count(&self->tally, subscriber->event_kinds);
+    }
+    if (has_mail && subscriber->stage == TB_SUBSCRIBER_LIVE) {
+        subscriber->calls->send(subscriber->context, changes);
+    } else if (has_mail && subscriber->stage == TB_SUBSCRIBER_JOINING) {
+        send_opening(subscriber, made);
     }
 }
 
@@ -89,11 +164,7 @@ static void dismiss(tb_audience *audience, const char *reason) {
     while (self->subscribers.count) {
         tb_subscriber *subscriber = self->subscribers.items[self->subscribers.count - 1];
         tb_unsubscribe(subscriber);
-        tb_error ignored;
-        tb_packet *end =
-            tb_packet_encode(&TB_SERVER_MESSAGE(stream_end, .reason = reason), subscriber->encoding, &ignored);
-        subscriber->calls->send(subscriber->context, end);
-        tb_packet_release(end);
+        send_own(subscriber, &TB_SERVER_MESSAGE(stream_end, .reason = reason));
         subscriber->calls->on_end(subscriber->context);
     }
 }
@@ -108,15 +179,17 @@ static void end_turn(tb_audience *audience) {
     for (size_t i = 0; i < self->subscribers.count; i++) {
         tb_subscriber *subscriber = self->subscribers.items[i];
         if (!self->is_turn_stale) {
-            deliver(subscriber, &self->editions[subscriber->encoding]);
+            deliver(self, subscriber);
         }
         audience->wants_frame |= subscriber->stage == TB_SUBSCRIBER_JOINING;
     }
-    for (edition *made = self->editions; made < self->editions + TB_ENCODING_COUNT; made++) {
-        tb_packet_release(made->changes);
+    while (self->editions.count) {
+        tb_packet_release(self->editions.items[--self->editions.count].changes);
+    }
+    for (opening *made = self->openings; made < self->openings + TB_ENCODING_COUNT; made++) {
         tb_packet_release(made->start);
         tb_packet_release(made->poses);
-        *made = (edition){0};
+        *made = (opening){0};
     }
 }
 
@@ -124,8 +197,10 @@ static void restart(tb_audience *audience) {
     stream *self = (stream *)audience;
     self->is_turn_stale = true;
     for (size_t i = 0; i < self->subscribers.count; i++) {
-        if (self->subscribers.items[i]->stage == TB_SUBSCRIBER_LIVE) {
-            set_stage(self->subscribers.items[i], TB_SUBSCRIBER_JOINING);
+        tb_subscriber *subscriber = self->subscribers.items[i];
+        subscriber->has_started = false;
+        if (subscriber->stage == TB_SUBSCRIBER_LIVE) {
+            set_stage(subscriber, TB_SUBSCRIBER_JOINING);
         }
     }
 }
@@ -133,6 +208,7 @@ static void restart(tb_audience *audience) {
 static void destroy(tb_audience *audience) {
     stream *self = (stream *)audience;
     tb_array_free(&self->subscribers);
+    tb_array_free(&self->editions);
     free(self);
 }
 
@@ -150,13 +226,16 @@ static stream *stream_of(tb_hosted *world) {
     return (stream *)world->audience;
 }
 
-bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_error *error) {
+bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_event_kinds event_kinds, tb_error *error) {
     stream *self = stream_of(world);
     if (!self || !tb_reserve(&self->subscribers, self->subscribers.count + 1)) {
         return tb_fail_memory(error);
     }
     tb_unsubscribe(subscriber);
     subscriber->stream = self;
+    subscriber->event_kinds = event_kinds;
+    subscriber->has_started = false;
+    subscriber->missed_events = 0;
     subscriber->place = self->subscribers.count++;
     self->subscribers.items[subscriber->place] = subscriber;
     self->audience.is_present = true;

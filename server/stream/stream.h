@@ -1,7 +1,8 @@
 // A world's stream: StreamStart, a snapshot of every body, then a snapshot of what changed in each frame.
 //
-// A frame is encoded once for each encoding in use, on the world's worker, and subscribers share the result. One that
-// cannot keep up is sent nothing until it has taken all that it was sent, and then starts again at the present.
+// A frame is encoded once for each encoding and choice of events in use, on the world's worker, and subscribers share
+// the result. One that cannot keep up is sent nothing until it has taken all that it was sent. It then starts again at
+// the present, and is told how many events it missed.
 #pragma once
 
 #include "server/host/world.h"
@@ -30,11 +31,15 @@ struct tb_subscriber {
     struct tb_stream *stream; // NULL when it is not subscribed
     size_t place;             // among the stream's subscribers
     tb_subscriber_stage stage;
+    tb_event_kinds event_kinds;
+    size_t edition;   // among this turn's, if it is live
+    bool has_started; // in this epoch, so that the events that it is not sent count as missed
+    uint64_t missed_events;
     size_t start_bytes; // the size of its last start, which does not count as falling behind
 };
 
 // Replaces its subscription, if it has one. Nothing is sent before this returns.
-bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_error *error);
+bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_event_kinds event_kinds, tb_error *error);
 void tb_unsubscribe(tb_subscriber *subscriber);
 
 // The transport calls this whenever it has sent everything.

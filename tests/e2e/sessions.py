@@ -148,16 +148,18 @@ def batch(*commands):
 
 
 class Mirror:
-    """What a subscriber holds: each body's position and rotation, by id."""
+    """What a subscriber holds: each body's position and rotation, and each joint, by id."""
 
     def __init__(self, session):
         self.session = session
         self.poses, self.tick, self.epoch, self.starts = {}, None, None, 0
+        self.joints = {}
 
     def take(self):
         message = self.session.receive()
         if kind(message) == "stream_start":
             self.poses = {body.id: None for body in message.stream_start.scene.bodies}
+            self.joints = {joint.id: joint for joint in message.stream_start.scene.joints}
             self.tick, self.epoch, self.starts = None, message.stream_start.world.epoch, self.starts + 1
         elif kind(message) == "snapshot":
             self._apply(message.snapshot)
@@ -165,12 +167,17 @@ class Mirror:
 
     def _apply(self, snapshot):
         for change in snapshot.changes:
-            if change.HasField("body_created"):
-                body = change.body_created
-                assert body.id not in self.poses
-                self.poses[body.id] = (*(body.position or (0, 0, 0)), *(body.rotation or (0, 0, 0, 1)))
+            what = change.WhichOneof("kind")
+            value = getattr(change, what)
+            if what in ("body_created", "body_updated"):
+                assert (value.id in self.poses) == (what == "body_updated")
+                self.poses[value.id] = (*(value.position or (0, 0, 0)), *(value.rotation or (0, 0, 0, 1)))
+            elif what in ("joint_created", "joint_updated"):
+                assert (value.id in self.joints) == (what == "joint_updated")
+                assert {value.body_a_id, value.body_b_id} - {0} <= self.poses.keys()
+                self.joints[value.id] = value
             else:
-                del self.poses[change.body_removed]
+                del (self.poses if what == "body_removed" else self.joints)[value]
         for pose in snapshot.bodies:
             assert pose.id in self.poses
             self.poses[pose.id] = (*pose.position, *pose.rotation)

@@ -80,6 +80,32 @@ class Stream(TestCase):
         for mirror in mirrors:
             self.assertEqual(mirror.reach(state["tick"]), poses_of(state))
 
+    def test_more_short_lived_bodies_than_are_reported_leave_a_mirror_true(self):
+        mirror = self.subscribe()
+        commands = []
+        for i in range(4500):
+            commands.append({"create_body": ball(f"b{i}", (2 * i, 9, 5))})
+            commands.append({"create_joint": {"type": "fixed", "body_a": f"b{i}", "body_b": "ground"}})
+            commands.append({"update_body": {"body": f"b{i}", "gravity_factor": 0.5}})
+            commands += [{"remove_body": {"body": f"b{i}"}}] if i % 50 else []
+        self.server.commands("demo", *commands)
+        state = self.server.step("demo")
+        self.assertEqual((mirror.reach(1), len(mirror.poses)), (poses_of(state), 2 + 90))
+        self.assertEqual(list(mirror.joints), [joint["id"] for joint in state["joints"]])
+
+    def test_a_step_command_ends_when_its_client_leaves(self):
+        self.server.put(
+            "rain", {"sleep": False, "bodies": [GROUND, *(ball(f"b{i}", (2 * i, 1, 0)) for i in range(900))]}
+        )
+        with Tcp(self.server) as session:
+            session.hello()
+            session.send(
+                world="rain", commands=batch({"set_gravity": {"gravity": [0, -1, 0]}}, {"step": {"ticks": 10**6}})
+            )
+        self.assertLess(self.server.state("rain")["tick"], 10**6)
+        before = self.server.commands("rain", {"step": {"ticks": 5}})["tick"]
+        self.assertEqual(self.server.state("rain")["tick"], before + 5)
+
     def test_a_stalled_subscriber_skips_to_the_present_and_delays_no_one(self):
         balls = [ball(f"b{i}", (2 * (i % 30), 0, 2 * (i // 30))) for i in range(900)]
         self.server.put("rain", {"bodies": balls})

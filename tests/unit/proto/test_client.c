@@ -104,7 +104,7 @@ TEST(a_session_outlives_a_refusal_and_a_time_out) {
     say(WELCOME);
     say("{'request_id': 2, 'error': {'code': 'not_found', 'message': 'no such world'}}");
     tb_client *client = connect_to_peer(1);
-    assert_false(tb_client_subscribe(client, "moon", &error));
+    assert_false(tb_client_subscribe(client, "moon", NULL, &error));
     assert_int_equal(error.code, TB_NOT_FOUND);
     assert_string_equal(error.message, "no such world");
     tb_msg_ClientMessage upload = {.which_request = tb_msg_ClientMessage_put_world_tag,
@@ -122,7 +122,7 @@ TEST(a_lost_connection_fails_every_later_call) {
     peer.hangs_up = true;
     tb_client *client = connect_to_peer(60);
     assert_int_equal(tb_client_poll(client, INFINITY, &(tb_client_event){0}, &error), TB_POLL_FAILED);
-    assert_false(tb_client_subscribe(client, "moon", &error));
+    assert_false(tb_client_subscribe(client, "moon", NULL, &error));
     assert_error_has("in the middle of a message");
     finish(client);
 }
@@ -165,6 +165,23 @@ TEST(the_mirror_follows_changes_in_order_and_starts_afresh) {
     tb_mirror_free(&mirror);
 }
 
+TEST(the_mirror_follows_joints_and_updates) {
+    tb_mirror mirror = {0};
+    assert_true(
+        apply(&mirror, "{'stream_start': {'scene': {'bodies': [{'id': 1}], 'joints': [{'id': 1}, {'id': 4}]}}}"));
+    assert_true(apply(&mirror, "{'snapshot': {'changes': [{'joint_created': {'id': 5}}, {'joint_removed': 1},"
+                               "{'joint_updated': {'id': 5, 'name': 'door'}},"
+                               "{'body_updated': {'id': 1, 'tags': ['hot'], 'position': [0, 2, 0]}}]}}"));
+    assert_int_equal(mirror.joints.count, 2);
+    assert_null(tb_mirror_find_joint(&mirror, 1));
+    assert_string_equal(tb_mirror_find_joint(&mirror, 5)->description->name, "door");
+    assert_string_equal(mirror.bodies.items[0].description->tags.items[0], "hot");
+    assert_true(mirror.bodies.items[0].position[1] == 2);
+    assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_updated': {'id': 1}}]}}"));
+    assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_created': {'id': 5}}]}}"));
+    tb_mirror_free(&mirror);
+}
+
 TEST(urls_are_taken_apart_or_refused) {
     tb_address address;
     assert_true(tb_address_parse("tcp://[::1]:80/a%20b/", &address, &error));
@@ -188,6 +205,7 @@ int main(void) {
         cmocka_unit_test(a_lost_connection_fails_every_later_call),
         cmocka_unit_test(a_failed_handshake_says_why),
         cmocka_unit_test(the_mirror_follows_changes_in_order_and_starts_afresh),
+        cmocka_unit_test(the_mirror_follows_joints_and_updates),
         cmocka_unit_test(urls_are_taken_apart_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);

@@ -1,0 +1,16 @@
+// Events on the command line: the flag that asks for them, and their rows in a table.
+#pragma once
+
+#include "server/cli/flags.h"
+#include "sim/scene/events.h"
+
+tb_flag_setter tb_set_event_kinds; // tb_event_kinds
+
+#define TB_EVENTS_FLAG(address)                                                                                        \
+    {                                                                                                                  \
+        .name = "events", .value_name = "KINDS", .help = "report events: all, or a list such as hit,contact_begin",    \
+        .set = tb_set_event_kinds, .target = (address)                                                                 \
+    }
+
+// A line for each, and one more if any were dropped.
+void tb_print_events(const tb_msg_Event *events, size_t count, uint64_t dropped);
