@@ -159,6 +159,16 @@ LANE_INLINE void reduce_speeds(const tb_solver_view *view, joint_batch *batch, l
     }
 }
 
+// A lock's impulse without its reaction to the rows after it. Only this part may give: a limit on a long arm counts on
+// the whole reaction, and a small body that got less would be thrown about.
+LANE_INLINE lane own_load(joint_batch *batch, int lock) {
+    lane load = batch->rows[lock].impulse;
+    for (int later = lock + 1; later < batch->row_count; later++) {
+        load += *coupling_at(batch, later, lock) * batch->rows[later].impulse;
+    }
+    return load;
+}
+
 LANE_INLINE void solve_batch(const tb_solver_view *view, joint_batch *batch, bool soft) {
     lane_screw a = gather_velocity(view, batch->bodies[0]);
     lane_screw b = gather_velocity(view, batch->bodies[1]);
@@ -178,16 +188,16 @@ LANE_INLINE void solve_batch(const tb_solver_view *view, joint_batch *batch, boo
     }
     for (int lock = batch->lock_count - 1; lock >= 0; lock--) {
         changes[lock] = -speeds[lock] * batch->rows[lock].inverse_pivot;
+        if (soft) {
+            lane load = own_load(batch, lock);
+            changes[lock] = view->joint_softness.share * (load + changes[lock]) - load;
+        }
         for (int later = lock + 1; later < batch->row_count; later++) {
             changes[lock] -= *coupling_at(batch, later, lock) * changes[later];
         }
     }
     for (int i = 0; i < batch->row_count; i++) {
-        joint_row *row = &batch->rows[i];
-        if (soft && i < batch->lock_count) {
-            changes[i] = view->joint_softness.share * (row->impulse + changes[i]) - row->impulse;
-        }
-        row->impulse += changes[i];
+        batch->rows[i].impulse += changes[i];
     }
     push(view, batch, a, b, changes);
 }

@@ -145,6 +145,24 @@ static void a_fixed_joint_holds_a_long_beam_level(void **state) {
     tb_world_destroy(world);
 }
 
+static void a_small_body_beside_its_slider_rests_at_the_limit(void **state) {
+    (void)state;
+    for (int trial = 0; trial < 6; trial++) {
+        float arm = 0.2f * (float)(1 + trial / 2);
+        tb_world *world = make_world(GRAVITY, false);
+        tb_body_id cube = add_body(world, body_at(TB_DYNAMIC, 0, 0, arm), block(0.1f, 0.1f, 0.1f));
+        tb_joint_options options = joint_at(world, trial % 2 ? cube : 0, trial % 2 ? 0 : cube, TB_TRANSFORM_IDENTITY);
+        limit(&options, false, TB_X | TB_Z, 0, 0);
+        limit(&options, true, TB_XYZ, 0, 0);
+        limit(&options, false, TB_Y, -0.5f, 0.5f);
+        add_joint(world, options);
+        step(world, 120);
+        assert_near(tb_distance(position_of(world, cube), tb_v3(0, -0.5f, arm)), 0, 1e-3);
+        assert_near(tb_length(turn_of(world, cube)), 0, 1e-3);
+        tb_world_destroy(world);
+    }
+}
+
 static void jointed_bodies_collide_only_once_the_joint_is_gone(void **state) {
     (void)state;
     tb_world *world = make_world(0, true);
@@ -168,6 +186,7 @@ int main(void) {
         cmocka_unit_test(a_rope_is_slack_until_its_length),
         cmocka_unit_test(a_cone_and_a_twist_limit_hold_under_any_torque),
         cmocka_unit_test(a_fixed_joint_holds_a_long_beam_level),
+        cmocka_unit_test(a_small_body_beside_its_slider_rests_at_the_limit),
         cmocka_unit_test(jointed_bodies_collide_only_once_the_joint_is_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
