@@ -73,8 +73,8 @@ static bool cook(import_job *job, int thread_count, tb_error *error) {
         return tb_fail_memory(error);
     }
     tb_msg_Scene scene;
-    bool is_cooked =
-        tb_cook_file(&source, &put.options, team, (tb_warnings){add_warning, job}, &job->arena, &scene, error);
+    bool is_cooked = tb_cook_file(&source, &put.options, team, (tb_warnings){add_warning, job}, (tb_progress){0},
+                                  &job->arena, &scene, error);
     tb_team_dismiss(team);
     return is_cooked && tb_encode_cooked_file(&scene, &job->arena, &job->cooked, error);
 }

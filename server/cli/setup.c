@@ -44,7 +44,8 @@ static bool cook_scene(const char *path, tb_bytes content, const tb_msg_ImportOp
     tb_team *team = tb_team_create(compute.pool, compute.pool ? compute.thread_count : 1);
     tb_import_source source = {.name = path, .folder = folder ? dirname(folder) : NULL, .content = content};
     bool is_cooked = ((folder && team) || tb_fail_memory(error)) &&
-                     tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning}, arena, scene, error);
+                     tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning}, (tb_progress){0}, arena,
+                                  scene, error);
     if (team) {
         tb_team_destroy(team);
     }

@@ -4,13 +4,25 @@
 #include "sim/cook/modes.h"
 #include "sim/scene/limits.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
     MOST_WARNINGS = 8 // about single meshes; the rest are counted
 };
 
+// Sums the progress of meshes that are cooked side by side.
+typedef struct tally {
+    tb_progress listener;
+    pthread_mutex_t lock;
+    double done, total; // in the weights of tasks
+    int hundredths;     // as last reported
+} tally;
+
 typedef struct mesh_task {
+    tally *progress;
+    double weight;         // about how long it takes; 0 if there is nothing to do
+    float share;           // of it that is done
     size_t first_new;      // of the mesh's cooked entries
     size_t first_new_grid; // of its level sets
     bool is_used;          // by a body or a collider
@@ -26,6 +38,7 @@ typedef struct kitchen {
     tb_arena results[TB_MAX_THREADS + 1]; // one for each seat
     tb_arena *arena;
     uint64_t level_set_cells;
+    tally progress;
 } kitchen;
 
 static bool order(tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_arena *arena, tb_error *error) {
@@ -124,14 +137,42 @@ static bool plan(kitchen *work, tb_error *error) {
     return true;
 }
 
+static void weigh_tasks(kitchen *work) {
+    for (size_t i = 0; i < work->scene->meshes.count; i++) {
+        const tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
+        mesh_task *task = &work->tasks[i];
+        size_t steps = mesh->cooked.count - task->first_new + mesh->level_sets.count - task->first_new_grid;
+        task->weight = (double)steps * sqrt((double)(mesh->vertices.count + mesh->indices.count));
+        task->progress = &work->progress;
+        work->progress.total += task->weight;
+    }
+}
+
+static void report_mesh(void *context, float share) {
+    mesh_task *task = context;
+    tally *sum = task->progress;
+    if (!sum->listener.report || !(share > task->share)) {
+        return;
+    }
+    pthread_mutex_lock(&sum->lock);
+    sum->done += task->weight * ((double)share - task->share);
+    task->share = share;
+    int hundredths = (int)(100 * sum->done / sum->total + 1e-3);
+    if (hundredths > sum->hundredths) {
+        sum->hundredths = hundredths;
+        tb_report_progress(sum->listener, (float)hundredths / 100);
+    }
+    pthread_mutex_unlock(&sum->lock);
+}
+
 static void cook_meshes(void *context, size_t begin, size_t end, int seat) {
     kitchen *work = context;
     for (size_t i = begin; i < end; i++) {
         tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
         mesh_task *task = &work->tasks[i];
-        bool has_work = task->first_new < mesh->cooked.count || task->first_new_grid < mesh->level_sets.count;
-        task->has_failed = has_work && !tb_cook_mesh(mesh, task->first_new, task->first_new_grid, task->misses,
-                                                     &work->results[seat], &task->error);
+        task->has_failed =
+            task->weight > 0 && !tb_cook_mesh(mesh, task->first_new, task->first_new_grid, task->misses,
+                                              (tb_progress){report_mesh, task}, &work->results[seat], &task->error);
     }
 }
 
@@ -185,6 +226,7 @@ static bool cook_all(kitchen *work, tb_team *team, tb_error *error) {
     if (!plan(work, error)) {
         return false;
     }
+    weigh_tasks(work);
     if (team) {
         tb_team_for(team, work->scene->meshes.count, 1, cook_meshes, work);
         tb_team_dismiss(team);
@@ -194,8 +236,12 @@ static bool cook_all(kitchen *work, tb_team *team, tb_error *error) {
     return gather(work, error);
 }
 
-bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_arena *arena, tb_error *error) {
-    kitchen work = {.scene = scene, .tasks = calloc(scene->meshes.count + 1, sizeof(mesh_task)), .arena = arena};
+bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progress progress, tb_arena *arena,
+             tb_error *error) {
+    kitchen work = {.scene = scene,
+                    .tasks = calloc(scene->meshes.count + 1, sizeof(mesh_task)),
+                    .arena = arena,
+                    .progress = {.listener = progress, .lock = PTHREAD_MUTEX_INITIALIZER}};
     if (!work.tasks) {
         return tb_fail_memory(error);
     }

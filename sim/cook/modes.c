@@ -16,7 +16,8 @@ typedef struct cooking {
     tb_arena scratch;
 
     const tb_msg_CookedCollision *request;
-    float allowed_gap; // in metres
+    float allowed_gap;    // in metres
+    tb_progress progress; // of this entry
 } cooking;
 
 typedef struct fit {
@@ -193,8 +194,26 @@ static bool cook_entry(cooking *job, tb_msg_CookedCollision *entry, bool *misses
     return entry->colliders.items || tb_fail_memory(error);
 }
 
-bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, size_t first_grid, bool *misses, tb_arena *arena, tb_error *error) {
-    cooking job = {.mesh = mesh, .arena = arena};
+// A mesh's entries and level sets, each counted as an equal share of its work.
+typedef struct steps {
+    tb_progress whole;
+    size_t done, count;
+} steps;
+
+static void report_step(void *context, float share) {
+    const steps *work = context;
+    tb_report_progress(work->whole, ((float)work->done + share) / (float)work->count);
+}
+
+static void end_step(steps *work) {
+    report_step(work, 1);
+    work->done++;
+}
+
+bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, size_t first_grid, bool *misses, tb_progress progress,
+                  tb_arena *arena, tb_error *error) {
+    steps work = {.whole = progress, .count = mesh->cooked.count - first + mesh->level_sets.count - first_grid};
+    cooking job = {.mesh = mesh, .arena = arena, .progress = {report_step, &work}};
     bool is_cooked = tb_center_mesh(mesh, &job.scratch, &job.centered, error);
     job.surface = (tb_surface){.vertices = job.centered.vertices,
                                .vertex_count = job.centered.vertex_count,
@@ -206,9 +225,11 @@ bool tb_cook_mesh(tb_msg_Mesh *mesh, size_t first, size_t first_grid, bool *miss
     }
     for (size_t i = first; is_cooked && i < mesh->cooked.count; i++) {
         is_cooked = cook_entry(&job, &mesh->cooked.items[i], &misses[i - first], error);
+        end_step(&work);
     }
     for (size_t i = first_grid; is_cooked && i < mesh->level_sets.count; i++) {
         is_cooked = cook_grid(&job, &mesh->level_sets.items[i], error);
+        end_step(&work);
     }
     tb_surface_free(&job.surface);
     tb_arena_free(&job.scratch);

@@ -1,1 +1,2 @@
 tumble_unit_test(cook SOURCES cook.c USES tumble_cook)
+tumble_unit_test(fit_primitive SOURCES test_fit_primitive.c USES tumble_cook)

@@ -51,7 +51,7 @@ static void add_body(const tb_msg_Mesh *mesh, tb_msg_Body_Type type, tb_msg_Coll
 
 static void cook(tb_team *team) {
     tb_error error;
-    if (!tb_cook(&scene, team, (tb_warnings){count_warning, NULL}, &arena, &error)) {
+    if (!tb_cook(&scene, team, (tb_warnings){count_warning, NULL}, (tb_progress){0}, &arena, &error)) {
         fail_msg("%s", error.message);
     }
 }
@@ -188,7 +188,7 @@ static void failure_names_the_mesh_and_leaves_the_scene_alone(void **state) {
     assert_int_equal(cook_static(mesh)->which_shape, tb_msg_Collider_box_tag);
     add_body(mesh, tb_msg_Body_Type_STATIC, tb_msg_Collision_Mode_MESH);
     tb_error error;
-    assert_false(tb_cook(&scene, NULL, (tb_warnings){0}, &arena, &error));
+    assert_false(tb_cook(&scene, NULL, (tb_warnings){0}, (tb_progress){0}, &arena, &error));
     assert_non_null(strstr(error.message, "m0"));
     assert_int_equal(mesh->cooked.count, 1);
 }
