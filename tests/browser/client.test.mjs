@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { BodyType, Client, CollisionMode, connect, eventually, fromRoot, serve, TumbleError } from "./support.mjs";
+import {
+    BodyType,
+    Client,
+    CollisionMode,
+    connect,
+    EventKind,
+    eventually,
+    fromRoot,
+    serve,
+    TumbleError,
+} from "./support.mjs";
 
 const DROP = JSON.stringify({
     bodies: [
@@ -104,6 +114,46 @@ test("early and late mirrors match the state through random creations, removals 
         assert.deepEqual([...seen], [...early.bodies.keys()]);
     }
     await assertMirrors(await (await connect(t, server.url)).subscribe("drop"), state);
+});
+
+test("a mirror follows updated bodies and the life of a joint", async (t) => {
+    const { server, client } = await pausedDrop(t);
+    const names = [];
+    const onUpdate = ({ updated }) => names.push(...updated.map(({ definition }) => definition.name));
+    const mirror = await client.subscribe("drop", { onUpdate });
+    const ball = [...mirror.bodies.values()][1];
+    const step = async (action, value) =>
+        assertMirrors(mirror, await client.stepWorld("drop", 1, [{ case: action, value }]));
+
+    await step("updateBody", { body: "ball", tags: ["red"] });
+    assert.deepEqual([names, ball.definition.tags], [["ball"], ["red"]]);
+    await step("createJoint", { name: "rope", bodyA: "ball", anchor: [1, 10, 0] });
+    await step("updateJoint", { joint: "rope", cone: 0.5 });
+    const [rope] = mirror.joints.values();
+    assert.deepEqual([rope.name, rope.bodyAId, rope.cone], ["rope", ball.id, 0.5]);
+    assert.deepEqual((await (await connect(t, server.url)).subscribe("drop")).joints, mirror.joints);
+    await step("removeBody", { body: "ball" });
+    assert.equal(mirror.joints.size, 0);
+});
+
+test("a step and a subscriber get the kinds of event that each asks for", async (t) => {
+    const { client } = await pausedDrop(t);
+    const heard = [];
+    const onUpdate = ({ events }) => heard.push(...events.map(({ kind }) => kind));
+    const mirror = await client.subscribe("drop", { events: [EventKind.CONTACT_BEGIN, EventKind.SLEEP], onUpdate });
+    const state = await client.stepWorld("drop", 180, [], { events: [EventKind.HIT] });
+    await assertMirrors(mirror, state);
+    assert.deepEqual(heard, [EventKind.CONTACT_BEGIN, EventKind.SLEEP]);
+    assert.ok(state.events.every(({ kind }) => kind === EventKind.HIT));
+    assert.ok(Math.abs(state.events[0].speed - Math.sqrt(2 * 9.81 * 9.5)) < 0.3);
+});
+
+test("a checkpoint restores a world that goes on alike", async (t) => {
+    const { client } = await pausedDrop(t);
+    await client.stepWorld("drop", 70);
+    const { tick, paused } = await client.putWorld("copy", await client.getCheckpoint("drop"));
+    assert.deepEqual([tick, paused], [70n, true]);
+    assert.deepEqual(await client.stepWorld("copy", 30), await client.stepWorld("drop", 30));
 });
 
 test("replacing a world resets its mirror", async (t) => {

@@ -15,7 +15,10 @@ function follow(tickHz, start = 0) {
     };
     const playback = new Playback({ moveBody }, { tickHz, tick: BigInt(start) });
     const push = (tick) =>
-        playback.push({ created: [], removed: [], moved: [{ id: 1, position: [tick, 0, 0] }] }, BigInt(tick));
+        playback.push(
+            { created: [], updated: [], removed: [], moved: [{ id: 1, position: [tick, 0, 0] }] },
+            BigInt(tick),
+        );
     return { playback, push, shown };
 }
 

@@ -135,6 +135,42 @@ test("the viewer", async (suite) => {
         },
     );
 
+    // Each of these is another way to state its neighbour's solid, so the two must cover the same pixels.
+    const ring = (radius, y) =>
+        Array.from({ length: 48 }, (_, i) => [radius * Math.cos(i / 7.64), y, radius * Math.sin(i / 7.64)]).flat();
+    const globe = (radius, y) =>
+        Array.from({ length: 13 }, (_, i) => ring(radius * Math.sin(i / 3.82), y + radius * Math.cos(i / 3.82))).flat();
+    const solid = (collider) => ({ type: "static", color: GREEN, colliders: [collider] });
+    const equals = [
+        [{ cylinder: { radius: 1, half_height: 0.5 } }, [...ring(1, 0.5), ...ring(1, -0.5)]],
+        [
+            { tapered_capsule: { radius_top: 0.3, radius_bottom: 1, half_height: 0.6 } },
+            [...globe(0.3, 0.6), ...globe(1, -0.6)],
+        ],
+        [{ level_set: { mesh: "gem", resolution: 8 } }, octahedron("gem").vertices],
+        [
+            { heightfield: { rows: 2, columns: 3, cell_size: 1, heights: [0, 0, 0, 0, 0, 0] } },
+            [0, 0, 0, 2, 0, 0, 0, 0, 1, 2, 0, 1, 1, -0.01, 0.5],
+        ],
+    ];
+    await check("draws each kind of shape where its hull would be", { worlds: { plain } }, async ({ client, page }) => {
+        const show = async (body) => {
+            await put(client, "plain", {});
+            await sees(page, ({ green }) => green.area === 0);
+            await put(client, "plain", { ...plain, meshes: [...plain.meshes, octahedron("gem")], bodies: [body] });
+            return (await sees(page, ({ green }) => green.area > 200)).green;
+        };
+        await sees(page, both);
+        for (const [collider, points] of equals) {
+            const [actual, expected] = [await show(solid(collider)), await show(solid({ convex: { points } }))];
+            for (const key of ["area", "x", "y"]) {
+                assert.ok(Math.abs(actual[key] / expected[key] - 1) < 0.04, `${key} of ${Object.keys(collider)}`);
+            }
+        }
+        await client.sendCommands("plain", [{ case: "updateBody", value: { bodyId: 1, color: RED } }]);
+        await sees(page, ({ red, green }) => red.area > 200 && green.area === 0);
+    });
+
     const hostile = "<img src=x onerror=alert(1)>$(id)";
     const query = `?world=${encodeURIComponent(hostile)}`;
     const worlds = { balls: { bodies: TWO_BALLS.bodies.map((body, i) => ({ ...body, name: hostile + i })) } };

@@ -7,6 +7,7 @@ import { Session } from "./session.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { webSocketDial } from "./transport.js";
 import type { BatchResult, CommandSchema } from "./tumble/v1/command_pb.js";
+import type { Event_Kind } from "./tumble/v1/event_pb.js";
 import type { Scene } from "./tumble/v1/scene_pb.js";
 import type { PutWorldSchema, Status, Welcome, WorldInfo } from "./tumble/v1/session_pb.js";
 import type { State } from "./tumble/v1/state_pb.js";
@@ -23,6 +24,11 @@ export interface ConnectOptions {
 export type Command = NonNullable<MessageInitShape<typeof CommandSchema>["action"]>;
 
 export type PutOptions = Pick<MessageInitShape<typeof PutWorldSchema>, "fileName" | "options" | "paused">;
+
+export interface StepOptions {
+    /** The kinds that the state should carry; default: none. */
+    events?: readonly Event_Kind[];
+}
 
 /** A connection to a server. Requests may overlap, and fail with a TumbleError. */
 export class Client {
@@ -70,7 +76,7 @@ export class Client {
         return (await this.#session.request("", { case: "listWorlds", value: {} }, "worlds")).worlds;
     }
 
-    /** Creates or replaces a world from a scene file's contents. */
+    /** Creates or replaces a world from the contents of a scene file or a checkpoint. */
     putWorld(world: string, file: Uint8Array | string, options: PutOptions = {}): Promise<WorldInfo> {
         const bytes = typeof file === "string" ? new TextEncoder().encode(file) : file;
         return this.#session.request(world, { case: "putWorld", value: { ...options, file: bytes } }, "worldInfo");
@@ -88,9 +94,19 @@ export class Client {
         return this.#session.request(world, { case: "getScene", value: {} }, "scene");
     }
 
+    /** The whole world between two ticks, as a file that `putWorld` restores. */
+    async getCheckpoint(world: string): Promise<Uint8Array> {
+        return (await this.#session.request(world, { case: "getCheckpoint", value: {} }, "checkpoint")).file;
+    }
+
     /** Applies the commands, then advances a paused world. */
-    stepWorld(world: string, ticks = 1, commands: readonly Command[] = []): Promise<State> {
-        const value = { ticks, commands: commands.map((action) => ({ action })) };
+    stepWorld(
+        world: string,
+        ticks = 1,
+        commands: readonly Command[] = [],
+        { events = [] }: StepOptions = {},
+    ): Promise<State> {
+        const value = { ticks, commands: commands.map((action) => ({ action })), events: [...events] };
         return this.#session.request(world, { case: "stepWorld", value }, "state");
     }
 
@@ -103,9 +119,10 @@ export class Client {
     /** Follows a world in place of any other. Resolves once the mirror holds all of it. */
     subscribe(world: string, options: SubscribeOptions = {}): Promise<Mirror> {
         const subscription = new Subscription(world, options);
+        const value = { events: [...(options.events ?? [])] };
         // Whatever arrives before the reply belongs to the stream before.
         this.#session
-            .request(world, { case: "subscribe", value: {} }, "done", () => this.#follow(subscription))
+            .request(world, { case: "subscribe", value }, "done", () => this.#follow(subscription))
             .catch((error) => subscription.cancel(error));
         return subscription.ready;
     }

@@ -1,14 +1,18 @@
-export { Client, type Command, type ConnectOptions, type PutOptions } from "./client.js";
+export { Client, type Command, type ConnectOptions, type PutOptions, type StepOptions } from "./client.js";
 export { TumbleError } from "./error.js";
 export type { Mirror, MirroredBody, MirrorUpdate, Rotation, Vector } from "./mirror.js";
 export type { SubscribeOptions } from "./subscription.js";
 export type { BatchResult } from "./tumble/v1/command_pb.js";
+export { type Event, Event_Kind as EventKind } from "./tumble/v1/event_pb.js";
 export {
+    Axis,
     type Body,
     Body_Type as BodyType,
     type Collider,
+    Collider_Combine as Combine,
     Collision_Mode as CollisionMode,
     ImportOptions_Up as UpAxis,
+    type Joint,
     Joint_Type as JointType,
     type Mesh,
     type Scene,

@@ -1,15 +1,16 @@
 // A local copy of one world, kept current by its stream.
 
-import type { Body, Mesh } from "./tumble/v1/scene_pb.js";
+import type { Event } from "./tumble/v1/event_pb.js";
+import type { Body, Joint, Mesh } from "./tumble/v1/scene_pb.js";
 import type { StreamStart } from "./tumble/v1/session_pb.js";
-import type { Snapshot } from "./tumble/v1/state_pb.js";
+import type { Change, Snapshot } from "./tumble/v1/state_pb.js";
 
 export type Vector = readonly [x: number, y: number, z: number];
 export type Rotation = readonly [x: number, y: number, z: number, w: number];
 
 export interface MirroredBody {
     readonly id: number;
-    /** Its name, mesh, colliders and so on. The pose in it is the one that it had when it was first seen. */
+    /** Its name, mesh, colliders and so on. The pose in it is the one that it had when it was created or last updated. */
     readonly definition: Body;
     readonly position: Vector;
     readonly rotation: Rotation;
@@ -22,8 +23,14 @@ export interface MirrorUpdate {
     readonly reset: boolean;
     readonly created: readonly MirroredBody[];
     readonly removed: readonly MirroredBody[];
+    /** Those with a new `definition`, apart from the created ones. */
+    readonly updated: readonly MirroredBody[];
     /** Those that moved, fell asleep or woke. */
     readonly moved: readonly MirroredBody[];
+    /** Those of the kinds that were asked for, in order. They may name bodies and joints that are now gone. */
+    readonly events: readonly Event[];
+    /** How many more there were than the server would hold. */
+    readonly eventsDropped: bigint;
 }
 
 export interface Mirror {
@@ -34,7 +41,15 @@ export interface Mirror {
     readonly tickHz: number;
     /** By id, in order of creation. A body is the same object until it is removed or the mirror is reset. */
     readonly bodies: ReadonlyMap<number, MirroredBody>;
+    /** By id, in order of creation. */
+    readonly joints: ReadonlyMap<number, Joint>;
     readonly meshes: ReadonlyMap<string, Mesh>;
+}
+
+interface Tally {
+    created: Set<MirroredBody>;
+    updated: Set<MirroredBody>;
+    removed: MirroredBody[];
 }
 
 type HeldBody = { -readonly [Key in keyof MirroredBody]: MirroredBody[Key] };
@@ -44,6 +59,7 @@ export class WorldMirror implements Mirror {
     tick = 0n;
     tickHz = 0;
     readonly bodies = new Map<number, HeldBody>();
+    readonly joints = new Map<number, Joint>();
     readonly meshes = new Map<string, Mesh>();
     #start: StreamStart | undefined;
 
@@ -64,16 +80,9 @@ export class WorldMirror implements Mirror {
 
         const created = new Set<MirroredBody>(start ? this.bodies.values() : []);
         const removed: MirroredBody[] = [];
-        for (const { kind } of snapshot.changes) {
-            if (kind.case === "bodyCreated") {
-                created.add(this.#add(kind.value));
-            } else if (kind.case === "bodyRemoved") {
-                const body = this.bodies.get(kind.value);
-                this.bodies.delete(kind.value);
-                if (body && !created.delete(body)) {
-                    removed.push(body);
-                }
-            }
+        const updated = new Set<MirroredBody>();
+        for (const change of snapshot.changes) {
+            this.#change(change, { created, updated, removed });
         }
 
         const moved: MirroredBody[] = [];
@@ -86,7 +95,39 @@ export class WorldMirror implements Mirror {
                 moved.push(body);
             }
         }
-        return { reset: start !== undefined, created: [...created], removed, moved };
+        const { events, eventsDropped = 0n } = snapshot;
+        return {
+            reset: start !== undefined,
+            created: [...created],
+            updated: [...updated],
+            removed,
+            moved,
+            events,
+            eventsDropped,
+        };
+    }
+
+    #change({ kind }: Change, { created, updated, removed }: Tally): void {
+        if (kind.case === "bodyCreated") {
+            created.add(this.#add(kind.value));
+        } else if (kind.case === "bodyUpdated") {
+            const body = this.bodies.get(kind.value.id);
+            if (body) {
+                Object.assign(body, placed(kind.value));
+                (created.has(body) ? created : updated).add(body);
+            }
+        } else if (kind.case === "bodyRemoved") {
+            const body = this.bodies.get(kind.value);
+            this.bodies.delete(kind.value);
+            if (body && !created.delete(body)) {
+                updated.delete(body);
+                removed.push(body);
+            }
+        } else if (kind.case === "jointCreated" || kind.case === "jointUpdated") {
+            this.joints.set(kind.value.id, kind.value);
+        } else if (kind.case === "jointRemoved") {
+            this.joints.delete(kind.value);
+        }
     }
 
     #reset({ world, scene }: StreamStart): void {
@@ -94,25 +135,27 @@ export class WorldMirror implements Mirror {
         this.tickHz = world?.tickHz ?? 0;
         this.meshes.clear();
         this.bodies.clear();
+        this.joints.clear();
         for (const mesh of scene?.meshes ?? []) {
             this.meshes.set(mesh.name, mesh);
         }
         for (const body of scene?.bodies ?? []) {
             this.#add(body);
         }
+        for (const joint of scene?.joints ?? []) {
+            this.joints.set(joint.id, joint);
+        }
     }
 
     #add(definition: Body): MirroredBody {
-        const body = {
-            id: definition.id,
-            definition,
-            position: toVector(definition.position),
-            rotation: toRotation(definition.rotation),
-            sleeping: false,
-        };
+        const body = { id: definition.id, ...placed(definition), sleeping: false };
         this.bodies.set(body.id, body);
         return body;
     }
+}
+
+function placed(definition: Body): Pick<MirroredBody, "definition" | "position" | "rotation"> {
+    return { definition, position: toVector(definition.position), rotation: toRotation(definition.rotation) };
 }
 
 // In the schema, an empty list means the default.

@@ -3,8 +3,11 @@
 import { TumbleError } from "./error.js";
 import { type Mirror, type MirrorUpdate, WorldMirror } from "./mirror.js";
 import type { Content } from "./session.js";
+import type { Event_Kind } from "./tumble/v1/event_pb.js";
 
 export interface SubscribeOptions {
+    /** The kinds that updates should carry; default: none. */
+    events?: readonly Event_Kind[];
     /** Called once the mirror has taken each snapshot, the first one included. */
     onUpdate?: (update: MirrorUpdate, mirror: Mirror) => void;
     /** Called once if the world goes away or the connection ends; not after unsubscribing or subscribing again. */

@@ -32,8 +32,8 @@ export class Ground extends Mesh<PlaneGeometry, MeshLambertMaterial> {
     readonly #uniforms = { gridOffset: { value: new Vector2() }, gridCells: { value: 1 } };
 
     static allOf(body: Body): Ground[] {
-        return body.colliders.flatMap(({ shape, position, rotation }) => {
-            if (shape.case !== "plane") {
+        return body.colliders.flatMap(({ shape, position, rotation, sensor = body.sensor }) => {
+            if (shape.case !== "plane" || sensor) {
                 return [];
             }
             const [x = 0, y = 1, z = 0] = shape.value.normal;

@@ -8,6 +8,7 @@ export const GROUND = new Color("#d5dce8");
 export const GROUND_AS_COLLIDER = new Color("#c3d2ec");
 /** What bodies fade to while their colliders are shown. */
 export const BACKDROP = new Color("#e4e6ea");
+export const SENSOR = new Color("#00d5e8");
 
 const SCENERY = new Color("#a9b4c6");
 const STATIC_COLLIDER = new Color("#6479a3");

@@ -49,13 +49,14 @@ export class Playback {
     }
 
     /** Returns whether anything changed at once. */
-    push({ created, removed, moved }: MirrorUpdate, tick: bigint): boolean {
+    push({ created, updated, removed, moved }: MirrorUpdate, tick: bigint): boolean {
         const poseOf = ({ id, position, rotation }: MirroredBody): Pose => ({ id, position, rotation });
         this.#newest = Number(tick);
         this.#queue.push({
             tick: this.#newest,
-            created: created.map((body) => [body, poseOf(body)]),
-            removed,
+            // An updated body is drawn anew.
+            created: [...updated, ...created].map((body) => [{ ...body }, poseOf(body)]),
+            removed: [...updated, ...removed],
             poses: moved.map(poseOf),
         });
         const target = this.#newest - this.#delay;

@@ -1,6 +1,16 @@
 // How each kind of collider, and a render mesh, is drawn.
 
-import { BoxGeometry, type BufferGeometry, CapsuleGeometry, Matrix4, SphereGeometry, Vector3 } from "three";
+import {
+    BoxGeometry,
+    BufferGeometry,
+    CylinderGeometry,
+    Float32BufferAttribute,
+    LatheGeometry,
+    Matrix4,
+    SphereGeometry,
+    Vector2,
+    Vector3,
+} from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import type { Body, Collider, Mesh } from "tumble-client";
 import { edges, meshFrame, meshGeometry, scaling, segments, toPoints, toPose, toVector } from "./geometry.js";
@@ -16,12 +26,15 @@ export interface Part {
 
 export type Meshes = ReadonlyMap<string, Mesh>;
 
+export type Role = "solid" | "sensor";
+
 type Shape = Collider["shape"];
 type Kind = NonNullable<Shape["case"]>;
 type ShapeOf = { [Case in Kind]: Extract<Shape, { case: Case }>["value"] };
 
 /** Segments in a full circle. */
 const ROUNDNESS = 24;
+const CAP_STEPS = ROUNDNESS / 4;
 
 // The compiler refuses this table until it has a row for each shape in the schema.
 const SHAPES: { [Case in Kind]: (shape: ShapeOf[Case], meshes: Meshes) => Part | undefined } = {
@@ -29,17 +42,32 @@ const SHAPES: { [Case in Kind]: (shape: ShapeOf[Case], meshes: Meshes) => Part |
         key: "sphere",
         transform: new Matrix4().makeScale(radius, radius, radius),
         surface: () => new SphereGeometry(1, ROUNDNESS, ROUNDNESS / 2),
-        outline: () => capsuleOutline(0),
+        outline: () => roundOutline(capsuleProfile(1, 1, 0), [new Vector2(1, 0)]),
     }),
     box: ({ halfExtents }) => polyhedron("box", scaling(toVector(halfExtents)), () => new BoxGeometry(2, 2, 2)),
-    capsule: ({ radius, halfHeight }) => ({
-        key: `capsule ${(halfHeight / radius).toPrecision(5)}`,
-        transform: new Matrix4().makeScale(radius, radius, radius),
-        surface: () => new CapsuleGeometry(1, (2 * halfHeight) / radius, ROUNDNESS / 4, ROUNDNESS),
-        outline: () => capsuleOutline(halfHeight / radius),
-    }),
+    capsule: ({ radius, halfHeight }) => capsulePart(radius, radius, halfHeight),
+    taperedCapsule: ({ radiusTop, radiusBottom, halfHeight }) => capsulePart(radiusTop, radiusBottom, halfHeight),
+    cylinder: ({ radius, halfHeight }) => {
+        const rims = [new Vector2(1, -1), new Vector2(1, 1)];
+        return {
+            key: "cylinder",
+            transform: new Matrix4().makeScale(radius, halfHeight, radius),
+            surface: () => new CylinderGeometry(1, 1, 2, 2 * ROUNDNESS),
+            outline: () => roundOutline([new Vector2(0, -1), ...rims, new Vector2(0, 1)], rims),
+        };
+    },
     convex: ({ points }) => polyhedron(`convex ${points}`, new Matrix4(), () => new ConvexGeometry(toPoints(points))),
     triangleMesh: ({ mesh, scale }, meshes) => meshPart(meshes.get(mesh), scale),
+    levelSet: ({ mesh, scale }, meshes) => meshPart(meshes.get(mesh), scale),
+    heightfield: (field) => {
+        const surface = () => heightfieldGeometry(field);
+        return {
+            key: `heightfield ${field.columns} ${field.heights}`,
+            transform: new Matrix4().makeScale(field.cellSize, 1, field.cellSize),
+            surface,
+            outline: surface,
+        };
+    },
     // A plane has no extent to instance; see ground.ts.
     plane: () => undefined,
 };
@@ -62,8 +90,9 @@ export function meshPart(mesh: Mesh | undefined, scale: readonly number[]): Part
     };
 }
 
-export function colliderParts(body: Body, meshes: Meshes): Part[] {
-    return body.colliders.flatMap(({ shape, position, rotation }) => {
+export function colliderParts(body: Body, meshes: Meshes, role: Role): Part[] {
+    const colliders = body.colliders.filter(({ sensor = body.sensor }) => (sensor ? "sensor" : "solid") === role);
+    return colliders.flatMap(({ shape, position, rotation }) => {
         const part = shape.case && shapePart(shape.case, shape.value, meshes);
         part?.transform.premultiply(toPose(position, rotation));
         return part ?? [];
@@ -78,12 +107,51 @@ function polyhedron(key: string, transform: Matrix4, surface: () => BufferGeomet
     return { key, transform, surface, outline: () => edges(surface()) };
 }
 
-/** Two profiles at right angles, and a ring round each centre, at a radius of 1. */
-function capsuleOutline(halfHeight: number): BufferGeometry {
-    const halfCircle = Array.from({ length: ROUNDNESS / 2 + 1 }, (_, i) => (2 * Math.PI * i) / ROUNDNESS);
-    const cap = halfCircle.map((angle) => new Vector3(Math.cos(angle), Math.sin(angle) + halfHeight, 0));
-    const profile = [...cap, ...cap.map((point) => point.clone().negate())];
-    const ring = (y: number) => profile.map(({ x, y: up }) => new Vector3(x, y, up - Math.sign(up) * halfHeight));
-    const loops = [profile, profile.map(({ x, y }) => new Vector3(0, y, x)), ring(halfHeight), ring(-halfHeight)];
-    return segments(loops.flatMap((loop) => loop.flatMap((point, i) => [loop.at(i - 1) ?? point, point])));
+function capsulePart(radiusTop: number, radiusBottom: number, halfHeight: number): Part {
+    const size = Math.max(radiusTop, radiusBottom);
+    const profile = () => capsuleProfile(radiusTop / size, radiusBottom / size, halfHeight / size);
+    return {
+        key: `capsule ${[radiusTop, radiusBottom, halfHeight].map((length) => (length / size).toPrecision(5))}`,
+        transform: new Matrix4().makeScale(size, size, size),
+        surface: () => new LatheGeometry(profile(), ROUNDNESS),
+        outline: () => roundOutline(profile(), profile().slice(CAP_STEPS, CAP_STEPS + 2)),
+    };
+}
+
+/** Half of the hull of two circles, from the bottom up: an arc of each, which end where the side touches them. */
+function capsuleProfile(radiusTop: number, radiusBottom: number, halfHeight: number): Vector2[] {
+    const slope = (radiusBottom - radiusTop) / (2 * halfHeight) || 0;
+    const side = Math.asin(Math.max(-1, Math.min(slope, 1)));
+    const arc = (radius: number, centre: number, from: number, to: number) =>
+        Array.from({ length: CAP_STEPS + 1 }, (_, i) => {
+            const angle = from + ((to - from) * i) / CAP_STEPS;
+            return new Vector2(radius * Math.cos(angle), centre + radius * Math.sin(angle));
+        });
+    return [...arc(radiusBottom, -halfHeight, -Math.PI / 2, side), ...arc(radiusTop, halfHeight, side, Math.PI / 2)];
+}
+
+/** A solid of revolution about Y: its profile at each quarter turn, and a ring through each of `rings`. */
+function roundOutline(profile: readonly Vector2[], rings: readonly Vector2[]): BufferGeometry {
+    const turned = ({ x, y }: Vector2, turns: number) =>
+        new Vector3(x * Math.cos(2 * Math.PI * turns), y, x * Math.sin(2 * Math.PI * turns));
+    const lines = [
+        ...[0, 0.25, 0.5, 0.75].map((turns) => profile.map((point) => turned(point, turns))),
+        ...rings.map((point) => Array.from({ length: ROUNDNESS + 1 }, (_, i) => turned(point, i / ROUNDNESS))),
+    ];
+    return segments(lines.flatMap((line) => line.flatMap((point, i) => [line[i - 1] ?? point, point])));
+}
+
+/** With cells 1 wide, each split along the same diagonal as in the engine. */
+function heightfieldGeometry({ rows, columns, heights }: ShapeOf["heightfield"]): BufferGeometry {
+    const positions = heights.flatMap((height, i) => [i % columns, height, Math.floor(i / columns)]);
+    const indices: number[] = [];
+    for (let row = 0; row + 1 < rows; row++) {
+        for (let corner = row * columns; corner + 1 < (row + 1) * columns; corner++) {
+            const last = corner + columns + 1;
+            indices.push(corner, last - 1, last, corner, last, corner + 1);
+        }
+    }
+    const geometry = new BufferGeometry().setAttribute("position", new Float32BufferAttribute(positions, 3));
+    geometry.setIndex(indices).computeVertexNormals();
+    return geometry;
 }

@@ -3,6 +3,7 @@
 import {
     Box3,
     type Camera,
+    type Color,
     DoubleSide,
     Group,
     Matrix4,
@@ -16,9 +17,9 @@ import { type Body, BodyType, type MirroredBody } from "tumble-client";
 import { pointsOfInterest } from "./framing.js";
 import { Ground } from "./ground.js";
 import { type Instance, Layer } from "./layer.js";
-import { BACKDROP, bodyColor, colliderColor } from "./palette.js";
+import { BACKDROP, bodyColor, colliderColor, SENSOR } from "./palette.js";
 import type { Cast, Pose } from "./playback.js";
-import { colliderParts, type Meshes, meshPart } from "./shapes.js";
+import { colliderParts, type Meshes, meshPart, type Part, type Role } from "./shapes.js";
 
 interface DrawnBody {
     readonly definition: Body;
@@ -64,7 +65,7 @@ export class WorldView extends Group implements Cast {
     createBody({ id, definition }: MirroredBody, settled: Pose): void {
         const mesh = definition.mesh && meshPart(this.#meshes.get(definition.mesh), definition.scale);
         const color = bodyColor(definition);
-        const parts = mesh ? [mesh] : colliderParts(definition, this.#meshes);
+        const parts = mesh ? [mesh] : colliderParts(definition, this.#meshes, "solid");
         const body: DrawnBody = {
             definition,
             settled,
@@ -162,11 +163,15 @@ export class WorldView extends Group implements Cast {
         for (const instance of body.colliders) {
             instance.remove();
         }
-        const parts = shown ? colliderParts(body.definition, this.#meshes) : [];
-        body.colliders = parts.flatMap((part, index) => {
-            const color = colliderColor(body.definition, index);
-            return [this.#fills.addPart(part, color), this.#outlines.addPart(part, color)];
-        });
+        const draw = (part: Part, color: Color) => [
+            this.#fills.addPart(part, color),
+            this.#outlines.addPart(part, color),
+        ];
+        const partsOf = (role: Role) => (shown ? colliderParts(body.definition, this.#meshes, role) : []);
+        body.colliders = [
+            ...partsOf("solid").flatMap((part, index) => draw(part, colliderColor(body.definition, index))),
+            ...partsOf("sensor").flatMap((part) => draw(part, SENSOR)),
+        ];
         this.#moved.add(body);
     }
 }
