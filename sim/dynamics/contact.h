@@ -25,10 +25,8 @@ void tb_contact_set_awake(tb_world *world, uint32_t index, bool awake);
 static inline tb_contact *tb_awake_contact(const tb_world *world, size_t at, size_t end) {
     tb_contact *all = world->contacts.all.items;
     const uint32_t *list = world->contacts.awake.items;
-    if (at + 12 < end) {
-        __builtin_prefetch(&all[list[at + 12]]);
-        __builtin_prefetch(&all[list[at + 12]].colors);
-        __builtin_prefetch(&all[list[at + 12]].key);
+    if (at + 16 < end) {
+        tb_prefetch(&all[list[at + 16]], offsetof(tb_contact, hint));
     }
     return &all[list[at]];
 }

@@ -5,7 +5,8 @@
 #include "sim/dynamics/tuning.h"
 
 enum {
-    BODY_GRAIN = 128
+    BODY_GRAIN = 128,
+    HULL_VERTEX_BYTES = 576, // a hull of 32 vertices, as far as its bounds need
 };
 
 typedef struct sweep {
@@ -98,11 +99,22 @@ static bool is_in_bounds(const tb_world *world, uint32_t slot) {
            tb_largest(tb_abs(world->bodies.records[slot].pivot)) <= TB_MAX_DISTANCE;
 }
 
+static void fetch_ahead(const tb_world *world, size_t at, size_t end) {
+    const uint32_t *slots = world->bodies.awake.items;
+    if (at + 6 < end) {
+        tb_compound_prefetch(world->bodies.records[slots[at + 6]].colliders);
+    }
+    if (at + 3 < end && world->bodies.records[slots[at + 3]].colliders) {
+        tb_compound_prefetch_shapes(world->bodies.records[slots[at + 3]].colliders, HULL_VERTEX_BYTES);
+    }
+}
+
 static void move_range(void *context, size_t begin, size_t end, int seat_index) {
     const move_job *job = context;
     tb_seat *seat = &job->world->seats[seat_index];
     for (size_t i = begin; i < end; i++) {
         uint32_t slot = job->world->bodies.awake.items[i];
+        fetch_ahead(job->world, i, end);
         move_body(job->world, slot, job->world->plan.solver_bodies[i]);
         job->is_refitted[i] = tb_refit_bounds(job->world, slot);
         if (!is_in_bounds(job->world, slot)) {

@@ -8,7 +8,8 @@
 #include "sim/dynamics/tuning.h"
 
 enum {
-    CONTACT_GRAIN = 128
+    CONTACT_GRAIN = 128,
+    HULL_BYTES = 1024, // a hull of 16 vertices, as far as a search for its nearest features needs
 };
 
 // What is left for the leading thread to do about a contact, as bits.
@@ -17,8 +18,15 @@ enum {
     SENSED_BY_B = 2,
     RECOLOR = 4, // it has a different number of patches, or touches a sleeper
     PARTED = 8,
-    OUT_OF_MEMORY = 16,
 };
+
+// A contact whose manifolds must be found afresh.
+typedef struct stale_contact {
+    tb_contact *contact;
+    tb_vec3 travel;
+    float margin;
+    unsigned outcome; // so far
+} stale_contact;
 
 // How far B is about to move against A, in world axes. A much larger body's spin counts as travel at the smaller one.
 static tb_vec3 relative_travel(const tb_world *world, const uint32_t slots[2]) {
@@ -63,9 +71,6 @@ static tb_pair pair_from(const tb_world *world, const tb_contact *contact, int s
 
 static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, float margin) {
     tb_pair pair = pair_from(world, contact, 0, travel, margin);
-    for (size_t at = 0; at < contact->patch_count * sizeof(tb_patch); at += 64) {
-        __builtin_prefetch((const char *)contact->patches + at);
-    }
     tb_pair_contacts found;
     tb_collide(&pair, &contact->hint, &found);
     contact->gap = found.count == 0 ? found.gap : 0;
@@ -88,10 +93,24 @@ static bool is_sleeper(const tb_world *world, uint32_t slot) {
     return !tb_is_awake(world, slot) && tb_is_dynamic(world, slot);
 }
 
-static unsigned update_contact(const tb_world *world, tb_contact *contact) {
+static void report(const tb_world *world, tb_seat *seat, const tb_contact *contact, unsigned outcome) {
+    if (outcome != 0) {
+        uint32_t index = (uint32_t)(contact - world->contacts.all.items);
+        seat->failed |= !tb_push(&seat->found, (tb_keyed){contact->key, index, outcome});
+    }
+}
+
+static unsigned wakes_a_sleeper(const tb_world *world, const tb_contact *contact) {
+    bool pushes = contact->patch_count > 0 && !contact->is_static;
+    return pushes && (is_sleeper(world, contact->slots[0]) || is_sleeper(world, contact->slots[1])) ? RECOLOR : 0;
+}
+
+// Does all that needs no shape. Returns true, with `stale` filled in, if that is not enough.
+static bool review(const tb_world *world, tb_seat *seat, tb_contact *contact, stale_contact *stale) {
     const uint32_t *slots = contact->slots;
     if (!tb_aabb_overlaps(world->bodies.bounds[slots[0]], world->bodies.bounds[slots[1]])) {
-        return PARTED;
+        report(world, seat, contact, PARTED);
+        return false;
     }
     const tb_frame *a = &world->bodies.frames[slots[0]];
     const tb_frame *b = &world->bodies.frames[slots[1]];
@@ -100,33 +119,75 @@ static unsigned update_contact(const tb_world *world, tb_contact *contact) {
     tb_vec3 travel = relative_travel(world, slots);
     unsigned outcome = contact->has_sensor ? sense(world, contact, travel) : 0;
     if (contact->has_sensor && !tb_is_dynamic(world, slots[1])) {
-        return outcome;
+        report(world, seat, contact, outcome);
+        return false;
     }
     float margin =
         tb_body_margin(world, contact->is_static || b->reach < a->reach ? slots[1] : slots[0]) +
         tb_maxf(world->bodies.velocities[slots[0]].spin_margin, world->bodies.velocities[slots[1]].spin_margin);
+    if (is_still_valid(world, contact, now, tb_length(travel), margin)) {
+        report(world, seat, contact, outcome | wakes_a_sleeper(world, contact));
+        return false;
+    }
+    contact->collided_at = now;
+    *stale = (stale_contact){contact, travel, margin, outcome};
+    return true;
+}
 
+static void renew(const tb_world *world, tb_seat *seat, const stale_contact *stale) {
+    tb_contact *contact = stale->contact;
     uint32_t old_count = contact->patch_count;
-    if (!is_still_valid(world, contact, now, tb_length(travel), margin)) {
-        contact->collided_at = now;
-        if (!collide(world, contact, travel, margin)) {
-            return OUT_OF_MEMORY;
+    seat->failed |= !collide(world, contact, stale->travel, stale->margin);
+    unsigned recolors = contact->patch_count != old_count ? RECOLOR : wakes_a_sleeper(world, contact);
+    report(world, seat, contact, stale->outcome | recolors);
+}
+
+static void fetch_for_review(const tb_bodies *bodies, const tb_contact *contact) {
+    for (int side = 0; side < 2; side++) {
+        __builtin_prefetch(&bodies->bounds[contact->slots[side]]);
+        __builtin_prefetch(&bodies->frames[contact->slots[side]]);
+        __builtin_prefetch(&bodies->velocities[contact->slots[side]]);
+    }
+}
+
+// Each step of the way from a contact to its shapes is fetched two contacts before the next.
+static void fetch_for_renewal(const tb_body *bodies, const stale_contact *stale, ptrdiff_t at, ptrdiff_t count) {
+    for (int side = 0; side < 2; side++) {
+        if (at + 6 < count) {
+            tb_prefetch(&bodies[stale[at + 6].contact->slots[side]], offsetof(tb_body, colors));
+        }
+        if (at + 4 >= 0 && at + 4 < count) {
+            tb_compound_prefetch(bodies[stale[at + 4].contact->slots[side]].colliders);
+        }
+        if (at + 2 >= 0 && at + 2 < count) {
+            tb_compound_prefetch_shapes(bodies[stale[at + 2].contact->slots[side]].colliders, HULL_BYTES);
         }
     }
-    bool wakes =
-        contact->patch_count > 0 && !contact->is_static && (is_sleeper(world, slots[0]) || is_sleeper(world, slots[1]));
-    return contact->patch_count != old_count || wakes ? outcome | RECOLOR : outcome;
+    if (at + 2 >= 0 && at + 2 < count) {
+        const tb_contact *contact = stale[at + 2].contact;
+        __builtin_prefetch(&contact->key);
+        tb_prefetch(contact->patches, contact->patch_count * sizeof(tb_patch));
+    }
 }
 
 static void update_range(void *context, size_t begin, size_t end, int seat_index) {
     const tb_world *world = context;
+    const tb_contacts *contacts = &world->contacts;
     tb_seat *seat = &world->seats[seat_index];
-    for (size_t i = begin; i < end; i++) {
-        uint32_t index = world->contacts.awake.items[i];
-        tb_contact *contact = tb_awake_contact(world, i, end);
-        unsigned result = update_contact(world, contact);
-        if (result != 0) {
-            seat->failed |= result == OUT_OF_MEMORY || !tb_push(&seat->found, (tb_keyed){contact->key, index, result});
+    while (begin < end) {
+        stale_contact stale[CONTACT_GRAIN];
+        ptrdiff_t count = 0;
+        for (; begin < end && count < CONTACT_GRAIN; begin++) {
+            if (begin + 6 < contacts->awake.count) {
+                fetch_for_review(&world->bodies, &contacts->all.items[contacts->awake.items[begin + 6]]);
+            }
+            count += review(world, seat, tb_awake_contact(world, begin, contacts->awake.count), &stale[count]);
+        }
+        for (ptrdiff_t at = -6; at < count; at++) {
+            fetch_for_renewal(world->bodies.records, stale, at, count);
+            if (at >= 0) {
+                renew(world, seat, &stale[at]);
+            }
         }
     }
 }

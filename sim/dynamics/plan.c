@@ -264,7 +264,8 @@ static bool lay_out(planner *p) {
     plan->slots = TB_NEW(&plan->memory, uint32_t, bodies); // idle bodies are copies of TB_WORLD_SLOT
     plan->motions = TB_NEW_RAW(&plan->memory, tb_solver_motion, bodies);
     plan->poses = TB_NEW_RAW(&plan->memory, tb_solver_pose, bodies);
-    return plan->solver_bodies && plan->slots && plan->motions && plan->poses;
+    plan->warm_starts = TB_NEW_RAW(&plan->memory, tb_screw, bodies);
+    return plan->solver_bodies && plan->slots && plan->motions && plan->poses && plan->warm_starts;
 }
 
 static uint32_t add_solver_body(const planner *p, group_tally *tally, uint32_t slot) {

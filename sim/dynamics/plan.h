@@ -31,6 +31,7 @@ typedef struct tb_plan {
     uint32_t *slots;
     tb_solver_motion *motions;
     tb_solver_pose *poses;
+    tb_screw *warm_starts;
 } tb_plan;
 
 // Plans for what is awake now. False when memory runs out.

@@ -19,7 +19,7 @@ typedef struct solver {
 } solver;
 
 typedef struct group_run {
-    const tb_solver_view *view;
+    tb_solver_view view;
     const tb_group *group;
     char *memory;
     tb_team *team; // NULL if one thread has the group to itself
@@ -56,6 +56,7 @@ static solver make_solver(tb_world *world) {
         .slots = world->plan.slots,
         .motions = world->plan.motions,
         .poses = world->plan.poses,
+        .warm_starts = world->plan.warm_starts,
     };
     return (solver){world, view, substeps};
 }
@@ -63,7 +64,7 @@ static solver make_solver(tb_world *world) {
 static void run_batches(void *context, size_t begin, size_t end, int seat) {
     (void)seat;
     const group_run *run = context;
-    run->function(run->view, run->stage, run->memory + run->stage->offset, begin, end);
+    run->function(&run->view, run->stage, run->memory + run->stage->offset, begin, end);
 }
 
 static void run_pass(group_run *run, tb_pass pass) {
@@ -81,7 +82,7 @@ static void run_pass(group_run *run, tb_pass pass) {
 static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, tb_team *team) {
     tb_arena_reset(&seat->memory);
     group_run run = {
-        .view = &s->view,
+        .view = s->view,
         .group = group,
         .memory = tb_arena_alloc_raw(&seat->memory, group->memory_size, 1),
         .team = team,
@@ -92,6 +93,7 @@ static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, t
     }
     run_pass(&run, TB_PASS_PREPARE);
     for (int substep = 0; substep < s->substeps; substep++) {
+        run.view.is_last_substep = substep == s->substeps - 1;
         run_pass(&run, TB_PASS_WARM_START);
         run_pass(&run, TB_PASS_SOLVE);
         run_pass(&run, TB_PASS_ADVANCE);

@@ -1,6 +1,7 @@
 // A body's colliders as one immutable whole, which any number of bodies can share.
 #pragma once
 
+#include "sim/base/prefetch.h"
 #include "sim/shape/shape.h"
 
 // How two colliders' values become the pair's. As in glTF, the earlier of the two modes that are set wins.
@@ -68,6 +69,21 @@ tb_compound *tb_compound_create(const tb_collider *colliders, size_t count, tb_e
 
 tb_compound *tb_compound_retain(tb_compound *compound);
 void tb_compound_release(tb_compound *compound);
+
+// Fetches a compound and its first collider, which lies just behind it.
+static inline void tb_compound_prefetch(const tb_compound *compound) {
+    tb_prefetch(compound, sizeof(tb_compound) + sizeof(tb_collider));
+}
+
+// Once those have arrived, fetches what they lead to: the other colliders, or else the first `hull_size` bytes of a
+// hull.
+static inline void tb_compound_prefetch_shapes(const tb_compound *compound, size_t hull_size) {
+    if (compound->count > 1 && !compound->tree) {
+        tb_prefetch(compound->colliders, compound->count * (sizeof(tb_collider) + sizeof(tb_aabb)));
+    } else if (compound->count == 1 && compound->colliders[0].shape.kind == TB_HULL) {
+        tb_prefetch(compound->colliders[0].shape.hull, hull_size);
+    }
+}
 
 // Never too small, and tight for a single convex collider.
 tb_aabb tb_compound_bounds(const tb_compound *compound, tb_transform pose);

@@ -118,6 +118,10 @@ LANE_INLINE void publish_pose(const tb_solver_view *view, const body_batch *batc
                     (lane_row){{q.vector.x, q.vector.y, q.vector.z, q.w, center.x, center.y, center.z, center.z}});
 }
 
+LANE_INLINE void clear_warm_starts(const tb_solver_view *view, const body_batch *batch) {
+    memset(&view->warm_starts[batch->bodies[0]], 0, TB_LANES * sizeof(tb_screw));
+}
+
 static void prepare(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++) {
         body_batch *batch = (body_batch *)batches + index;
@@ -130,6 +134,7 @@ static void prepare(const tb_solver_view *view, const tb_stage *stage, void *bat
         batch->rotation = ROW_QUAT(frame, tb_frame, rotation);
         batch->shift = (lane_screw){lane3_zero(), lane3_zero()};
         publish_pose(view, batch);
+        clear_warm_starts(view, batch);
 
         lane_row inertia = gather_indexed(view->inertias, sizeof(tb_inertia), slots);
         lane_row velocity = gather_indexed(view->velocities, sizeof(tb_velocity), slots);
@@ -153,7 +158,11 @@ static void accelerate(const tb_solver_view *view, const tb_stage *stage, void *
         lane_screw velocity = gather_velocity(view, batch->bodies);
         velocity.linear = lane3_add_scaled(batch->gain.linear, velocity.linear, batch->linear_decay);
         velocity.angular = lane3_add_scaled(batch->gain.angular, velocity.angular, batch->angular_decay);
-        scatter_velocity(view, batch->bodies, velocity);
+        lane_screw warm = gather_warm_start(view, batch->bodies);
+        scatter_velocity(
+            view, batch->bodies,
+            (lane_screw){lane3_add(velocity.linear, warm.linear), lane3_add(velocity.angular, warm.angular)});
+        clear_warm_starts(view, batch);
     }
 }
 

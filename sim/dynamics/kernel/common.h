@@ -85,6 +85,14 @@ LANE_INLINE void scatter_velocity(const tb_solver_view *view, const uint32_t bod
     scatter_indexed(&view->motions->velocity, sizeof(tb_solver_motion), bodies, row_from_screw(velocity));
 }
 
+LANE_INLINE lane_screw gather_warm_start(const tb_solver_view *view, const uint32_t bodies[TB_LANES]) {
+    return screw_from_row(gather_indexed(view->warm_starts, sizeof(tb_screw), bodies));
+}
+
+LANE_INLINE void scatter_warm_start(const tb_solver_view *view, const uint32_t bodies[TB_LANES], lane_screw change) {
+    scatter_indexed(view->warm_starts, sizeof(tb_screw), bodies, row_from_screw(change));
+}
+
 LANE_INLINE lane_screw gather_shift(const tb_solver_view *view, const uint32_t bodies[TB_LANES]) {
     return screw_from_row(gather_indexed(&view->motions->shift, sizeof(tb_solver_motion), bodies));
 }

@@ -217,6 +217,7 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     if (lane_any(restitution > 0.0f)) {
         prepare_bounce(view, batch, restitution, paired);
     }
+    add_to_warm_starts(view, batch, paired);
 }
 
 void TB_WIDE(tb_prepare_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,

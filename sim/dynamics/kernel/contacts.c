@@ -15,42 +15,6 @@ LANE_INLINE void scatter_velocities(const tb_solver_view *view, const contact_ba
     scatter_velocity(view, batch->b, pair->b);
 }
 
-LANE_INLINE void push_linear(const contact_batch *batch, lane_pair *pair, lane3 impulse, bool paired) {
-    if (paired) {
-        pair->a.linear = lane3_sub(pair->a.linear, lane3_mul(impulse, batch->inverse_mass_a));
-    }
-    pair->b.linear = lane3_add(pair->b.linear, lane3_mul(impulse, batch->inverse_mass_b));
-}
-
-LANE_INLINE void push_angular(const contact_batch *batch, lane_pair *pair, const lane_arms *arms, lane impulse,
-                              bool paired) {
-    if (paired) {
-        pair->a.angular = lane3_sub_scaled(pair->a.angular, arms->a, impulse * batch->yields_a);
-    }
-    pair->b.angular = lane3_add_scaled(pair->b.angular, arms->b, impulse);
-}
-
-LANE_INLINE void warm_start(const tb_solver_view *view, const contact_batch *batch, bool paired) {
-    lane_pair pair = gather_velocities(view, batch, paired);
-    const contact_friction *friction = &batch->friction;
-    lane total = lane_zero();
-    for (int i = 0; i < batch->point_count; i++) {
-        push_angular(batch, &pair, &batch->points[i].arms, batch->points[i].impulse, paired);
-        total += batch->points[i].impulse;
-    }
-    lane3 impulse = lane3_scale(batch->normal, total);
-    for (int i = 0; i < 2; i++) {
-        push_angular(batch, &pair, &friction->arms[i], friction->impulses[i], paired);
-        impulse = lane3_add_scaled(impulse, friction->tangents[i], friction->impulses[i]);
-    }
-    push_angular(batch, &pair, &friction->twist_arms, friction->twist_impulse, paired);
-    for (int i = 0; batch->resists_rolling && i < 2; i++) {
-        push_angular(batch, &pair, &batch->rolling.arms[i], batch->rolling.impulses[i], paired);
-    }
-    push_linear(batch, &pair, impulse, paired);
-    scatter_velocities(view, batch, &pair, paired);
-}
-
 // The same Jacobians that give a point's speed from the velocities give its travel from the shifts.
 LANE_INLINE void update_separations(const tb_solver_view *view, contact_batch *batch, bool paired) {
     lane_screw still = {lane3_zero(), lane3_zero()};
@@ -96,6 +60,7 @@ LANE_INLINE void solve_points_of(const tb_solver_view *view, contact_batch *batc
 #pragma GCC unroll 8
     for (int turn = 0; turn < 2 * count; turn++) {
         int i = turn % count;
+        fetch_next((const char *)batch->points + turn * sizeof(contact_point) / 2, sizeof(contact_point) / 2);
         lane wanted = goals[i].impulse;
 #pragma GCC unroll 4
         for (int j = 0; j < count; j++) {
@@ -106,6 +71,7 @@ LANE_INLINE void solve_points_of(const tb_solver_view *view, contact_batch *batc
         impulses[i] = lane_max(wanted, lane_zero());
         changes[i] = impulses[i] - batch->points[i].impulse;
     }
+    fetch_next(batch->couplings, count * (count - 1) / 2 * sizeof(lane));
     lane total = lane_zero();
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
@@ -170,6 +136,7 @@ LANE_INLINE void solve_sliding(contact_batch *batch, lane_pair *pair, lane load,
     lane impulse_1 = friction->impulses[1] - stop_1;
 
     // Past the limit, friction must oppose the sliding, which that impulse does not where the two masses differ.
+    fetch_next((const char *)friction + sizeof *friction / 2, sizeof *friction / 2);
     lane limit = friction->static_coefficient * load;
     lane_mask slips = impulse_0 * impulse_0 + impulse_1 * impulse_1 > limit * limit;
     lane slip_0 = friction->impulses[0] - friction->slip_mass * speed_0;
@@ -200,6 +167,7 @@ LANE_INLINE void solve_friction(contact_batch *batch, lane_pair *pair, bool pair
     if (batch->resists_rolling) {
         solve_rolling(batch, pair, batch->rolling_lever * load, paired);
     }
+    fetch_next(&batch->friction, sizeof(contact_friction) / 2);
     solve_twist(batch, pair, batch->friction.coefficient * leverage + batch->rolling_lever * load, paired);
     solve_sliding(batch, pair, load, paired);
 }
@@ -212,6 +180,7 @@ LANE_INLINE void note_loads(contact_batch *batch) {
 
 // Friction waits for the relax pass. Solved here too, it rocks the bodies just before they move, and walls sway.
 LANE_INLINE void solve(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    fetch_next(batch, offsetof(contact_batch, points));
     lane_pair pair = gather_velocities(view, batch, paired);
     solve_points(view, batch, &pair, true, paired);
     scatter_velocities(view, batch, &pair, paired);
@@ -219,11 +188,15 @@ LANE_INLINE void solve(const tb_solver_view *view, contact_batch *batch, bool pa
 }
 
 LANE_INLINE void relax(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    fetch_next(batch, offsetof(contact_batch, points));
     update_separations(view, batch, paired);
     lane_pair pair = gather_velocities(view, batch, paired);
     solve_points(view, batch, &pair, false, paired);
     solve_friction(batch, &pair, paired);
     scatter_velocities(view, batch, &pair, paired);
+    if (!view->is_last_substep) {
+        add_to_warm_starts(view, batch, paired);
+    }
     note_loads(batch);
 }
 
@@ -262,11 +235,9 @@ LANE_INLINE void bounce(const tb_solver_view *view, contact_batch *batch, bool p
         }                                                                                                              \
     }
 
-DEFINE_PASS(warm_start_paired, warm_start, true)
 DEFINE_PASS(solve_paired, solve, true)
 DEFINE_PASS(relax_paired, relax, true)
 DEFINE_PASS(bounce_paired, bounce, true)
-DEFINE_PASS(warm_start_static, warm_start, false)
 DEFINE_PASS(solve_static, solve, false)
 DEFINE_PASS(relax_static, relax, false)
 DEFINE_PASS(bounce_static, bounce, false)
@@ -274,7 +245,6 @@ DEFINE_PASS(bounce_static, bounce, false)
 const tb_kernel_part TB_WIDE(tb_contact_part) = {
     .batch_size = sizeof(contact_batch),
     .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_contacts),
-               [TB_PASS_WARM_START] = warm_start_paired,
                [TB_PASS_SOLVE] = solve_paired,
                [TB_PASS_RELAX] = relax_paired,
                [TB_PASS_BOUNCE] = bounce_paired,
@@ -284,7 +254,6 @@ const tb_kernel_part TB_WIDE(tb_contact_part) = {
 const tb_kernel_part TB_WIDE(tb_static_contact_part) = {
     .batch_size = sizeof(contact_batch),
     .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_static_contacts),
-               [TB_PASS_WARM_START] = warm_start_static,
                [TB_PASS_SOLVE] = solve_static,
                [TB_PASS_RELAX] = relax_static,
                [TB_PASS_BOUNCE] = bounce_static,

@@ -16,7 +16,7 @@ typedef enum tb_stage_kind {
 
 typedef enum tb_pass {
     TB_PASS_PREPARE,
-    TB_PASS_WARM_START, // bodies accelerate, and constraints repeat their last impulses
+    TB_PASS_WARM_START, // bodies accelerate, and take their constraints' last impulses again
     TB_PASS_SOLVE,      // with springs that remove error
     TB_PASS_ADVANCE,    // bodies move
     TB_PASS_RELAX,      // without the springs, to take back the speed that they added
@@ -74,6 +74,7 @@ typedef struct tb_solver_view {
     float tick_time, substep_time, substep_rate;
     tb_vec3 gravity;
     float bounce_speed;
+    bool is_last_substep;
     tb_softness contact_softness, joint_softness;
 
     // By slot.
@@ -87,6 +88,7 @@ typedef struct tb_solver_view {
     const uint32_t *slots;
     tb_solver_motion *motions;
     tb_solver_pose *poses;
+    tb_screw *warm_starts; // the change in velocity from all of its contacts' last impulses
 } tb_solver_view;
 
 // Items of one kind that share no body, cut into batches of the kernel's width.

@@ -1,0 +1,13 @@
+// Asking for memory before it is needed. A large world does not fit in any cache, and its lists are in no order that
+// the processor could guess.
+#pragma once
+
+#include <stddef.h>
+
+// Any address is safe.
+static inline __attribute__((always_inline)) void tb_prefetch(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += 64) {
+        __builtin_prefetch((const char *)start + at);
+    }
+    __builtin_prefetch((const char *)start + size - 1);
+}
