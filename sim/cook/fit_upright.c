@@ -4,7 +4,8 @@
 #include "sim/cook/minimize.h"
 
 enum {
-    LEAN_STEPS = 14,
+    LEAN_STEPS = 8,
+    LEAN_EDGES = 24, // an edge of a profile is tried as the side if it is longer than the whole height over this
     SLACK_STEPS = 5,
 };
 
@@ -137,7 +138,7 @@ tb_upright tb_upright_cylinder(tb_upright_cloud cloud) {
     };
 }
 
-// The points as seen from the side: `x` is the distance from the capsule's axis.
+// The points as seen from the side: `x` is the distance from the capsule's axis, and `z` the height.
 typedef struct profile {
     tb_shape_kind kind;
     const tb_precise *points;
@@ -149,7 +150,7 @@ static profile find_profile(tb_shape_kind kind, tb_upright_cloud cloud, tb_capsu
     for (uint32_t i = 0; i < cloud.count; i++) {
         double x = cloud.points[i].x - choice.x;
         double z = cloud.points[i].z - choice.z;
-        cloud.scratch[i] = (tb_precise){sqrt(x * x + z * z), cloud.points[i].y, 0};
+        cloud.scratch[i] = (tb_precise){sqrt(x * x + z * z), 0, cloud.points[i].y};
     }
     return (profile){kind, cloud.scratch, cloud.count, choice};
 }
@@ -161,17 +162,17 @@ static tb_upright close_ends(const profile *side) {
     double cosine = sqrt(1 - sine * sine);
     span girths = NO_SPAN;
     for (uint32_t i = 0; i < side->count; i++) {
-        girths = include(girths, cosine * side->points[i].x + sine * side->points[i].y);
+        girths = include(girths, cosine * side->points[i].x + sine * side->points[i].z);
     }
     double girth = girths.high + fabs(side->choice.slack);
     span ends = NO_SPAN;
     for (uint32_t i = 0; i < side->count; i++) {
         tb_precise point = side->points[i];
-        double radius = girth - sine * point.y;
+        double radius = girth - sine * point.z;
         double squared = (radius - cosine * point.x) * (radius + cosine * point.x);
         double play = squared > 0 ? sqrt(squared) : 0;
-        ends.low = point.y + play < ends.low ? point.y + play : ends.low;
-        ends.high = point.y - play > ends.high ? point.y - play : ends.high;
+        ends.low = point.z + play < ends.low ? point.z + play : ends.low;
+        ends.high = point.z - play > ends.high ? point.z - play : ends.high;
     }
     if (ends.high < ends.low) {
         ends.low = ends.high = sine > 0 ? ends.low : ends.high; // one ball holds them all
@@ -205,17 +206,37 @@ static double volume_at_slack(void *context, const double *slack) {
     return close_ends(&side).volume;
 }
 
+static double try_lean(profile *side, double sine, double least) {
+    double volume = volume_at_lean(side, &sine);
+    side->choice.sine = volume < least ? sine : side->choice.sine;
+    return fmin(least, volume);
+}
+
+// Where the side lies along an edge of the profile, the volume has a notch too narrow for a search to find.
+// Returns the least volume, which is `least` if no lean helps.
+static double choose_lean(profile *side, tb_upright_cloud cloud, double height, double radius, double least) {
+    double steepest = fmin(2 * radius / height, STEEPEST_SINE);
+    least =
+        try_lean(side, tb_minimize_between((tb_cost){volume_at_lean, side}, -steepest, steepest, LEAN_STEPS), least);
+    tb_precise *corners = cloud.scratch + cloud.count;
+    uint32_t count = find_outline(cloud, corners);
+    for (uint32_t i = 0; i < count; i++) {
+        tb_precise edge = tb_precise_sub(corners[i + 1 < count ? i + 1 : 0], corners[i]);
+        double length = tb_precise_norm(edge);
+        if (edge.z > 0 && LEAN_EDGES * length > height) {
+            least = try_lean(side, -edge.x / length, least);
+        }
+    }
+    return least;
+}
+
 tb_capsule_choice tb_choose_capsule(tb_shape_kind kind, tb_upright_cloud cloud) {
     span heights = flatten(cloud);
     tb_ball circle = tb_fit_ball(cloud.scratch, cloud.count);
     profile side = find_profile(kind, cloud, (tb_capsule_choice){.x = circle.center.x, .z = circle.center.z});
     double least = close_ends(&side).volume;
     if (kind == TB_TAPERED_CAPSULE) {
-        double steepest = fmin(2 * circle.radius / (heights.high - heights.low), STEEPEST_SINE);
-        double sine = tb_minimize_between((tb_cost){volume_at_lean, &side}, -steepest, steepest, LEAN_STEPS);
-        double volume = volume_at_lean(&side, &sine);
-        side.choice.sine = volume < least ? sine : 0;
-        least = fmin(least, volume);
+        least = choose_lean(&side, cloud, heights.high - heights.low, circle.radius, least);
     }
     double slack = tb_minimize_between((tb_cost){volume_at_slack, &side}, 0, 0.3 * circle.radius, SLACK_STEPS);
     side.choice.slack = volume_at_slack(&side, &slack) < least ? slack : 0;
