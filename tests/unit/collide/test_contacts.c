@@ -244,12 +244,71 @@ static void a_sunk_body_may_slide_but_not_pass_through(void **state) {
     assert_near(tb_time_of_impact(&pair), 0.5, 1e-3);
 }
 
+static void a_cylinder_lies_on_a_line_and_stands_on_its_rim(void **state) {
+    (void)state;
+    tb_collider slabs[] = {placed(box(5, 1, 5), tb_v3(0, -1, 0)), placed(box_hull(5, 1, 5), tb_v3(0, -1, 0))};
+    const tb_compound *grounds[] = {body(ground_plane()), body_of(&slabs[0], 1), body_of(&slabs[1], 1), body(grid(4, 3, 0))};
+    const tb_compound *drum = body(cylinder(0.4f, 0.7f));
+    for (int trial = 0; trial < 40; trial++) {
+        tb_transform pose = lying(0.399f);
+        pose.rotation = tb_quat_mul(pose.rotation, tb_quat_from_axis_angle(up, (float)trial));
+        pose.position.z = 0.3f;
+        tb_pair_contacts contacts = collide(grounds[trial % 4], drum, pose, still);
+        check_rests(&contacts, 2, -0.001f, 1e-6f);
+        assert_vec3_near(tb_abs(contacts.manifolds[0].points[1].on_b), tb_v3(0.7f, 0.001f, 0.3f), 1e-5);
+
+        pose = (tb_transform){{1, 0.699f, 1}, tb_quat_from_axis_angle(up, (float)trial)};
+        contacts = collide(grounds[trial % 4], drum, pose, still);
+        check_rests(&contacts, 4, -0.001f, 1e-6f);
+        for (int index = 0; index < 4; index++) {
+            assert_near(tb_distance(contacts.manifolds[0].points[index].on_b, tb_v3(1, -0.001f, 1)), 0.4, 1e-5);
+        }
+    }
+}
+
+static void colliders_meet_only_if_both_filters_agree(void **state) {
+    (void)state;
+    for (int trial = 0; trial < 4; trial++) {
+        tb_collider one = placed(box(1, 1, 1), still);
+        tb_collider other = placed(sphere(1), still);
+        one.filter = (tb_filter){1, trial & 1 ? 2 : 1};
+        other.filter = (tb_filter){2, trial & 2 ? 1 : 2};
+        tb_pair pair = {body_of(&one, 1), body_of(&other, 1), at(0, 3, 0), {0, -2, 0}, MARGIN};
+        assert_int_equal(collide_hinted(&pair, &(tb_pair_hint){{0}}).count, trial == 3);
+        assert_int_equal(tb_time_of_impact(&pair) < 1, trial == 3);
+        one.is_sensor = true;
+        pair.a = body_of(&one, 1);
+        assert_int_equal(tb_sense(&pair), trial == 3);
+    }
+}
+
+static void a_thin_sensor_notices_a_fast_body_and_does_not_stop_it(void **state) {
+    (void)state;
+    const tb_shape shapes[] = {box(1, 0.001f, 1), box_hull(1, 0.001f, 1), cylinder(1, 0.001f), grid(2, 1, 0),
+        sphere(0.01f), capsule(0.01f, 0.01f), tapered_capsule(0.01f, 0.02f, 0.01f), ground_plane()};
+    const tb_compound *bullet = body(cylinder(0.02f, 0.02f));
+    for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {
+        tb_collider sensor = placed(shapes[index], still);
+        sensor.is_sensor = true;
+        tb_pair pair = {body_of(&sensor, 1), bullet, at(0, 5, 0), {0, -10, 0}, MARGIN};
+        assert_true(tb_sense(&pair));
+        assert_int_equal(collide_hinted(&pair, &(tb_pair_hint){{0}}).count, 0);
+        assert_near(tb_time_of_impact(&pair), 1, 0);
+        pair.travel.y = -4.9f;
+        assert_false(tb_sense(&pair));
+        assert_false(tb_sense(&(tb_pair){bullet, pair.a, at(0, 0, 0), still, MARGIN}));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(spheres_touch_on_the_line_of_their_centres, release_bodies),
         cmocka_unit_test_teardown(exactly_stacked_cubes_touch_at_their_four_corners, release_bodies),
         cmocka_unit_test_teardown(small_bodies_rest_exactly_on_a_kilometre_of_any_ground, release_bodies),
         cmocka_unit_test_teardown(a_capsule_along_another_touches_at_both_ends_of_their_overlap, release_bodies),
+        cmocka_unit_test_teardown(a_cylinder_lies_on_a_line_and_stands_on_its_rim, release_bodies),
+        cmocka_unit_test_teardown(colliders_meet_only_if_both_filters_agree, release_bodies),
+        cmocka_unit_test_teardown(a_thin_sensor_notices_a_fast_body_and_does_not_stop_it, release_bodies),
         cmocka_unit_test_teardown(a_table_has_one_manifold_for_each_material_of_its_legs, release_bodies),
         cmocka_unit_test_teardown(compounds_touch_where_their_parts_do, release_bodies),
         cmocka_unit_test_teardown(nothing_catches_on_the_seams_of_a_flat_floor, release_bodies),

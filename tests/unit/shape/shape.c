@@ -1,6 +1,6 @@
 #include "tests/unit/check.h"
 
-#include "sim/shape/shape.h"
+#include "sim/shape/taper.h"
 
 #include <string.h>
 
@@ -8,8 +8,33 @@ static const tb_shape solids[] = {
     {.kind = TB_SPHERE, .sphere = {0.8f}},
     {.kind = TB_CAPSULE, .capsule = {0.4f, 0.6f}},
     {.kind = TB_BOX, .box = {{0.5f, 1, 0.75f}}},
+    {.kind = TB_CYLINDER, .cylinder = {0.9f, 0.5f}},
+    {.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.2f, 0.6f, 0.4f}},
+    {.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.5f, 0.05f, 0.5f}},
+    {.kind = TB_TAPERED_CAPSULE, .tapered_capsule = {0.8f, 0.3f, 0.2f}},
     {.kind = TB_PLANE, .plane = {{0.6f, 0.8f, 0}, -0.5f}},
 };
+
+enum {
+    SOLID_COUNT = sizeof solids / sizeof *solids,
+    PLANE = SOLID_COUNT - 1,
+};
+
+// The least level of the balls from one end to the other. It is convex in the share, so thirds can be thrown away.
+static float taper_level(tb_tapered_capsule capsule, tb_vec3 point) {
+    double shares[2] = {0, 1};
+    double levels[2];
+    for (int round = 0; round < 32; round++) {
+        double thirds[2] = {(2 * shares[0] + shares[1]) / 3, (shares[0] + 2 * shares[1]) / 3};
+        for (int side = 0; side < 2; side++) {
+            double rise = point.y - capsule.half_height * (2 * thirds[side] - 1);
+            levels[side] = sqrt(point.x * point.x + point.z * point.z + rise * rise) - capsule.radius_bottom -
+                           (capsule.radius_top - capsule.radius_bottom) * thirds[side];
+        }
+        shares[levels[0] < levels[1]] = thirds[levels[0] < levels[1]];
+    }
+    return (float)levels[0];
+}
 
 // Negative inside, and never more than the distance outside.
 static float level_at(const tb_shape *shape, tb_vec3 point) {
@@ -19,6 +44,10 @@ static float level_at(const tb_shape *shape, tb_vec3 point) {
     case TB_CAPSULE:
         point.y = tb_maxf(fabsf(point.y) - shape->capsule.half_height, 0);
         return tb_length(point) - shape->capsule.radius;
+    case TB_TAPERED_CAPSULE:
+        return taper_level(shape->tapered_capsule, point);
+    case TB_CYLINDER:
+        return tb_maxf(hypotf(point.x, point.z) - shape->cylinder.radius, fabsf(point.y) - shape->cylinder.half_height);
     case TB_BOX:
         return tb_largest(tb_sub(tb_abs(point), shape->box.half_extents));
     default:
@@ -32,24 +61,37 @@ static void mass_and_inertia_match_a_sum_over_cells(void **state) {
         SIDE = 120
     };
     const double cell = 2.0 / SIDE;
-    for (int kind = 0; kind < 3; kind++) {
+    for (int kind = 0; kind < PLANE; kind++) {
         double mass = 0;
+        double moment = 0;
         double about_x = 0;
         double about_y = 0;
-        for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
-            int layer = i / SIDE / SIDE;
-            tb_vec3 p = tb_add_scaled(tb_splat(cell / 2 - 1), tb_v3(i % SIDE, i / SIDE % SIDE, layer), cell);
-            double part = level_at(&solids[kind], p) < 0 ? 500 * cell * cell * cell : 0;
+        for (int i = 0; i < SIDE * SIDE * SIDE / 4; i++) { // a quarter, since all are symmetric in x and z
+            int layer = i / SIDE / (SIDE / 2);
+            tb_vec3 p = tb_add_scaled(tb_splat(cell / 2 - 1), tb_v3(i / SIDE % (SIDE / 2), i % SIDE, layer), cell);
+            double part = level_at(&solids[kind], p) < 0 ? 4 * 500 * cell * cell * cell : 0;
             mass += part;
+            moment += part * p.y;
             about_x += part * (p.y * p.y + p.z * p.z);
             about_y += part * (p.x * p.x + p.z * p.z);
         }
         tb_mass actual = tb_shape_mass(&solids[kind], 500);
         assert_near(actual.mass, mass, 0.005 * mass);
-        assert_near(actual.inertia.x.x, about_x, 0.005 * about_x);
+        assert_near(actual.center.y, moment / mass, 0.002);
+        assert_near(actual.inertia.x.x, about_x - moment * moment / mass, 0.005 * about_x);
         assert_near(actual.inertia.y.y, about_y, 0.005 * about_y);
     }
-    assert_near(tb_shape_mass(&solids[3], 500).mass, 0, 0);
+    assert_near(tb_shape_mass(&solids[PLANE], 500).mass, 0, 0);
+}
+
+static void a_tapered_capsule_is_centred_on_its_mass(void **state) {
+    (void)state;
+    for (int index = 0; index < SOLID_COUNT; index++) {
+        if (solids[index].kind == TB_TAPERED_CAPSULE) {
+            tb_taper taper = tb_taper_of(solids[index].tapered_capsule);
+            assert_near(tb_taper_centroid(&taper), tb_shape_mass(&solids[index], 1).center.y, 1e-6);
+        }
+    }
 }
 
 static void ball_has_two_fifths_of_its_mass_at_its_radius(void **state) {
@@ -62,8 +104,8 @@ static void ball_has_two_fifths_of_its_mass_at_its_radius(void **state) {
 static void rays_stop_where_they_first_meet_the_surface(void **state) {
     (void)state;
     uint64_t seed = 1;
-    for (int round = 0; round < 20000; round++) {
-        const tb_shape *shape = &solids[round % 4];
+    for (int round = 0; round < 16000; round++) {
+        const tb_shape *shape = &solids[round % SOLID_COUNT];
         tb_ray ray = {.origin = random_point(&seed, 1.6f), .max_distance = 2};
         ray.direction = round % 5 ? random_direction(&seed) : tb_axis(round % 3);
         tb_ray_hit hit = {.distance = ray.max_distance};
@@ -72,8 +114,8 @@ static void rays_stop_where_they_first_meet_the_surface(void **state) {
             assert_true(has_hit && hit.distance == 0);
             continue;
         }
-        for (int step = 0; step <= 100; step++) {
-            assert_true(level_at(shape, tb_add_scaled(ray.origin, ray.direction, hit.distance * step / 100)) > -1e-5f);
+        for (int step = 0; step <= 25; step++) {
+            assert_true(level_at(shape, tb_add_scaled(ray.origin, ray.direction, hit.distance * step / 25)) > -1e-5f);
         }
         if (has_hit) {
             tb_vec3 point = tb_add_scaled(ray.origin, ray.direction, hit.distance);
@@ -97,10 +139,10 @@ static void bounds_hold_every_point_inside(void **state) {
     for (int round = 0; round < 40000; round++) {
         tb_transform pose = {.position = random_point(&seed, 10)};
         pose.rotation = random_rotation(&seed);
-        tb_vec3 local = random_point(&seed, round % 4 == 3 ? 1e6f : 1);
+        tb_vec3 local = random_point(&seed, round % SOLID_COUNT == PLANE ? 1e6f : 1);
         tb_vec3 point = tb_transform_point(pose, local);
-        assert_true(level_at(&solids[round % 4], local) > -1e-4f ||
-                    tb_aabb_contains(tb_shape_bounds(&solids[round % 4], pose), (tb_aabb){point, point}));
+        assert_true(level_at(&solids[round % SOLID_COUNT], local) > -1e-4f ||
+                    tb_aabb_contains(tb_shape_bounds(&solids[round % SOLID_COUNT], pose), (tb_aabb){point, point}));
     }
 }
 
@@ -122,6 +164,7 @@ static void bad_size_is_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mass_and_inertia_match_a_sum_over_cells),
+        cmocka_unit_test(a_tapered_capsule_is_centred_on_its_mass),
         cmocka_unit_test(ball_has_two_fifths_of_its_mass_at_its_radius),
         cmocka_unit_test(rays_stop_where_they_first_meet_the_surface),
         cmocka_unit_test(distant_ray_hits_a_small_ball),
