@@ -33,7 +33,7 @@ bool tb_refit_bounds(tb_world *world, uint32_t slot) {
     tb_velocity *velocity = &world->bodies.velocities[slot];
     float angle = tb_minf(tb_length(velocity->angular) * world->tick_time, 1);
     velocity->spin_margin = tb_minf(angle * body->depth, TB_MAX_SPIN_MARGIN);
-    tight = tb_aabb_grow(tight, tb_body_margin(world, slot) + velocity->spin_margin);
+    tight = tb_aabb_grow(tight, tb_body_margin(world, slot) + angle * body->depth); // all that a bat may sweep
     tb_vec3 travel = tb_scale(velocity->linear, world->tick_time);
     float reach = world->bodies.frames[slot].reach;
     float room = tb_minf(TB_BOUNDS_ROOM_SHARE * reach, TB_MAX_BOUNDS_ROOM);

@@ -1,7 +1,7 @@
 #include "sim/dynamics/motion.h"
 
 #include "sim/dynamics/broad_phase.h"
-#include "sim/dynamics/contact.h"
+#include "sim/dynamics/sweep.h"
 #include "sim/dynamics/tuning.h"
 
 enum {
@@ -9,54 +9,26 @@ enum {
     HULL_VERTEX_BYTES = 576, // a hull of 32 vertices, as far as its bounds need
 };
 
-typedef struct sweep {
-    const tb_world *world;
-    uint32_t slot;
-    tb_vec3 travel;
-    float share; // of it that is clear
-} sweep;
-
 typedef struct move_job {
     tb_world *world;
-    bool *is_refitted; // by awake index
+    tb_move *moves;
 } move_job;
 
-static bool sweep_against(void *context, uint32_t obstacle) {
-    sweep *s = context;
-    const tb_world *world = s->world;
-    if (tb_should_collide(world, obstacle, s->slot)) {
-        tb_transform pose = tb_pose_of(world, obstacle);
-        const tb_compound *colliders = world->bodies.records[s->slot].colliders;
-        tb_pair pair = {
-            .a = world->bodies.records[obstacle].colliders,
-            .b = colliders,
-            .b_in_a = tb_transform_relative(pose, tb_pose_of(world, s->slot)),
-            .travel = tb_unrotate(pose.rotation, s->travel),
-            .margin = TB_SWEEP_DEPTH * colliders->inner_radius,
-        };
-        s->share = tb_minf(s->share, tb_time_of_impact(&pair));
-    }
-    return true;
-}
-
-// Contacts already reach as far as a body was about to go. This catches one that the solver sent somewhere else,
-// or that spins so fast that its contact points turn away before they can stop it.
-static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel) {
+// Notes a move that the body's contacts did not foresee, and keeps it out of static bodies.
+static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel, tb_move *move) {
     const tb_body *body = &world->bodies.records[slot];
+    const tb_frame *frame = &world->bodies.frames[slot];
+    *move = (tb_move){.old_center = frame->center, .old_rotation = frame->rotation};
     if (body->type != TB_DYNAMIC || !body->colliders) {
         return travel;
     }
-    tb_vec3 expected = tb_scale(world->bodies.velocities[slot].linear, world->tick_time);
+    const tb_velocity *velocity = &world->bodies.velocities[slot];
+    float surprise = tb_distance(travel, tb_scale(velocity->linear, world->tick_time)) +
+                     tb_length(velocity->angular) * world->tick_time * frame->reach;
     float allowed = TB_FAST_SHARE * body->colliders->inner_radius;
-    float swing =
-        tb_length(world->bodies.velocities[slot].angular) * world->tick_time * world->bodies.frames[slot].reach;
-    if (tb_length_squared(travel) <= allowed * allowed || tb_distance(travel, expected) + swing <= allowed) {
-        return travel;
-    }
-    sweep s = {world, slot, travel, 1};
-    tb_aabb path = tb_aabb_sweep(tb_compound_bounds(body->colliders, tb_pose_of(world, slot)), travel);
-    tb_tree_query(&world->static_tree, path, sweep_against, &s);
-    return tb_scale(travel, s.share);
+    move->is_wayward = surprise > 2 * allowed; // a moving obstacle has a thickness of its own
+    return surprise > allowed && tb_length_squared(travel) > allowed * allowed ? tb_sweep_static(world, slot, travel)
+                                                                               : travel;
 }
 
 static float next_rest_time(const tb_world *world, uint32_t slot, tb_vec3 travel) {
@@ -72,10 +44,10 @@ static float next_rest_time(const tb_world *world, uint32_t slot, tb_vec3 travel
     return is_resting ? tb_minf(velocity->rest_time + world->tick_time, TB_REST_TIME) : 0;
 }
 
-static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body) {
+static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body, tb_move *move) {
     tb_bodies *bodies = &world->bodies;
     const tb_solver_motion *motion = &world->plan.motions[solver_body];
-    tb_vec3 travel = clear_travel(world, slot, motion->shift.linear);
+    tb_vec3 travel = clear_travel(world, slot, motion->shift.linear, move);
 
     // The body turns about its centre of mass, which swings the pivot.
     tb_transform pose = tb_pose_of(world, slot);
@@ -115,8 +87,8 @@ static void move_range(void *context, size_t begin, size_t end, int seat_index) 
     for (size_t i = begin; i < end; i++) {
         uint32_t slot = job->world->bodies.awake.items[i];
         fetch_ahead(job->world, i, end);
-        move_body(job->world, slot, job->world->plan.solver_bodies[i]);
-        job->is_refitted[i] = tb_refit_bounds(job->world, slot);
+        move_body(job->world, slot, job->world->plan.solver_bodies[i], &job->moves[i]);
+        job->moves[i].is_refitted = tb_refit_bounds(job->world, slot);
         if (!is_in_bounds(job->world, slot)) {
             seat->failed |= !tb_push(&seat->found, (tb_keyed){.key = job->world->bodies.records[slot].id});
         }
@@ -125,13 +97,16 @@ static void move_range(void *context, size_t begin, size_t end, int seat_index) 
 
 bool tb_move_bodies(tb_world *world) {
     const tb_indices *awake = &world->bodies.awake;
-    move_job job = {world, TB_NEW_RAW(&world->scratch, bool, awake->count)};
-    if (!job.is_refitted) {
+    move_job job = {world, TB_NEW_RAW(&world->scratch, tb_move, awake->count)};
+    if (!job.moves) {
         return false;
     }
     tb_team_for(world->team, awake->count, BODY_GRAIN, move_range, &job);
+    if (!tb_sweep_moving(world, job.moves)) {
+        return false;
+    }
     for (size_t i = 0; i < awake->count; i++) {
-        if (job.is_refitted[i]) {
+        if (job.moves[i].is_refitted) {
             tb_publish_bounds(world, awake->items[i]);
         }
     }

@@ -159,18 +159,20 @@ static void a_step_higher_than_the_slop_stops_a_sliding_box(void **state) {
 
 static void a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre(void **state) {
     (void)state;
-    const tb_compound *floor = body(grid(32, 0.1f, 0));
     uint64_t seed = 1;
+    const tb_compound *floor = NULL;
     for (int trial = 0; trial < 400; trial++) {
-        tb_shape shape = random_shape(&seed, trial % 3, 0.4f);
+        if (trial % 40 == 0) {
+            release_bodies(NULL);
+            floor = body(grid(32, 0.1f, 0));
+        }
+        tb_shape shape = random_shape(&seed, trial / 2 % (TB_HULL + 1), 0.4f);
         float side = trial & 1 ? 1 : -1;
         tb_transform pose = {.position = random_point(&seed, 0.5f)};
         pose.position.y = side * random_between(&seed, 0.01f, 0.05f);
         pose.rotation = random_rotation(&seed);
-        tb_collider collider = placed(shape, still);
-        tb_compound *sunk = tb_compound_create(&collider, 1, &(tb_error){0});
-        tb_pair_contacts contacts = collide(floor, sunk, pose, still);
-        tb_compound_release(sunk);
+        tb_collider collider = placed(shape, tb_negate(tb_shape_mass(&shape, 1).center));
+        tb_pair_contacts contacts = collide(floor, body_of(&collider, 1), pose, still);
         assert_int_equal(contacts.count, 1);
         assert_vec3_near(contacts.manifolds[0].normal, tb_scale(up, side), 1e-4);
         assert_true(deepest(&contacts) < 0);
@@ -247,7 +249,8 @@ static void a_sunk_body_may_slide_but_not_pass_through(void **state) {
 static void a_cylinder_lies_on_a_line_and_stands_on_its_rim(void **state) {
     (void)state;
     tb_collider slabs[] = {placed(box(5, 1, 5), tb_v3(0, -1, 0)), placed(box_hull(5, 1, 5), tb_v3(0, -1, 0))};
-    const tb_compound *grounds[] = {body(ground_plane()), body_of(&slabs[0], 1), body_of(&slabs[1], 1), body(grid(4, 3, 0))};
+    const tb_compound *grounds[] = {body(ground_plane()), body_of(&slabs[0], 1), body_of(&slabs[1], 1),
+                                    body(grid(4, 3, 0))};
     const tb_compound *drum = body(cylinder(0.4f, 0.7f));
     for (int trial = 0; trial < 40; trial++) {
         tb_transform pose = lying(0.399f);
@@ -284,8 +287,14 @@ static void colliders_meet_only_if_both_filters_agree(void **state) {
 
 static void a_thin_sensor_notices_a_fast_body_and_does_not_stop_it(void **state) {
     (void)state;
-    const tb_shape shapes[] = {box(1, 0.001f, 1), box_hull(1, 0.001f, 1), cylinder(1, 0.001f), grid(2, 1, 0),
-        sphere(0.01f), capsule(0.01f, 0.01f), tapered_capsule(0.01f, 0.02f, 0.01f), ground_plane()};
+    const tb_shape shapes[] = {box(1, 0.001f, 1),
+                               box_hull(1, 0.001f, 1),
+                               cylinder(1, 0.001f),
+                               grid(2, 1, 0),
+                               sphere(0.01f),
+                               capsule(0.01f, 0.01f),
+                               tapered_capsule(0.01f, 0.02f, 0.01f),
+                               ground_plane()};
     const tb_compound *bullet = body(cylinder(0.02f, 0.02f));
     for (size_t index = 0; index < sizeof shapes / sizeof *shapes; index++) {
         tb_collider sensor = placed(shapes[index], still);
