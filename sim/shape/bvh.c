@@ -92,7 +92,11 @@ search_depth_first(const tb_bvh *bvh, lane_test *test, const void *probe, tb_bvh
         if (count == 0) {
             const tb_bvh_node *node = &bvh->nodes[index];
             for (unsigned lanes = test(node, probe); lanes;) {
-                stack[size++] = node->children[tb_next_lane(&lanes)];
+                uint32_t child = node->children[tb_next_lane(&lanes)];
+                const tb_bvh_node *next = &bvh->nodes[child & COUNT_MASK ? index : child >> COUNT_BITS];
+                __builtin_prefetch(&next->boxes);
+                __builtin_prefetch(&next->children);
+                stack[size++] = child;
             }
         }
     }

@@ -15,12 +15,18 @@ static tb_aabb scaled_bounds(const tb_scaled_mesh *shape) {
     return box_between(tb_mul(bounds.min, shape->scale), tb_mul(bounds.max, shape->scale));
 }
 
+enum {
+    BATCH_SIZE = 64 // triangles that are fetched from memory together
+};
+
 typedef struct box_search {
     const tb_scaled_mesh *shape;
     tb_aabb box;
     bool is_uneven, is_mirrored;
     tb_triangle_visitor *visit;
     void *context;
+    int count;
+    uint32_t *places; // of the triangles that wait to be offered
 } box_search;
 
 // Swapping the last two vertices swaps the first edge with the last.
@@ -28,8 +34,7 @@ static uint8_t reverse_edges(uint8_t edges) {
     return (uint8_t)((edges & 1) << 2 | (edges & 2) | (edges & 4) >> 2);
 }
 
-static bool offer_triangle(void *context, uint32_t place) {
-    const box_search *search = context;
+static inline bool offer_triangle(const box_search *search, uint32_t place) {
     const tb_mesh *mesh = search->shape->mesh;
     tb_mesh_triangle stored = mesh->triangles[place];
     tb_vec3 a = tb_mul(mesh->vertices[stored.vertices[0]], search->shape->scale);
@@ -49,8 +54,35 @@ static bool offer_triangle(void *context, uint32_t place) {
     return search->visit(search->context, &triangle);
 }
 
+// A large mesh is seldom in the cache. Taking its triangles in batches lets all of their loads wait at once.
+static bool offer_batch(box_search *search) {
+    const tb_mesh *mesh = search->shape->mesh;
+    int count = search->count;
+    search->count = 0;
+    for (int index = 0; index < count; index++) {
+        const uint32_t *corners = mesh->triangles[search->places[index]].vertices;
+        __builtin_prefetch(&mesh->vertices[corners[0]]);
+        __builtin_prefetch(&mesh->vertices[corners[1]]);
+        __builtin_prefetch(&mesh->vertices[corners[2]]);
+    }
+    for (int index = 0; index < count; index++) {
+        if (!offer_triangle(search, search->places[index])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_to_batch(void *context, uint32_t place) {
+    box_search *search = context;
+    __builtin_prefetch(&search->shape->mesh->triangles[place]);
+    search->places[search->count++] = place;
+    return search->count < BATCH_SIZE || offer_batch(search);
+}
+
 void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor *visit, void *context) {
     tb_vec3 scale = shape->scale;
+    uint32_t places[BATCH_SIZE];
     box_search search = {
         .shape = shape,
         .box = box,
@@ -58,11 +90,13 @@ void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor
         .is_mirrored = scale.x * scale.y * scale.z < 0,
         .visit = visit,
         .context = context,
+        .places = places,
     };
     tb_aabb own = box_between(tb_unscale(box.min, scale), tb_unscale(box.max, scale));
     tb_vec3 rounding = tb_scale(tb_max(tb_abs(own.min), tb_abs(own.max)), 2 * FLT_EPSILON);
-    tb_bvh_query(&shape->mesh->tree, (tb_aabb){tb_sub(own.min, rounding), tb_add(own.max, rounding)}, offer_triangle,
+    tb_bvh_query(&shape->mesh->tree, (tb_aabb){tb_sub(own.min, rounding), tb_add(own.max, rounding)}, add_to_batch,
                  &search);
+    offer_batch(&search);
 }
 
 // Vertices are sheared so that the ray runs up an axis. Triangles that share an edge then agree exactly on which side

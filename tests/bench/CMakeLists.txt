@@ -1,5 +1,7 @@
-add_executable(tumble_trace EXCLUDE_FROM_ALL trace.c)
-target_link_libraries(tumble_trace PRIVATE tumble_scene)
+foreach(name IN ITEMS rays trace)
+    add_executable(tumble_${name} EXCLUDE_FROM_ALL ${name}.c load.c)
+    target_link_libraries(tumble_${name} PRIVATE tumble_scene)
+endforeach()
 
 if(BUILD_TESTING)
     tumble_python_test(bench)

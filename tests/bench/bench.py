@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import engines
+import rays
 import report
 from engines import Engine, RunError
 from make_scenes import BENCHMARKS, Benchmark, add_scene_options
@@ -42,7 +43,7 @@ def counts(text: str) -> list[int]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    scenes = ["speed", "quality", *(benchmark.name for benchmark in BENCHMARKS)]
+    scenes = ["speed", "quality", "rays", *(benchmark.name for benchmark in BENCHMARKS)]
     parser.add_argument(
         "--scenes", metavar="A,B", type=names_from(scenes), default=scenes, help=f"any of {', '.join(scenes)}"
     )
@@ -130,13 +131,16 @@ def run(options: argparse.Namespace) -> None:
     for benchmark in BENCHMARKS:
         if benchmark.name in options.scenes or benchmark.kind in options.scenes:
             results += measure(benchmark, folder, entrants, options)
-    if not results:
+    volleys = rays.measure(folder, entrants, options.seed, options.scale, options.repeats) if "rays" in options.scenes else []
+    if not results and not volleys:
         raise RunError("no engine ran")
 
     if options.json:
-        print(json.dumps({"run": describe_run(options), "results": [asdict(result) for result in results]}))
+        measured = {"results": [asdict(result) for result in results], "rays": [asdict(volley) for volley in volleys]}
+        print(json.dumps({"run": describe_run(options), **measured}))
     else:
-        print(describe_run(options), report.markdown(results), sep="\n\n", end="")
+        tables = ([report.markdown(results)] if results else []) + ([rays.markdown(volleys)] if volleys else [])
+        print(describe_run(options), "\n".join(tables), sep="\n\n", end="")
     if report.timed_groups(results):
         chart = options.chart or folder / "chart.svg"
         chart.write_text(report.chart(results))

@@ -20,6 +20,7 @@ class Engine:
     name: str
     timer: list[str]  # the command that prints the last State, with step_seconds
     tracer: list[str]  # the command that prints every tick's State
+    caster: list[str] | None  # the command that prints what rays hit, with ray_seconds
 
     def is_built(self) -> bool:
         return Path(self.timer[0]).exists()
@@ -34,6 +35,12 @@ class Engine:
     def trace(self, benchmark: Benchmark, scene: Path) -> list[Json]:
         output, _ = self._run(self.tracer, benchmark, scene, [])
         return [json.loads(line) for line in output.splitlines()]
+
+    def cast(self, benchmark: Benchmark, scene: Path, rays: Path) -> Json:
+        """The body and distance of each ray's hit after the benchmark's ticks, and the time that the rays took."""
+        assert self.caster
+        result: Json = json.loads(self._run(self.caster, benchmark, scene, ["--rays", str(rays)])[0])
+        return result
 
     def _run(self, program: list[str], benchmark: Benchmark, scene: Path, flags: list[str]) -> tuple[str, str]:
         command = [*program, str(scene), "--ticks", str(benchmark.ticks), *flags]
@@ -50,6 +57,7 @@ class Engine:
 
 def locate(name: str, build: Path) -> Engine:
     if name == "tumble":
-        return Engine(name, [str(build / "tumble"), "run", "--json"], [str(build / "tests/bench/tumble_trace")])
+        tracer, caster = (str(build / "tests/bench" / program) for program in ("tumble_trace", "tumble_rays"))
+        return Engine(name, [str(build / "tumble"), "run", "--json"], [tracer], [caster])
     runner = str(build / "peers" / name)
-    return Engine(name, [runner], [runner, "--trace"])
+    return Engine(name, [runner], [runner, "--trace"], [runner] if name == "jolt" else None)

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import figures
 import parts
+import rays
 import report
 import scenes
 from make_scenes import BENCHMARKS
@@ -71,6 +72,13 @@ class Figures(unittest.TestCase):
     def test_a_slider_that_trips_loses_speed_and_hops(self):
         scene = scenes.seams(Random(1), 1)
         self.assert_readings(figures.glide(scene, [moved(scene, (1, 0.002, 0), linear_velocity=[0, 0, 4])]), 80, 2)
+
+
+class Rays(unittest.TestCase):
+    def test_hits_agree_on_the_body_and_the_distance(self):
+        ours = [[0, 0], [1, 5], [2, 5], [3, 5], [4, 5]]
+        theirs = [[0, 0], [1, 5.001], [2, 5.1], [4, 5], [0, 0]]
+        self.assertEqual(rays.agreement(ours, theirs), 0.4)
 
 
 class Reports(unittest.TestCase):

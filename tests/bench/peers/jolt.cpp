@@ -7,7 +7,9 @@
 #include <Jolt/Core/JobSystemThreadPool.h>
 #include <Jolt/Core/TempAllocator.h>
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
+#include <Jolt/Physics/Collision/CastResult.h>
 #include <Jolt/Physics/Collision/GroupFilter.h>
+#include <Jolt/Physics/Collision/RayCast.h>
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
 #include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
@@ -159,6 +161,15 @@ class Jolt final : public Engine {
         return {from_jolt(body.GetPosition()), Rotation{q.GetX(), q.GetY(), q.GetZ(), q.GetW()},
                 from_jolt(body.GetLinearVelocity()), from_jolt(body.GetAngularVelocity()),
                 !body.IsStatic() && !body.IsActive()};
+    }
+
+    Hit cast(const Ray &ray) const override {
+        JPH::RayCastResult found;
+        if (!system.GetNarrowPhaseQueryNoLock().CastRay({to_jolt(ray.origin), to_jolt(ray.direction) * ray.length},
+                                                        found)) {
+            return {};
+        }
+        return {found.mBodyID.GetIndex() + size_t{1}, found.mFraction * ray.length};
     }
 
   private:

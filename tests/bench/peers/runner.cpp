@@ -1,19 +1,21 @@
-// RUNNER SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace]
+// RUNNER SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace] [--rays FILE]
 //
 // Prints the final State with `step_seconds`, as `tumble run --json` does, or with --trace one State for each tick.
+// With --rays it prints what tumble_rays does.
 #include "runner.h"
 
 #include <cjson/cJSON.h>
 
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <map>
 #include <stdexcept>
 
 namespace {
 
 struct Options {
-    std::string scene;
+    std::string scene, rays;
     int ticks = 0, warmup = 0;
     bool trace = false;
     Settings settings;
@@ -27,6 +29,8 @@ Options parse_options(int count, char **words) {
         const std::string word = words[i];
         if (numbers.count(word) && i + 1 < count) {
             *numbers.at(word) = std::stoi(words[++i]);
+        } else if (word == "--rays" && i + 1 < count) {
+            options.rays = words[++i];
         } else if (word == "--trace") {
             options.trace = true;
         } else if (word == "--smooth-edges") {
@@ -38,7 +42,8 @@ Options parse_options(int count, char **words) {
         }
     }
     if (options.scene.empty() || options.settings.threads < 1) {
-        throw std::runtime_error("usage: SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace]");
+        throw std::runtime_error(
+            "usage: SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace] [--rays FILE]");
     }
     return options;
 }
@@ -73,6 +78,28 @@ void print_state(const Scene &scene, const Engine &engine, int tick, double step
     std::puts("]}");
 }
 
+void print_hits(const Engine &engine, const std::string &path) {
+    std::ifstream file(path, std::ios::binary);
+    std::vector<Ray> rays;
+    for (Ray ray{}; file.read(reinterpret_cast<char *>(&ray), sizeof ray);) {
+        rays.push_back(ray);
+    }
+    if (rays.empty()) {
+        throw std::runtime_error(path + " has no rays");
+    }
+    std::vector<Hit> hits(rays.size());
+    const auto start = std::chrono::steady_clock::now();
+    for (size_t i = 0; i < rays.size(); i++) {
+        hits[i] = engine.cast(rays[i]);
+    }
+    const std::chrono::duration<double> casting = std::chrono::steady_clock::now() - start;
+    std::printf(R"({"ray_seconds":%.9g,"hits":[)", casting.count());
+    for (size_t i = 0; i < hits.size(); i++) {
+        std::printf("%s[%zu,%.9g]", i ? "," : "", hits[i].body, hits[i].distance);
+    }
+    std::puts("]}");
+}
+
 void run(const Options &options) {
     const Scene scene = load_scene(options.scene);
     const auto engine = create_engine(scene, options.settings);
@@ -88,7 +115,11 @@ void run(const Options &options) {
             print_state(scene, *engine, tick, stepping.count());
         }
     }
-    print_state(scene, *engine, last_tick, stepping.count());
+    if (options.rays.empty()) {
+        print_state(scene, *engine, last_tick, stepping.count());
+    } else {
+        print_hits(*engine, options.rays);
+    }
 }
 
 } // namespace
