@@ -26,6 +26,7 @@ tb_flag_setter tb_set_import_option; // tb_msg_ImportOptions
         TB_IMPORT_FLAG(options, "mode", "MODE", "generated collision: auto (default), aabb, hull, mesh or none"),      \
         TB_IMPORT_FLAG(options, "tolerance", "SHARE", "the largest gap, as a share of a mesh's size (default: 0.02)"), \
         TB_IMPORT_FLAG(options, "max-parts", "N", "the most colliders to generate for one mesh"),                      \
+        TB_IMPORT_FLAG(options, "lod", "LEVEL", "the level of detail that gives complex collision (default: 0)"),      \
         TB_IMPORT_FLAG(options, "up", "AXIS", "which way is up in the file: y or z"),                                  \
         TB_IMPORT_FLAG(options, "scale", "FACTOR", "multiplies the file's lengths"),                                   \
         TB_IMPORT_FLAG(options, "dynamic", NULL, "bodies that the file gives no physics are dynamic, not static"),     \

@@ -230,15 +230,19 @@ void tb_stand_scene_up(tb_msg_Scene *scene) {
 }
 
 void tb_default_collision(tb_msg_Scene *scene, const tb_msg_ImportOptions *options) {
-    if (!options->has_mode && !options->has_tolerance && !options->has_max_parts) {
+    if (!options->has_mode && !options->has_tolerance && !options->has_max_parts && !options->lod) {
         return;
     }
     for (size_t i = 0; i < scene->bodies.count; i++) {
         tb_msg_Body *body = &scene->bodies.items[i];
+        tb_msg_Collision *collision = &body->collision;
+        if (body->mesh && options->lod && !collision->lod) {
+            body->has_collision = true;
+            collision->lod = options->lod;
+        }
         if (!body->mesh || body->colliders.count > 0) {
             continue;
         }
-        tb_msg_Collision *collision = &body->collision;
         body->has_collision = true;
         if (options->has_mode && !collision->has_mode) {
             collision->has_mode = true;

@@ -16,7 +16,8 @@ void tb_resize_scene(tb_msg_Scene *scene, float factor);
 // Turns a whole scene so that its +Z points up.
 void tb_stand_scene_up(tb_msg_Scene *scene);
 
-// Gives the options' `mode`, `tolerance` and `max_parts` to the bodies with generated colliders that lack their own.
+// Gives the options' `mode`, `tolerance` and `max_parts` to the bodies with generated colliders that lack their own,
+// and its `lod` to every such body with a mesh.
 void tb_default_collision(tb_msg_Scene *scene, const tb_msg_ImportOptions *options);
 
 // Appends a static plane at the lowest point of the bodies' meshes and colliders. False when memory runs out.

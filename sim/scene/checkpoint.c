@@ -15,7 +15,7 @@ bool tb_is_checkpoint(tb_bytes content) {
 
 bool tb_has_import_options(const tb_msg_ImportOptions *options) {
     return options->format || options->has_mode || options->has_tolerance || options->has_max_parts || options->up ||
-           options->has_scale || options->dynamic || options->ground;
+           options->has_scale || options->dynamic || options->ground || options->lod;
 }
 
 static bool save_body(const tb_world *world, const tb_body_record *record, tb_arena *arena, tb_msg_SavedBody *saved,

@@ -53,6 +53,9 @@ static tb_msg_CookedCollision request_of(const tb_msg_CookedCollision *cooked) {
 const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_msg_CookedCollision *request) {
     tb_msg_CookedCollision wanted = request_of(request);
     for (size_t i = 0; i < mesh->cooked.count; i++) {
+        if (mesh->cooked.items[i].authored && wanted.options.mode == tb_msg_Collision_Mode_AUTO) {
+            return &mesh->cooked.items[i];
+        }
         tb_msg_CookedCollision held = request_of(&mesh->cooked.items[i]);
         if (held.for_static == wanted.for_static && held.options.mode == wanted.options.mode &&
             held.options.tolerance == wanted.options.tolerance &&
