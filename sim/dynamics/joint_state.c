@@ -1,5 +1,6 @@
 // Where a joint stands and what it bears, and breaking it when that is too much.
 #include "sim/dynamics/store.h"
+#include "sim/dynamics/tuning.h"
 
 static tb_transform frame_in_world(const tb_world *world, uint32_t slot, tb_transform frame) {
     frame.rotation = tb_quat_restore(frame.rotation);
@@ -25,6 +26,37 @@ tb_joint_state tb_joint_get_state(const tb_world *world, tb_joint_id id) {
         .force = joint->rows->outcome.force,
         .torque = joint->rows->outcome.torque,
     };
+}
+
+static bool makes_headway(const tb_joint_drive *drive, float position, float velocity) {
+    float way = drive->position - position;
+    if (drive->stiffness > 0) {
+        return fabsf(velocity) > TB_FREE_REST_SPEED && velocity * way * TB_STALL_TIME > way * way;
+    }
+    return velocity * drive->velocity > TB_STALL_SHARE * drive->velocity * drive->velocity;
+}
+
+static bool any_makes_headway(const tb_joint_drive drives[3], tb_vec3 positions, tb_vec3 velocities) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (drives[axis].max_force > 0 &&
+            makes_headway(&drives[axis], tb_component(positions, axis), tb_component(velocities, axis))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tb_joint_is_driving(const tb_world *world, const tb_joint *joint) {
+    const tb_joint_options *options = joint->options;
+    tb_quat axes = frame_in_world(world, joint->slots[0], options->frame_a).rotation;
+    tb_vec3 anchor = frame_in_world(world, joint->slots[1], options->frame_b).position;
+    const tb_velocity *velocities = world->bodies.velocities;
+    tb_vec3 linear =
+        tb_sub(tb_velocity_at(world, joint->slots[1], anchor), tb_velocity_at(world, joint->slots[0], anchor));
+    tb_vec3 angular = tb_sub(velocities[joint->slots[1]].angular, velocities[joint->slots[0]].angular);
+    tb_joint_state now = tb_joint_get_state(world, joint->id);
+    return any_makes_headway(options->linear_drives, now.offset, tb_unrotate(axes, linear)) ||
+           any_makes_headway(options->angular_drives, now.angles, tb_unrotate(axes, angular));
 }
 
 static bool exceeds(tb_vec3 load, float threshold) {

@@ -119,6 +119,16 @@ static void keep_passengers_awake(tb_world *world) {
     }
 }
 
+static bool is_driven(tb_world *world, uint32_t slot) {
+    for (uint32_t edge = world->bodies.records[slot].first_joint; edge != TB_NONE;
+         edge = tb_joint_edge(world, edge)->next) {
+        if (tb_is_dynamic(world, slot) && tb_joint_is_driving(world, &world->joints.all.items[edge / 2])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool tb_update_sleep(tb_world *world) {
     if (!world->options.sleep) {
         return true;
@@ -132,6 +142,9 @@ bool tb_update_sleep(tb_world *world) {
     keep_passengers_awake(world);
     for (size_t i = 0; i < awake->count; i++) {
         is_restless[islands[i]] |= world->bodies.velocities[awake->items[i]].rest_time < TB_REST_TIME;
+    }
+    for (size_t i = 0; i < awake->count; i++) {
+        is_restless[islands[i]] = is_restless[islands[i]] || is_driven(world, awake->items[i]);
     }
     // From the end, since the last body takes a sleeper's place.
     for (size_t i = awake->count; i-- > 0;) {

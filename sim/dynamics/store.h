@@ -170,6 +170,11 @@ static inline bool tb_is_dynamic(const tb_world *world, uint32_t slot) {
     return world->bodies.inertias[slot].inverse_mass > 0;
 }
 
+static inline tb_vec3 tb_velocity_at(const tb_world *world, uint32_t slot, tb_vec3 point) {
+    const tb_velocity *velocity = &world->bodies.velocities[slot];
+    return tb_add(velocity->linear, tb_cross(velocity->angular, tb_sub(point, world->bodies.frames[slot].center)));
+}
+
 static inline tb_transform tb_pose_of(const tb_world *world, uint32_t slot) {
     return (tb_transform){world->bodies.records[slot].pivot, world->bodies.frames[slot].rotation};
 }
@@ -215,6 +220,9 @@ tb_joint *tb_store_joint(tb_world *world, tb_joint_id id, const tb_joint_options
 
 // Builds a joint's rows again, for new options or a new centre of mass.
 void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *options);
+
+// Whether one of its drives is getting somewhere, however slowly.
+bool tb_joint_is_driving(const tb_world *world, const tb_joint *joint);
 
 // Removes the joints that bore too much in this tick.
 bool tb_break_joints(tb_world *world);

@@ -16,11 +16,6 @@ static bool is_within(const tb_contact *contact, float distance) {
     return false;
 }
 
-static tb_vec3 velocity_at(const tb_world *world, uint32_t slot, tb_vec3 point) {
-    const tb_velocity *velocity = &world->bodies.velocities[slot];
-    return tb_add(velocity->linear, tb_cross(velocity->angular, tb_sub(point, world->bodies.frames[slot].center)));
-}
-
 // Describes the contact by the point that would have gone deepest in this tick.
 static tb_event describe(const tb_world *world, const tb_contact *contact, tb_event_kind kind) {
     const tb_frame *a = &world->bodies.frames[contact->slots[0]];
@@ -34,8 +29,8 @@ static tb_event describe(const tb_world *world, const tb_contact *contact, tb_ev
         for (int i = 0; i < (int)patch->surface.point_count; i++) {
             tb_vec3 point = tb_add(b->center, tb_rotate(b->rotation, patch->points[i].on_b));
             float separation = tb_dot(normal, tb_sub(point, a->center)) - patch->points[i].offset;
-            float speed = tb_dot(normal, tb_sub(velocity_at(world, contact->slots[0], point),
-                                                velocity_at(world, contact->slots[1], point)));
+            float speed = tb_dot(normal, tb_sub(tb_velocity_at(world, contact->slots[0], point),
+                                                tb_velocity_at(world, contact->slots[1], point)));
             if (separation - speed * world->tick_time < deepest) {
                 deepest = separation - speed * world->tick_time;
                 event.point = tb_add_scaled(point, normal, -separation);

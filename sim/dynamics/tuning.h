@@ -21,6 +21,9 @@
 #define TB_BOUNCE_TICKS 3.0f
 #define TB_MIN_BOUNCE_SPEED 0.01f // m/s
 
+// Surfaces that slide more slowly than this (m/s) are held by static friction. It is above the solver's own error.
+#define TB_STICK_SPEED 0.02f
+
 // Points this far apart (m) are already contacts, so that resting bodies keep theirs. Small bodies get a share of
 // their reach instead, and spinning ones up to TB_MAX_SPIN_MARGIN more.
 #define TB_MARGIN 0.02f
@@ -54,6 +57,11 @@
 #define TB_REST_SPEED 0.03f
 #define TB_FREE_REST_SPEED 1e-4f
 #define TB_REST_TIME 0.5f
+
+// However slow, a drive keeps its island awake while it makes this share of its velocity, or closes on its position
+// fast enough to be there within the time (s). Otherwise it is stalled.
+#define TB_STALL_SHARE 0.1f
+#define TB_STALL_TIME 60.0f
 
 // No principal moment is less than this share of the largest, which keeps a needle's inertia invertible in floats.
 #define TB_MIN_MOMENT_SHARE 1e-4f

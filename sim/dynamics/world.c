@@ -95,7 +95,7 @@ static bool set_up(tb_world *world) {
     return true;
 }
 
-static bool check_bounds(tb_aabb bounds, tb_error *error) {
+bool tb_check_bounds(tb_aabb bounds, tb_error *error) {
     if (!tb_check_vector("min", bounds.min, TB_MAX_DISTANCE, error) ||
         !tb_check_vector("max", bounds.max, TB_MAX_DISTANCE, error)) {
         return tb_fail_at(error, "bounds");
@@ -106,7 +106,7 @@ static bool check_bounds(tb_aabb bounds, tb_error *error) {
 
 tb_world *tb_world_create(const tb_world_options *options, tb_error *error) {
     if (!tb_check_vector("gravity", options->gravity, TB_MAX_MAGNITUDE, error) ||
-        !tb_check_range("tick_hz", options->tick_hz, 1, 10000, error) || !check_bounds(options->bounds, error)) {
+        !tb_check_range("tick_hz", options->tick_hz, 1, 10000, error) || !tb_check_bounds(options->bounds, error)) {
         return NULL;
     }
     tb_world *world = calloc(1, sizeof *world);
@@ -173,6 +173,16 @@ void tb_world_set_gravity(tb_world *world, tb_vec3 gravity) {
     world->fall_in_a_tick = tb_minf(tb_length(gravity) * world->tick_time * world->tick_time, 10);
     for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
         if (world->bodies.records[slot].id != 0 && tb_is_dynamic(world, slot)) {
+            tb_wake(world, slot);
+        }
+    }
+}
+
+void tb_world_set_bounds(tb_world *world, tb_aabb bounds) {
+    world->options.bounds = bounds;
+    for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
+        tb_vec3 center = world->bodies.frames[slot].center;
+        if (world->bodies.records[slot].id != 0 && !tb_aabb_contains(bounds, (tb_aabb){center, center})) {
             tb_wake(world, slot);
         }
     }

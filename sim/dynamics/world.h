@@ -84,6 +84,12 @@ tb_world_options tb_world_get_options(const tb_world *world);
 // Wakes every body. `gravity` must pass tb_check_vector.
 void tb_world_set_gravity(tb_world *world, tb_vec3 gravity);
 
+// False, with `error` naming the corner, for bounds that a world cannot have.
+bool tb_check_bounds(tb_aabb bounds, tb_error *error);
+
+// Takes checked bounds, and wakes the bodies outside them, so that the next tick removes those.
+void tb_world_set_bounds(tb_world *world, tb_aabb bounds);
+
 // Calls `visit` once, in no fixed order, for each body whose pose, velocity or sleep may have changed since the last
 // call. New bodies count, and removed ones do not. `visit` may read the world but not change it.
 void tb_world_drain_moved(tb_world *world, void (*visit)(void *context, tb_body_id body), void *context);

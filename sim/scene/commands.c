@@ -138,6 +138,17 @@ static void set_gravity(tb_batch *batch, const tb_msg_Command *command, const tb
     tb_world_set_gravity(batch->simulation->world, TB_GET_VEC3(&command->action.set_gravity, gravity, tb_splat(0)));
 }
 
+static bool check_set_bounds(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)batch, (void)plan;
+    return tb_check_bounds(tb_bounds_of(&command->action.set_bounds), error);
+}
+
+static void set_bounds(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                       tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    tb_world_set_bounds(batch->simulation->world, tb_bounds_of(&command->action.set_bounds));
+}
+
 static bool check_pause_or_resume(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     (void)plan, (void)error;
     batch->is_paused = command->which_action == tb_msg_Command_pause_tag;
@@ -191,6 +202,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_apply_impulse_tag] = {check_apply_impulse, apply_impulse},
     [tb_msg_Command_set_kinematic_target_tag] = {check_set_kinematic_target, set_kinematic_target},
     [tb_msg_Command_set_gravity_tag] = {check_set_gravity, set_gravity},
+    [tb_msg_Command_set_bounds_tag] = {check_set_bounds, set_bounds},
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_resume_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_step_tag] = {check_step, step},

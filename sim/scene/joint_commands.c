@@ -58,7 +58,15 @@ void tb_apply_remove_joint(tb_batch *batch, const tb_msg_Command *command, const
     tb_joint_remove(batch->simulation->world, plan->joint);
 }
 
+static bool is_rod(const tb_msg_Joint *joint) {
+    const tb_msg_Range *length = &joint->limits;
+    return joint->type == tb_msg_Joint_Type_DISTANCE && joint->has_limits && length->has_min && length->has_max &&
+           length->min == length->max && length->stiffness == 0;
+}
+
 static bool patch_joint(const tb_msg_UpdateJoint *update, tb_msg_Joint *joint, tb_error *error) {
+    // A spring takes a rod's place, since it could do nothing beside it.
+    joint->has_limits &= !(update->has_spring && is_rod(joint));
     bool is_patched = tb_apply_patch(TB_PATCH(UpdateJoint, update), &tb_type_Joint, joint, error);
 
     // A frame that is cleared lies at the pivot.

@@ -62,6 +62,9 @@ struct tb_simulation {
 
 // simulation.c
 
+// A corner that is left out is as far out as a world reaches.
+tb_aabb tb_bounds_of(const tb_msg_Aabb *given);
+
 // The scene without its bodies and joints.
 tb_msg_Scene tb_describe_setting(const tb_simulation *simulation);
 

@@ -1,16 +1,11 @@
 // A simulation from a scene, and back.
 #include "sim/scene/records.h"
 
-#include "sim/dynamics/check.h"
-
 #include <inttypes.h>
 
-static bool read_bounds(const tb_msg_Aabb *given, tb_aabb *bounds, tb_error *error) {
-    *bounds = (tb_aabb){TB_GET_VEC3(given, min, bounds->min), TB_GET_VEC3(given, max, bounds->max)};
-    return tb_check_vector("min", bounds->min, TB_MAX_DISTANCE, error) &&
-           tb_check_vector("max", bounds->max, TB_MAX_DISTANCE, error) &&
-           (tb_smallest(tb_sub(bounds->max, bounds->min)) > 0 ||
-            tb_fail(error, TB_INVALID, "min must be below max on every axis"));
+tb_aabb tb_bounds_of(const tb_msg_Aabb *given) {
+    tb_aabb widest = tb_world_defaults().bounds;
+    return (tb_aabb){TB_GET_VEC3(given, min, widest.min), TB_GET_VEC3(given, max, widest.max)};
 }
 
 static bool create_world(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
@@ -19,9 +14,7 @@ static bool create_world(tb_simulation *simulation, const tb_msg_Scene *scene, t
     options.tick_hz = scene->has_tick_hz ? scene->tick_hz : options.tick_hz;
     options.sleep = scene->has_sleep ? scene->sleep : options.sleep;
     options.compute = compute;
-    if (scene->has_bounds && !read_bounds(&scene->bounds, &options.bounds, error)) {
-        return tb_fail_at(error, "bounds");
-    }
+    options.bounds = scene->has_bounds ? tb_bounds_of(&scene->bounds) : options.bounds;
     simulation->world = tb_world_create(&options, error);
     return simulation->world != NULL;
 }

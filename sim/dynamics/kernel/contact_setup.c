@@ -1,5 +1,6 @@
 // Patches into batches, and their impulses back again.
 #include "sim/dynamics/kernel/contact_batch.h"
+#include "sim/dynamics/tuning.h"
 
 // Friction acts at the centre of the points that touch. One this far off (m) no longer counts towards it.
 #define TOUCH_RANGE 0.004f
@@ -156,6 +157,22 @@ LANE_INLINE void prepare_friction(contact_batch *batch, const patch_bodies *bodi
     friction->twist_impulse = ROW_FLOAT(impulses, struct tb_patch_impulses, twist);
 }
 
+// A patch that is not sliding keeps its static friction for the whole tick. The solver's first guesses overshoot, and
+// one that passed for a slip would start a real one.
+LANE_INLINE void prepare_sticking(const tb_solver_view *view, contact_batch *batch, bool paired) {
+    contact_friction *friction = &batch->friction;
+    lane_pair velocities = gather_velocities(view, batch, paired);
+    lane squared = lane_zero();
+    for (int i = 0; i < 2; i++) {
+        lane speed = lane3_dot(friction->tangents[i], linear_difference(&velocities, paired)) +
+                     angular_difference(&velocities, &friction->arms[i], paired);
+        squared += speed * speed;
+    }
+    lane_mask sticks =
+        (squared < TB_STICK_SPEED * TB_STICK_SPEED) & (friction->static_coefficient > friction->coefficient);
+    friction->coefficient = lane_select(sticks, friction->static_coefficient, friction->coefficient);
+}
+
 LANE_INLINE void prepare_rolling(contact_batch *batch, const patch_bodies *bodies, lane_row outcome, bool paired) {
     contact_rolling *rolling = &batch->rolling;
     lane coupling = lane_zero();
@@ -206,6 +223,9 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     lane point_count = ROW_FLOAT(surface, struct tb_patch_surface, point_count);
     lane3 center = prepare_points(batch, &bodies, patches, point_count, impulses, paired);
     prepare_friction(batch, &bodies, center, impulses, paired);
+    if (lane_any(batch->friction.static_coefficient > batch->friction.coefficient)) {
+        prepare_sticking(view, batch, paired);
+    }
 
     batch->rolling_lever = ROW_FLOAT(surface, struct tb_patch_surface, rolling_lever);
     batch->resists_rolling = lane_any(batch->rolling_lever > 0.0f);

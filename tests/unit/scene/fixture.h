@@ -13,6 +13,7 @@
 #define WEDGE "{'name': 'wedge', 'vertices': [1,0,0, 2,0,0, 1,1,0, 1,0,1], 'indices': [0,2,1, 0,1,3, 0,3,2, 1,2,3]}"
 
 #define FIXTURE_TEST(name) cmocka_unit_test_teardown(name, tear_down)
+#define PICK(seed, list) ((list)[random_bits(seed) % TB_COUNT(list)])
 #define VEC3(message, field) TB_GET_VEC3(message, field, tb_splat(NAN))
 
 static tb_arena arena;
