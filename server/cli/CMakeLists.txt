@@ -15,6 +15,7 @@ target_link_libraries(tumble PRIVATE
     tumble_base
     tumble_client
     tumble_cook
+    tumble_export
     tumble_net
     tumble_scene
     tumble_viewer

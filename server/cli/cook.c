@@ -1,6 +1,7 @@
 // `tumble cook`: generates a scene's collision, and shows or saves it.
 #include "server/cli/files.h"
 #include "server/cli/offline.h"
+#include "sim/export/export.h"
 #include "sim/scene/cooked_file.h"
 #include "sim/scene/report.h"
 
@@ -16,17 +17,30 @@ typedef struct cook_request {
     bool json;
 } cook_request;
 
+static bool is_glb(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".glb") == 0;
+}
+
 // Other extensions are kept for other formats.
 static bool set_cooked_path(const tb_flag *flag, const char *text, tb_error *error) {
     const char *extension = strrchr(text, '.');
-    if (extension && !strchr(extension, '/') && strcasecmp(extension, ".tumble") != 0) {
-        return tb_fail(error, TB_INVALID, "\"%s\" does not end in .tumble", text);
+    if (extension && !strchr(extension, '/') && strcasecmp(extension, ".tumble") != 0 && !is_glb(text)) {
+        return tb_fail(error, TB_INVALID, "\"%s\" does not end in .tumble or .glb", text);
     }
     return tb_set_text(flag, text, error);
 }
 
 static bool write_obj(FILE *stream, const void *simulation, tb_error *error) {
     return tb_simulation_write_obj(simulation, stream, error);
+}
+
+static bool write_glb(FILE *stream, const void *simulation, tb_error *error) {
+    tb_glb glb;
+    tb_glb_init(&glb);
+    bool is_done = tb_export_scene(simulation, &glb, NULL, error) && tb_glb_write(&glb, stream, error);
+    tb_glb_free(&glb);
+    return is_done;
 }
 
 static void print_summary(const tb_msg_Report *report) {
@@ -52,10 +66,17 @@ static void print_summary(const tb_msg_Report *report) {
            report->bodies.count == 1 ? "body" : "bodies", colliders, tb_plural(colliders), largest_error);
 }
 
-static bool save_files(tb_offline *offline, const cook_request *request, tb_error *error) {
+static bool save_scene(tb_offline *offline, const cook_request *request, tb_error *error) {
+    if (is_glb(request->out)) {
+        return tb_save_file(request->out, write_glb, offline->simulation, error);
+    }
     tb_bytes cooked;
-    if (request->out && !(tb_encode_cooked_file(&offline->scene, &offline->arena, &cooked, error) &&
-                          tb_save_file(request->out, tb_write_bytes, &cooked, error))) {
+    return tb_encode_cooked_file(&offline->scene, &offline->arena, &cooked, error) &&
+           tb_save_file(request->out, tb_write_bytes, &cooked, error);
+}
+
+static bool save_files(tb_offline *offline, const cook_request *request, tb_error *error) {
+    if (request->out && !save_scene(offline, request, error)) {
         return false;
     }
     return !request->obj || tb_save_file(request->obj, write_obj, offline->simulation, error);
@@ -80,7 +101,8 @@ int tb_cook_main(int argc, char **argv) {
     tb_offline offline = {0};
     cook_request request = {0};
     const tb_flag flags[] = {
-        {"out", "FILE.tumble", "write the cooked scene", set_cooked_path, (void *)&request.out, .letter = 'o'},
+        {"out", "FILE", "write the cooked scene: .tumble, or .glb for other engines", set_cooked_path,
+         (void *)&request.out, .letter = 'o'},
         TB_TEXT_FLAG("obj", "FILE.obj", &request.obj, "write the colliders as triangles in world space"),
         TB_SWITCH_FLAG("json", &request.json, "print the report as JSON"),
         TB_THREADS_FLAG(&offline.threads),

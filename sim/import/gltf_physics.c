@@ -1,18 +1,21 @@
 // KHR_physics_rigid_bodies: which nodes are bodies, and what each takes from the nodes under it.
 //
-// A node with a motion carries all its descendants, down to the next motion. A compound trigger carries those that it
-// lists. Any other node with a mesh, a collider or a trigger is a body of its own.
+// A node with a motion carries all its descendants, down to the next motion, and so does one whose extras call it a
+// static body. A compound trigger carries those that it lists. Any other node with a mesh, a collider or a trigger is a
+// body of its own.
 #include "sim/import/gltf_physics.h"
 
+#include "sim/import/gltf_extras.h"
 #include "sim/scene/fields.h"
 
 // What is worked out for each of the model's nodes, which come parents first with no gaps in a subtree.
 typedef struct node_role {
     uint32_t source; // its index in the document; TB_NONE for an instance
     const cJSON *motion, *collider, *trigger, *joint;
+    bool is_whole;         // it is one body with its descendants
     const cJSON *compound; // the compound trigger that lists it
     uint32_t last_descendant;
-    uint32_t carrier; // the nearest node with a motion, or else the outermost compound trigger; may be TB_NONE
+    uint32_t carrier; // the nearest whole node, or else the outermost compound trigger; may be TB_NONE
     uint32_t holder;  // the nearest node with a static collider; may be TB_NONE
     uint32_t body;    // the node whose body it is part of
     tb_affine to_world, to_carrier;
@@ -72,6 +75,8 @@ static bool find_members(tree *work) {
             !tb_gltf_object(gltf, extension, "joint", &role->joint)) {
             return blame(work, node, "");
         }
+        const char *type = tb_gltf_text(tb_gltf_extras(gltf->nodes.items[source]), "type", "");
+        role->is_whole = role->motion || strcmp(type, "static") == 0;
     }
     return true;
 }
@@ -102,12 +107,12 @@ static void assign_body(tree *work, uint32_t node) {
     const tb_model_node *given = &work->nodes[node];
     const node_role *parent = given->parent == TB_NONE ? &world : &work->roles[given->parent];
     node_role *role = &work->roles[node];
-    bool carries = role->motion || (parent->carrier == TB_NONE && tb_gltf_member(role->trigger, "nodes"));
+    bool carries = role->is_whole || (parent->carrier == TB_NONE && tb_gltf_member(role->trigger, "nodes"));
     role->to_world = tb_affine_mul(parent->to_world, given->local);
     role->to_carrier = carries ? TB_AFFINE_IDENTITY : tb_affine_mul(parent->to_carrier, given->local);
     role->carrier = carries ? node : parent->carrier;
     role->holder = role->collider ? node : parent->holder;
-    bool is_carried = role->carrier != TB_NONE && (work->roles[role->carrier].motion || role->compound);
+    bool is_carried = role->carrier != TB_NONE && (work->roles[role->carrier].is_whole || role->compound);
     role->body = is_carried ? role->carrier : node;
 }
 
@@ -174,12 +179,22 @@ static bool read_motion(tb_gltf *gltf, const cJSON *motion, const tb_affine_part
     return done && (is_kinematic || read_mass(gltf, motion, &spin, body));
 }
 
+static bool read_body_extras(const tree *work, const node_role *role) {
+    tb_gltf *gltf = work->gltf;
+    tb_msg_Body extras = {0};
+    if (role->is_whole && !tb_gltf_read_extras(gltf, gltf->nodes.items[role->source], &tb_type_Body, &extras)) {
+        return tb_fail_at(gltf->reader->error, "nodes[%u]", role->source);
+    }
+    tb_copy_body_extras(&extras, &role->draft->physics);
+    return true;
+}
+
 // A body whose scale is zero is switched off, with all that it carries, and gets no draft.
 static bool start_body(tree *work, uint32_t node) {
     tb_reader *reader = work->gltf->reader;
     node_role *role = &work->roles[node];
     const tb_model_node *given = &work->nodes[node];
-    bool has_physics = role->motion || role->collider || role->trigger;
+    bool has_physics = role->is_whole || role->collider || role->trigger;
     bool has_faces = given->mesh != TB_NONE && work->gltf->model->meshes.items[given->mesh].indices.count > 0;
     tb_affine_parts parts;
     if (role->body != node || (!has_physics && !has_faces)) {
@@ -203,7 +218,9 @@ static bool start_body(tree *work, uint32_t node) {
         .id = ++work->body_count,
         .stretch = tb_affine_mul(tb_affine_scaling((const double[]){scale.x, scale.y, scale.z}), parts.shear),
     };
-    return !role->motion || read_motion(work->gltf, role->motion, &parts, role->draft) || blame(work, node, ".motion");
+    return read_body_extras(work, role) &&
+           (!role->motion || read_motion(work->gltf, role->motion, &parts, role->draft) ||
+            blame(work, node, ".motion"));
 }
 
 static bool add_collider(tree *work, const node_role *role, bool is_sensor, const tb_affine *map, body_draft *draft) {
@@ -212,8 +229,10 @@ static bool add_collider(tree *work, const node_role *role, bool is_sensor, cons
     const cJSON *source = is_sensor ? role->trigger : role->collider;
     const cJSON *geometry = NULL;
     tb_msg_Collider collider = {0};
+    tb_msg_Collider extras = {0};
     uint32_t mesh = TB_NONE;
-    if (!tb_gltf_object(work->gltf, source, "geometry", &geometry)) {
+    if (!tb_gltf_object(work->gltf, source, "geometry", &geometry) ||
+        !tb_gltf_read_extras(work->gltf, source, &tb_type_Collider, &extras)) {
         return false;
     }
     // Drafts of the extension put the geometry's members in the collider itself.
@@ -221,6 +240,7 @@ static bool add_collider(tree *work, const node_role *role, bool is_sensor, cons
     if (!tb_gltf_geometry(physics, geometry ? geometry : source, map, is_dynamic, &collider, &mesh)) {
         return tb_fail_at(reader->error, "geometry");
     }
+    tb_copy_collider_extras(&extras, &collider);
     collider.has_sensor = collider.sensor = is_sensor;
     return tb_gltf_apply_material(physics, source, &collider) &&
            (!is_sensor || tb_gltf_apply_filter(physics, role->compound, &collider)) &&
@@ -260,11 +280,12 @@ typedef struct joint_end {
     tb_affine map;          // from the node to the body's pivot
 } joint_end;
 
-// A node that nothing moves is fixed to the nearest static collider above it, since `enableCollision` is about that one.
+// A node that nothing moves is fixed to the nearest static collider above it, since `enableCollision` is about that
+// one.
 static joint_end find_end(const tree *work, uint32_t node) {
     const node_role *role = &work->roles[node];
     const node_role *body = &work->roles[role->body];
-    if (body->motion && body->draft) {
+    if (body->is_whole && body->draft) {
         return (joint_end){body->draft, tb_affine_mul(body->draft->stretch, to_body_node(work, node))};
     }
     tb_affine_parts parts;
@@ -272,7 +293,8 @@ static joint_end find_end(const tree *work, uint32_t node) {
     if (!body || !body->draft || !tb_affine_split(&body->to_world, &parts)) {
         return (joint_end){NULL, role->to_world};
     }
-    tb_affine back = tb_affine_translation((const double[]){-parts.position[0], -parts.position[1], -parts.position[2]});
+    tb_affine back =
+        tb_affine_translation((const double[]){-parts.position[0], -parts.position[1], -parts.position[2]});
     tb_affine unturn = tb_affine_transpose(tb_affine_rotation(parts.rotation));
     return (joint_end){body->draft, tb_affine_mul(unturn, tb_affine_mul(back, role->to_world))};
 }
@@ -286,15 +308,19 @@ static bool add_joint(tree *work, uint32_t node) {
     tb_reader *reader = gltf->reader;
     const node_role *role = &work->roles[node];
     tb_msg_Joint joint = {.name = work->nodes[node].name};
+    tb_msg_Joint extras = {0};
     uint32_t other = 0;
     uint32_t description = 0;
     if (!tb_gltf_reference(gltf, role->joint, "connectedNode", &gltf->nodes, &other) ||
         !tb_gltf_reference(gltf, role->joint, "joint", &work->physics.joints, &description) ||
-        !tb_gltf_flag(gltf, role->joint, "enableCollision", &joint.collide)) {
+        !tb_gltf_flag(gltf, role->joint, "enableCollision", &joint.collide) ||
+        !tb_gltf_read_extras(gltf, role->joint, &tb_type_Joint, &extras)) {
         return false;
     }
+    tb_copy_joint_extras(&extras, &joint);
     if (gltf->model_node_of[other] == TB_NONE) {
-        tb_reader_warn(reader, "the joint of nodes[%u] is left out: nodes[%u] is not in the scene", role->source, other);
+        tb_reader_warn(reader, "the joint of nodes[%u] is left out: nodes[%u] is not in the scene", role->source,
+                       other);
         return true;
     }
     joint_end a = find_end(work, node);
@@ -336,11 +362,14 @@ static bool read_tables(tb_gltf_physics *physics) {
 }
 
 static bool read_tree(tree *work) {
-    bool done = read_tables(&work->physics) && find_members(work);
+    tb_msg_Scene extras = {0};
+    bool done = tb_gltf_read_extras(work->gltf, work->gltf->root, &tb_type_Scene, &extras) &&
+                read_tables(&work->physics) && find_members(work);
+    tb_copy_scene_extras(&extras, &work->gltf->model->setting);
     for (uint32_t i = 0; done && i < work->count; i++) {
         assign_body(work, i);
-        done = (claim_triggers(work, i) || blame(work, i, ".trigger.nodes")) && start_body(work, i) &&
-               contribute(work, i);
+        done =
+            (claim_triggers(work, i) || blame(work, i, ".trigger.nodes")) && start_body(work, i) && contribute(work, i);
     }
     for (uint32_t i = 0; done && i < work->count; i++) {
         done = (!work->roles[i].joint || add_joint(work, i) || blame(work, i, ".joint")) &&
@@ -355,7 +384,7 @@ static bool uses_physics(const tb_gltf *gltf) {
             return true;
         }
     }
-    return false;
+    return tb_gltf_extras(gltf->root) != NULL;
 }
 
 bool tb_gltf_read_physics(tb_gltf *gltf) {

@@ -26,7 +26,7 @@ typedef struct tb_model_node {
     tb_affine mesh_local; // moves the mesh, but neither the pivot nor the children
     tb_model_color color;
     const tb_msg_Body *physics; // what the file says of its type, mass and colliders; the node's scale does not apply
-    const uint32_t *collider_meshes; // for each of those colliders that is a triangle mesh, the model's mesh
+    const uint32_t *collider_meshes; // for each of those colliders that is made from a mesh, the model's mesh
 } tb_model_node;
 
 typedef struct tb_model {
@@ -38,6 +38,7 @@ typedef struct tb_model {
     // The file states a whole physical scene, in metres with +Y up: each node is a body with `physics` in that body's
     // own frame, and what has no collider is only there to be seen.
     bool is_physical;
+    tb_msg_Scene setting;          // its gravity and the like, with no list
     TB_ARRAY(tb_msg_Joint) joints; // a body's id is its node's index plus 1
 } tb_model;
 

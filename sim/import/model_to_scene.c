@@ -188,8 +188,10 @@ static bool use_mesh(converter *convert, const tb_model_node *node, uint32_t mes
 static bool use_collider_meshes(converter *convert, const tb_model_node *node, tb_msg_Body *body) {
     for (size_t i = 0; node->collider_meshes && i < body->colliders.count; i++) {
         tb_msg_Collider *collider = &body->colliders.items[i];
-        if (collider->which_shape == tb_msg_Collider_triangle_mesh_tag &&
-            !use_mesh(convert, node, node->collider_meshes[i], convert->to_ours, &collider->shape.triangle_mesh.mesh)) {
+        bool is_level_set = collider->which_shape == tb_msg_Collider_level_set_tag;
+        const char **field = is_level_set ? &collider->shape.level_set.mesh : &collider->shape.triangle_mesh.mesh;
+        if ((is_level_set || collider->which_shape == tb_msg_Collider_triangle_mesh_tag) &&
+            !use_mesh(convert, node, node->collider_meshes[i], convert->to_ours, field)) {
             return false;
         }
     }
@@ -290,7 +292,7 @@ static bool reserve_bodies(const converter *convert) {
 
 bool tb_model_to_scene(tb_reader *reader, const tb_model *model, tb_msg_Body_Type plain_type, tb_arena *arena,
                        tb_msg_Scene *scene) {
-    *scene = (tb_msg_Scene){0};
+    *scene = model->setting;
     converter convert = {reader, model, arena, scene, .to_ours = conversion_to_ours(model)};
     const tb_affine *placements = place_nodes(reader, model);
     bool done = placements && reserve_bodies(&convert);

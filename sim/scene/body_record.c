@@ -66,6 +66,10 @@ tb_body_options tb_options_of(const tb_body_record *record) {
     return options;
 }
 
+tb_body_options tb_simulation_body_options(const tb_simulation *simulation, tb_body_id id) {
+    return tb_options_of(tb_body_with_id(simulation, id));
+}
+
 static bool check_labels(const tb_msg_Body *body, tb_error *error) {
     if (tb_name_key(body->name).size > TB_MAX_NAME_LENGTH) {
         return tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "proto/codec.h"
+#include "sim/dynamics/body.h"
 #include "sim/dynamics/world.h"
 
 typedef struct tb_simulation tb_simulation;
@@ -36,6 +37,9 @@ bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_ms
 
 // The world as it is now, as a cooked scene: each body with its id and its colliders as the engine has them.
 bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
+
+// What the engine made a body from, which must exist. Its pose and velocities are not kept up to date.
+tb_body_options tb_simulation_body_options(const tb_simulation *simulation, tb_body_id id);
 
 // The pose of every body.
 bool tb_simulation_poses(const tb_simulation *simulation, tb_arena *arena, tb_msg_Snapshot *snapshot, tb_error *error);

@@ -95,7 +95,7 @@ class Usage(CommandTest):
             ("run a.json --ticks 99999999999999999999", "whole number"),
             ("run a.json --ticks 1 --threads 0", "--threads"),
             ("cook a.json --mode round", "round"),
-            ("cook a.json -o a.glb", ".tumble"),
+            ("cook a.json -o a.fbx", ".tumble or .glb"),
         ]:
             with self.subTest(line):
                 self.assert_refused(tumble(*line.split()), 2, expected)

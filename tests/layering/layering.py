@@ -17,6 +17,7 @@ LAYERS = [
     "sim/scene",
     "sim/import",
     "sim/cook",
+    "sim/export",
     "server/store",
     "server/host",
     "server/stream",

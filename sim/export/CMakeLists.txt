@@ -1,0 +1,5 @@
+find_package(meshoptimizer CONFIG REQUIRED)
+
+tumble_library(export
+    SOURCES glb.c write_collider.c write_joint.c write_mesh.c write_scene.c
+    USES tumble_import meshoptimizer::meshoptimizer)
