@@ -144,7 +144,8 @@ static void configure(tb_world *world, uint32_t slot, const tb_body_options *opt
     tb_compound_release(old[0]);
     tb_compound_release(old[1]);
     for (uint32_t i = 0; body->colliders && i < body->colliders->count; i++) {
-        world->has_restitution |= body->colliders->colliders[i].material.restitution > 0;
+        world->needs.bounces |= body->colliders->colliders[i].material.restitution > 0;
+        world->needs.resists_rolling |= body->colliders->colliders[i].material.rolling_resistance > 0;
     }
     set_dynamics(&world->bodies, slot, options);
     measure_extent(world, slot);

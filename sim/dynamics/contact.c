@@ -42,18 +42,14 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
         return NULL;
     }
     bool swap = rank(&bodies[slot_b]) < rank(&bodies[slot_a]);
-
-    // A free contact keeps the memory for its patches.
     tb_contact *contact = &contacts->all.items[index];
     *contact = (tb_contact){
         .slots = {swap ? slot_b : slot_a, swap ? slot_a : slot_b},
         .gap = -1,
-        .patch_capacity = contact->patch_capacity,
         .has_sensor = bodies[slot_a].colliders->has_sensor || bodies[slot_b].colliders->has_sensor,
         .is_polyhedral = bodies[slot_a].colliders->is_polyhedral && bodies[slot_b].colliders->is_polyhedral,
         .is_static = bodies[swap ? slot_b : slot_a].type == TB_STATIC,
         .awake_index = TB_NONE,
-        .patches = contact->patches,
         .key = key,
     };
     for (uint32_t side = 0; side < 2; side++) {
@@ -88,7 +84,8 @@ void tb_contact_destroy(tb_world *world, uint32_t index) {
     }
     tb_contact_set_awake(world, index, false);
     tb_map_remove(&contacts->by_key, contact->key);
-    contact->key = 0;
+    free(contact->patches);
+    *contact = (tb_contact){0};
     tb_append_index(&contacts->free, index);
 }
 

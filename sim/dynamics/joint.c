@@ -115,6 +115,10 @@ static void inherit_impulses(tb_joint_rows *rows, const tb_joint_rows *old) {
     }
 }
 
+static void raise_to(int *value, int least) {
+    *value = *value > least ? *value : least;
+}
+
 void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *options) {
     union {
         tb_joint_rows rows;
@@ -135,6 +139,8 @@ void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *
     joint->options = resized ? resized : joint->options;
     *joint->options = wanted;
     joint->row_count = built.rows.row_count;
+    raise_to(&world->needs.joint_locks, built.rows.lock_count);
+    raise_to(&world->needs.other_joint_rows, built.rows.row_count - built.rows.lock_count);
     joint->rows = memcpy(joint->options + 1, &built.rows, TB_JOINT_ROWS_SIZE(built.rows.row_count));
     world->plan_is_stale = true;
 }

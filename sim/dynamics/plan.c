@@ -198,7 +198,9 @@ static void add_stage(const planner *p, tb_group *group, tb_stage stage) {
     stage.kernel = pick_kernel(p->world, stage.is_serial ? 1 : stage.count);
     stage.batch_count = (stage.count + stage.kernel->width - 1) / stage.kernel->width;
     stage.offset = group->memory_size;
-    group->memory_size += (stage.batch_count * stage.kernel->parts[stage.kind]->batch_size + 63) / 64 * 64;
+    const tb_kernel_part *part = stage.kernel->parts[stage.kind];
+    stage.annex_size = part->annex_size ? part->annex_size(p->world->needs) : 0;
+    group->memory_size += (stage.batch_count * (part->batch_size + stage.annex_size) + 63) / 64 * 64;
     group->stages[group->stage_count++] = stage;
 }
 

@@ -99,7 +99,7 @@ static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, t
         run_pass(&run, TB_PASS_ADVANCE);
         run_pass(&run, TB_PASS_RELAX);
     }
-    for (int i = 0; s->world->has_restitution && i < BOUNCE_PASSES; i++) {
+    for (int i = 0; s->world->needs.bounces && i < BOUNCE_PASSES; i++) {
         run_pass(&run, TB_PASS_BOUNCE);
     }
     run_pass(&run, TB_PASS_FINISH);

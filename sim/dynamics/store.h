@@ -133,7 +133,7 @@ struct tb_world {
     float fall_in_a_tick; // how far gravity can take a body from rest
     uint64_t tick;
     bool failed;
-    bool has_restitution; // some collider has had any, so the solver must look for bounces
+    tb_needs needs;
 
     tb_bodies bodies;
     tb_contacts contacts;

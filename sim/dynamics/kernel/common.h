@@ -133,3 +133,8 @@ LANE_INLINE lane settle(lane value) {
 LANE_INLINE lane3 settle3(lane3 v) {
     return (lane3){settle(v.x), settle(v.y), settle(v.z)};
 }
+
+// `after_batches` is the end of the stage's batches.
+LANE_INLINE void *annex_of(const tb_stage *stage, void *after_batches, size_t index) {
+    return stage->annex_size > 0 ? (char *)after_batches + index * stage->annex_size : NULL;
+}

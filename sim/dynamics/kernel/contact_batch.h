@@ -43,10 +43,16 @@ typedef struct contact_bounce {
     lane impulse;
 } contact_bounce;
 
+typedef struct contact_annex {
+    contact_bounce bounce[TB_MAX_POINTS];
+    contact_rolling rolling;
+} contact_annex;
+
 typedef struct contact_batch {
     uint32_t a[TB_LANES], b[TB_LANES];
     int point_count;               // of the fullest lane
     bool bounces, resists_rolling; // whether any lane does
+    contact_annex *annex;          // NULL in a world where none can
     lane3 normal;
     lane3 inverse_mass_a, inverse_mass_b;
     lane yields_a;
@@ -55,8 +61,6 @@ typedef struct contact_batch {
     contact_point points[TB_MAX_POINTS];
     lane couplings[TB_MAX_POINTS * (TB_MAX_POINTS - 1) / 2]; // how fast one point moves for an impulse on another
     contact_friction friction;
-    contact_bounce bounce[TB_MAX_POINTS];
-    contact_rolling rolling;
 } contact_batch;
 
 // Both bodies' velocities, or both their shifts.
@@ -124,7 +128,7 @@ LANE_INLINE void add_to_warm_starts(const tb_solver_view *view, const contact_ba
     }
     push_angular(batch, &pair, &friction->twist_arms, friction->twist_impulse, paired);
     for (int i = 0; batch->resists_rolling && i < 2; i++) {
-        push_angular(batch, &pair, &batch->rolling.arms[i], batch->rolling.impulses[i], paired);
+        push_angular(batch, &pair, &batch->annex->rolling.arms[i], batch->annex->rolling.impulses[i], paired);
     }
     push_linear(batch, &pair, impulse, paired);
     if (paired) {

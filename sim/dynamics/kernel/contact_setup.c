@@ -174,7 +174,7 @@ LANE_INLINE void prepare_sticking(const tb_solver_view *view, contact_batch *bat
 }
 
 LANE_INLINE void prepare_rolling(contact_batch *batch, const patch_bodies *bodies, lane_row outcome, bool paired) {
-    contact_rolling *rolling = &batch->rolling;
+    contact_rolling *rolling = &batch->annex->rolling;
     lane coupling = lane_zero();
     for (int i = 0; i < 2; i++) {
         lane3 axis = batch->friction.tangents[i];
@@ -202,13 +202,15 @@ LANE_INLINE void prepare_bounce(const tb_solver_view *view, contact_batch *batch
         lane approach = -(linear + angular_difference(&velocities, &point->arms, paired));
         lane arrival = lane_sqrt(lane_max(approach * approach + 2.0f * pull * point->separation, lane_zero()));
         lane speed = lane_where((approach > view->bounce_speed) & (point->mass > 0.0f), restitution * arrival);
-        batch->bounce[i] = (contact_bounce){speed, lane_zero(), lane_zero()};
+        batch->annex->bounce[i] = (contact_bounce){speed, lane_zero(), lane_zero()};
         batch->bounces |= lane_any(speed > 0.0f);
     }
 }
 
-LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, contact_batch *batch, size_t index,
+LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, contact_batch *batches, size_t index,
                          bool paired) {
+    contact_batch *batch = batches + index;
+    batch->annex = annex_of(stage, batches + stage->batch_count, index);
     const void *patches[TB_LANES];
     patch_bodies bodies;
     load_links(stage, index, batch, patches, paired);
@@ -228,13 +230,13 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     }
 
     batch->rolling_lever = ROW_FLOAT(surface, struct tb_patch_surface, rolling_lever);
-    batch->resists_rolling = lane_any(batch->rolling_lever > 0.0f);
+    batch->resists_rolling = batch->annex && lane_any(batch->rolling_lever > 0.0f);
     if (batch->resists_rolling) {
         prepare_rolling(batch, &bodies, gather_field(patches, offsetof(tb_patch, outcome)), paired);
     }
     batch->bounces = false;
     lane restitution = ROW_FLOAT(surface, struct tb_patch_surface, restitution);
-    if (lane_any(restitution > 0.0f)) {
+    if (batch->annex && lane_any(restitution > 0.0f)) {
         prepare_bounce(view, batch, restitution, paired);
     }
     add_to_warm_starts(view, batch, paired);
@@ -243,14 +245,14 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
 void TB_WIDE(tb_prepare_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
                                   size_t end) {
     for (size_t index = begin; index < end; index++) {
-        prepare(view, stage, (contact_batch *)batches + index, index, true);
+        prepare(view, stage, batches, index, true);
     }
 }
 
 void TB_WIDE(tb_prepare_static_contacts)(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin,
                                          size_t end) {
     for (size_t index = begin; index < end; index++) {
-        prepare(view, stage, (contact_batch *)batches + index, index, false);
+        prepare(view, stage, batches, index, false);
     }
 }
 
@@ -273,7 +275,7 @@ void TB_WIDE(tb_finish_contacts)(const tb_solver_view *view, const tb_stage *sta
         }
         scatter_field(stage, index, offsetof(tb_patch, impulses), row);
 
-        lane3 rolling = batch->resists_rolling ? along_tangents(batch, batch->rolling.impulses) : lane3_zero();
+        lane3 rolling = batch->resists_rolling ? along_tangents(batch, batch->annex->rolling.impulses) : lane3_zero();
         scatter_field(stage, index, offsetof(tb_patch, outcome),
                       (lane_row){{rolling.x, rolling.y, rolling.z, settle(batch->load), separation}});
     }

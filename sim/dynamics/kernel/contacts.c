@@ -111,7 +111,7 @@ LANE_INLINE lane share_within(lane impulse_0, lane impulse_1, lane limit) {
 }
 
 LANE_INLINE void solve_rolling(contact_batch *batch, lane_pair *pair, lane limit, bool paired) {
-    contact_rolling *rolling = &batch->rolling;
+    contact_rolling *rolling = &batch->annex->rolling;
     lane wanted[2];
     for (int i = 0; i < 2; i++) {
         wanted[i] = rolling->impulses[i] - rolling->mass * angular_difference(pair, &rolling->arms[i], paired);
@@ -174,7 +174,7 @@ LANE_INLINE void solve_friction(contact_batch *batch, lane_pair *pair, bool pair
 
 LANE_INLINE void note_loads(contact_batch *batch) {
     for (int i = 0; batch->bounces && i < batch->point_count; i++) {
-        batch->bounce[i].load += batch->points[i].impulse;
+        batch->annex->bounce[i].load += batch->points[i].impulse;
     }
 }
 
@@ -208,11 +208,11 @@ LANE_INLINE void bounce(const tb_solver_view *view, contact_batch *batch, bool p
     lane_pair pair = gather_velocities(view, batch, paired);
     lane load = lane_zero();
     for (int i = 0; i < batch->point_count; i++) {
-        load += batch->bounce[i].load;
+        load += batch->annex->bounce[i].load;
     }
     for (int turn = 0; turn < BOUNCE_ITERATIONS * batch->point_count; turn++) {
         const contact_point *point = &batch->points[turn % batch->point_count];
-        contact_bounce *rebound = &batch->bounce[turn % batch->point_count];
+        contact_bounce *rebound = &batch->annex->bounce[turn % batch->point_count];
         lane speed = lane3_dot(batch->normal, linear_difference(&pair, paired)) +
                      angular_difference(&pair, &point->arms, paired);
         lane_mask reached = (rebound->load > 0.0f) | ((load > 0.0f) & (point->separation < TB_SLOP));
@@ -242,8 +242,13 @@ DEFINE_PASS(solve_static, solve, false)
 DEFINE_PASS(relax_static, relax, false)
 DEFINE_PASS(bounce_static, bounce, false)
 
+static size_t annex_size(tb_needs needs) {
+    return needs.bounces || needs.resists_rolling ? sizeof(contact_annex) : 0;
+}
+
 const tb_kernel_part TB_WIDE(tb_contact_part) = {
     .batch_size = sizeof(contact_batch),
+    .annex_size = annex_size,
     .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_contacts),
                [TB_PASS_SOLVE] = solve_paired,
                [TB_PASS_RELAX] = relax_paired,
@@ -253,6 +258,7 @@ const tb_kernel_part TB_WIDE(tb_contact_part) = {
 
 const tb_kernel_part TB_WIDE(tb_static_contact_part) = {
     .batch_size = sizeof(contact_batch),
+    .annex_size = annex_size,
     .passes = {[TB_PASS_PREPARE] = TB_WIDE(tb_prepare_static_contacts),
                [TB_PASS_SOLVE] = solve_static,
                [TB_PASS_RELAX] = relax_static,

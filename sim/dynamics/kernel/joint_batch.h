@@ -32,14 +32,14 @@ typedef struct joint_batch {
     uint32_t bodies[2][TB_LANES];
     int lock_count, row_count;
     bool has_angles;
+    joint_row *rows; // in the annex, as is the coupling
     joint_end ends[2];
     lane twist;
     lane3 force, torque; // impulses, summed over the sub-steps
 
     // The lower triangle of how fast each row moves for an impulse on another, with the locks eliminated: their columns
     // hold Gauss's multipliers, and the rest is the coupling that is left between the other rows.
-    lane coupling[TB_MAX_JOINT_ROWS * (TB_MAX_JOINT_ROWS + 1) / 2];
-    joint_row rows[TB_MAX_JOINT_ROWS];
+    lane *coupling;
 } joint_batch;
 
 LANE_INLINE lane *coupling_at(joint_batch *batch, int row, int column) {

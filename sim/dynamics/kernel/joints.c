@@ -62,6 +62,8 @@ static void prepare(const tb_solver_view *view, const tb_stage *stage, void *bat
         joint_batch *batch = (joint_batch *)batches + index;
         const void *joints[TB_LANES];
         load_links(stage, index, batch, joints);
+        batch->rows = annex_of(stage, (joint_batch *)batches + stage->batch_count, index);
+        batch->coupling = (lane *)(batch->rows + batch->row_count);
         for (size_t i = 0; i < 2; i++) {
             lane_row row = gather_field(joints, offsetof(tb_joint_rows, ends) + i * sizeof(struct tb_joint_end));
             batch->ends[i].anchor = ROW_VECTOR(row, struct tb_joint_end, anchor);
@@ -250,8 +252,14 @@ static void finish(const tb_solver_view *view, const tb_stage *stage, void *batc
     }
 }
 
+static size_t annex_size(tb_needs needs) {
+    size_t rows = (size_t)needs.joint_locks + (size_t)needs.other_joint_rows;
+    return rows * sizeof(joint_row) + (rows * (rows + 1) / 2 + 1) * sizeof(lane);
+}
+
 const tb_kernel_part TB_WIDE(tb_joint_part) = {
     .batch_size = sizeof(joint_batch),
+    .annex_size = annex_size,
     .passes = {[TB_PASS_PREPARE] = prepare,
                [TB_PASS_WARM_START] = warm_start,
                [TB_PASS_SOLVE] = solve,

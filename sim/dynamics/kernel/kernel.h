@@ -69,6 +69,12 @@ typedef struct tb_softness {
     float share;
 } tb_softness;
 
+// The most that any of a world's constraints has ever needed. Batches have room for no more, and it sways no result.
+typedef struct tb_needs {
+    bool bounces, resists_rolling;
+    int joint_locks, other_joint_rows;
+} tb_needs;
+
 // All that a pass can see.
 typedef struct tb_solver_view {
     float tick_time, substep_time, substep_rate;
@@ -102,6 +108,7 @@ typedef struct tb_stage {
     uint32_t first_body; // of a stage of bodies, whose count is a multiple of TB_MAX_LANES
     uint32_t idle_body;  // where spare lanes read and write
     size_t offset;       // of its batches in the group's memory
+    size_t annex_size;   // after the batches comes an annex for each, which holds what not every world needs
 } tb_stage;
 
 // Runs one pass over the stage's batches from `begin` up to `end`.
@@ -110,6 +117,7 @@ typedef void tb_pass_function(const tb_solver_view *view, const tb_stage *stage,
 
 typedef struct tb_kernel_part {
     size_t batch_size;
+    size_t (*annex_size)(tb_needs needs);    // NULL if there is no annex
     tb_pass_function *passes[TB_PASS_COUNT]; // NULL where there is nothing to do
 } tb_kernel_part;
 
