@@ -1,4 +1,4 @@
-foreach(name IN ITEMS rays trace)
+foreach(name IN ITEMS memory rays trace)
     add_executable(tumble_${name} EXCLUDE_FROM_ALL ${name}.c load.c)
     target_link_libraries(tumble_${name} PRIVATE tumble_scene)
 endforeach()

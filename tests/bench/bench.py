@@ -10,15 +10,26 @@ from dataclasses import asdict
 from pathlib import Path
 
 import engines
+import footprint
+import hosting
 import rays
 import report
 from engines import Engine, RunError
 from make_scenes import BENCHMARKS, Benchmark, add_scene_options
 from parts import Json
-from report import Result
+from report import Result, Table
+from setting import Setting
 
 # Bullet takes minutes on scenes with more bodies than this, so it runs them only when it is asked for by name.
 BULLET_BODY_LIMIT = 10_000
+
+# Measurements of other things than a scene's step, by the name that --scenes knows them by.
+SUITES: dict[str, Callable[[Setting], list[Table]]] = {
+    "rays": rays.measure,
+    "memory": footprint.measure_memory,
+    "scaling": footprint.measure_scaling,
+    "hosting": hosting.measure,
+}
 
 
 def names_from(known: list[str]) -> Callable[[str], list[str]]:
@@ -43,7 +54,7 @@ def counts(text: str) -> list[int]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    scenes = ["speed", "quality", "rays", *(benchmark.name for benchmark in BENCHMARKS)]
+    scenes = ["speed", "quality", *SUITES, *(benchmark.name for benchmark in BENCHMARKS)]
     parser.add_argument(
         "--scenes", metavar="A,B", type=names_from(scenes), default=scenes, help=f"any of {', '.join(scenes)}"
     )
@@ -131,16 +142,21 @@ def run(options: argparse.Namespace) -> None:
     for benchmark in BENCHMARKS:
         if benchmark.name in options.scenes or benchmark.kind in options.scenes:
             results += measure(benchmark, folder, entrants, options)
-    volleys = rays.measure(folder, entrants, options.seed, options.scale, options.repeats) if "rays" in options.scenes else []
-    if not results and not volleys:
+    setting = Setting(options.build, folder, entrants, options.seed, options.scale, options.repeats)
+    tables = []
+    for name, suite in SUITES.items():
+        if name in options.scenes:
+            note(f"{name}: measuring")
+            tables += suite(setting)
+    if not results and not tables:
         raise RunError("no engine ran")
 
     if options.json:
-        measured = {"results": [asdict(result) for result in results], "rays": [asdict(volley) for volley in volleys]}
+        measured = {"results": [asdict(result) for result in results], "tables": [asdict(table) for table in tables]}
         print(json.dumps({"run": describe_run(options), **measured}))
     else:
-        tables = ([report.markdown(results)] if results else []) + ([rays.markdown(volleys)] if volleys else [])
-        print(describe_run(options), "\n".join(tables), sep="\n\n", end="")
+        texts = ([report.markdown(results)] if results else []) + [table.markdown() for table in tables]
+        print(describe_run(options), "\n".join(texts), sep="\n\n", end="")
     if report.timed_groups(results):
         chart = options.chart or folder / "chart.svg"
         chart.write_text(report.chart(results))

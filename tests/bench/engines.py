@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from make_scenes import Benchmark
@@ -21,6 +21,7 @@ class Engine:
     timer: list[str]  # the command that prints the last State, with step_seconds
     tracer: list[str]  # the command that prints every tick's State
     caster: list[str] | None  # the command that prints what rays hit, with ray_seconds
+    weigher: list[str]  # the command that prints held_bytes
 
     def is_built(self) -> bool:
         return Path(self.timer[0]).exists()
@@ -35,6 +36,11 @@ class Engine:
     def trace(self, benchmark: Benchmark, scene: Path) -> list[Json]:
         output, _ = self._run(self.tracer, benchmark, scene, [])
         return [json.loads(line) for line in output.splitlines()]
+
+    def weigh(self, benchmark: Benchmark, scene: Path) -> float:
+        """The memory, in MB, that the world holds after all of the benchmark's ticks."""
+        whole = replace(benchmark, ticks=benchmark.warmup_ticks + benchmark.ticks)
+        return float(json.loads(self._run(self.weigher, whole, scene, [])[0])["held_bytes"]) / 1e6
 
     def cast(self, benchmark: Benchmark, scene: Path, rays: Path) -> Json:
         """The body and distance of each ray's hit after the benchmark's ticks, and the time that the rays took."""
@@ -57,7 +63,7 @@ class Engine:
 
 def locate(name: str, build: Path) -> Engine:
     if name == "tumble":
-        tracer, caster = (str(build / "tests/bench" / program) for program in ("tumble_trace", "tumble_rays"))
-        return Engine(name, [str(build / "tumble"), "run", "--json"], [tracer], [caster])
+        tracer, caster, weigher = (str(build / f"tests/bench/tumble_{job}") for job in ("trace", "rays", "memory"))
+        return Engine(name, [str(build / "tumble"), "run", "--json"], [tracer], [caster], [weigher])
     runner = str(build / "peers" / name)
-    return Engine(name, [runner], [runner, "--trace"], [runner] if name == "jolt" else None)
+    return Engine(name, [runner], [runner, "--trace"], [runner] if name == "jolt" else None, [runner, "--memory"])

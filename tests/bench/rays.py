@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
-import report
-from engines import Engine, RunError
+from engines import RunError
 from make_scenes import BENCHMARKS
 from parts import Json, Vec, any_direction, between
+from report import Table
+from setting import Setting
 
 TERRAIN = next(benchmark for benchmark in BENCHMARKS if benchmark.name == "terrain_mix")
 RAY_COUNT = 200_000
@@ -71,8 +72,9 @@ def write_posed(path: Path, scene: Json, state: Json) -> Path:
     return path
 
 
-def measure(folder: Path, entrants: list[Engine], seed: int, scale: float, repeats: int) -> list[Volley]:
-    casters = [engine for engine in entrants if engine.caster]
+def measure(setting: Setting) -> list[Table]:
+    folder, seed, scale = setting.folder, setting.seed, setting.scale
+    casters = [engine for engine in setting.engines if engine.caster]
     if not casters:
         return []
     path, scene = TERRAIN.write(folder, seed, scale)
@@ -82,7 +84,7 @@ def measure(folder: Path, entrants: list[Engine], seed: int, scale: float, repea
     for aim in (downward, level, scattered):
         volley = Volley(aim.__name__)
         rays = write_rays(folder, aim, seed, count)
-        for repeat in range(repeats):
+        for repeat in range(setting.repeats):
             for engine in casters[:: -1 if repeat % 2 else 1]:
                 seconds = engine.cast(TERRAIN, path, rays)["ray_seconds"]
                 volley.microseconds.setdefault(engine.name, []).append(1e6 * seconds / count)
@@ -92,17 +94,17 @@ def measure(folder: Path, entrants: list[Engine], seed: int, scale: float, repea
             if volley.agreement < LEAST_AGREEMENT:
                 raise RunError(f"the engines agree on only {volley.agreement:.2%} of {volley.kind} rays")
         volleys.append(volley)
-    return volleys
+    return [tabulate(volleys)]
 
 
-def markdown(volleys: Sequence[Volley]) -> str:
+def tabulate(volleys: Sequence[Volley]) -> Table:
     header = ["rays", *volleys[0].microseconds]
     if volleys[0].agreement is not None:
-        header += ["tumble / jolt", "same hit"]
-    rows = []
+        header += ["tumble / jolt", "same hit, %"]
+    table = Table("Microseconds a ray, against terrain_mix", header, [])
     for volley in volleys:
         medians = {engine: statistics.median(times) for engine, times in volley.microseconds.items()}
-        rows.append([volley.kind, *(f"{median:.2f}" for median in medians.values())])
+        table.rows.append([volley.kind, *(round(median, 2) for median in medians.values())])
         if volley.agreement is not None:
-            rows[-1] += [f"{medians['tumble'] / medians['jolt']:.2f}", f"{volley.agreement:.3%}"]
-    return report.table("Microseconds a ray, against terrain_mix", header, rows)
+            table.rows[-1] += [round(medians["tumble"] / medians["jolt"], 2), round(100 * volley.agreement, 3)]
+    return table

@@ -56,6 +56,19 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> s
     return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+@dataclass
+class Table:
+    """What a suite measured."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str | float]]
+
+    def markdown(self) -> str:
+        rows = ([cell if isinstance(cell, str) else f"{cell:,g}" for cell in row] for row in self.rows)
+        return table(self.title, self.header, rows)
+
+
 def time_cell(result: Result) -> str:
     if len(result.milliseconds) == 1:
         return f"{result.median:.2f}"

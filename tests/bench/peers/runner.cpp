@@ -1,8 +1,10 @@
-// RUNNER SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace] [--rays FILE]
+// RUNNER SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace | --rays FILE | --memory]
 //
 // Prints the final State with `step_seconds`, as `tumble run --json` does, or with --trace one State for each tick.
-// With --rays it prints what tumble_rays does.
+// With --rays or --memory it prints what tumble_rays or tumble_memory does.
 #include "runner.h"
+
+#include "../resident.h"
 
 #include <cjson/cJSON.h>
 
@@ -17,7 +19,7 @@ namespace {
 struct Options {
     std::string scene, rays;
     int ticks = 0, warmup = 0;
-    bool trace = false;
+    bool trace = false, memory = false;
     Settings settings;
 };
 
@@ -31,6 +33,8 @@ Options parse_options(int count, char **words) {
             *numbers.at(word) = std::stoi(words[++i]);
         } else if (word == "--rays" && i + 1 < count) {
             options.rays = words[++i];
+        } else if (word == "--memory") {
+            options.memory = true;
         } else if (word == "--trace") {
             options.trace = true;
         } else if (word == "--smooth-edges") {
@@ -43,7 +47,7 @@ Options parse_options(int count, char **words) {
     }
     if (options.scene.empty() || options.settings.threads < 1) {
         throw std::runtime_error(
-            "usage: SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace] [--rays FILE]");
+            "usage: SCENE --ticks N [--warmup N] [--threads N] [--smooth-edges] [--trace | --rays FILE | --memory]");
     }
     return options;
 }
@@ -102,6 +106,7 @@ void print_hits(const Engine &engine, const std::string &path) {
 
 void run(const Options &options) {
     const Scene scene = load_scene(options.scene);
+    const long bytes_before = resident_bytes();
     const auto engine = create_engine(scene, options.settings);
     const int last_tick = options.warmup + options.ticks;
     std::chrono::duration<double> stepping{0};
@@ -115,7 +120,9 @@ void run(const Options &options) {
             print_state(scene, *engine, tick, stepping.count());
         }
     }
-    if (options.rays.empty()) {
+    if (options.memory) {
+        std::printf("{\"held_bytes\":%ld}\n", resident_bytes() - bytes_before);
+    } else if (options.rays.empty()) {
         print_state(scene, *engine, last_tick, stepping.count());
     } else {
         print_hits(*engine, options.rays);
