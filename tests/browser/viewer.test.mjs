@@ -141,13 +141,15 @@ test("the viewer", async (suite) => {
     const globe = (radius, y) =>
         Array.from({ length: 13 }, (_, i) => ring(radius * Math.sin(i / 3.82), y + radius * Math.cos(i / 3.82))).flat();
     const solid = (collider) => ({ type: "static", color: GREEN, colliders: [collider] });
+    const FAR = 5000;
     const equals = [
         [{ cylinder: { radius: 1, half_height: 0.5 } }, [...ring(1, 0.5), ...ring(1, -0.5)]],
         [
             { tapered_capsule: { radius_top: 0.3, radius_bottom: 1, half_height: 0.6 } },
             [...globe(0.3, 0.6), ...globe(1, -0.6)],
         ],
-        [{ level_set: { mesh: "gem", resolution: 8 } }, octahedron("gem").vertices],
+        [{ level_set: { mesh: "near", resolution: 48 } }, octahedron().vertices],
+        [{ level_set: { mesh: "far", resolution: 48 }, position: [-FAR, 0, 0] }, octahedron().vertices],
         [
             { heightfield: { rows: 2, columns: 3, cell_size: 1, heights: [0, 0, 0, 0, 0, 0] } },
             [0, 0, 0, 2, 0, 0, 0, 0, 1, 2, 0, 1, 1, -0.01, 0.5],
@@ -157,7 +159,7 @@ test("the viewer", async (suite) => {
         const show = async (body) => {
             await put(client, "plain", {});
             await sees(page, ({ green }) => green.area === 0);
-            await put(client, "plain", { ...plain, meshes: [...plain.meshes, octahedron("gem")], bodies: [body] });
+            await put(client, "plain", { meshes: [octahedron("near"), octahedron("far", FAR)], bodies: [body] });
             return (await sees(page, ({ green }) => green.area > 200)).green;
         };
         await sees(page, both);

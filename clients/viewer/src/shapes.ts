@@ -14,6 +14,7 @@ import {
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import type { Body, Collider, Mesh } from "tumble-client";
 import { edges, meshFrame, meshGeometry, scaling, segments, toPoints, toPose, toVector } from "./geometry.js";
+import { gridFrame, gridGeometry } from "./level_set.js";
 
 /** Something to draw. Parts with the same key have the same geometry, and share a draw call. */
 export interface Part {
@@ -58,7 +59,7 @@ const SHAPES: { [Case in Kind]: (shape: ShapeOf[Case], meshes: Meshes) => Part |
     },
     convex: ({ points }) => polyhedron(`convex ${points}`, new Matrix4(), () => new ConvexGeometry(toPoints(points))),
     triangleMesh: ({ mesh, scale }, meshes) => meshPart(meshes.get(mesh), scale),
-    levelSet: ({ mesh, scale }, meshes) => meshPart(meshes.get(mesh), scale),
+    levelSet: (shape, meshes) => levelSetPart(shape, meshes.get(shape.mesh)),
     heightfield: (field) => {
         const surface = () => heightfieldGeometry(field);
         return {
@@ -105,6 +106,17 @@ function shapePart<Case extends Kind>(kind: Case, shape: ShapeOf[Case], meshes: 
 
 function polyhedron(key: string, transform: Matrix4, surface: () => BufferGeometry): Part {
     return { key, transform, surface, outline: () => edges(surface()) };
+}
+
+/** A grid that was not cooked with the scene is not streamed, and the mesh that it samples stands in for it. */
+function levelSetPart({ resolution, scale }: ShapeOf["levelSet"], mesh: Mesh | undefined): Part | undefined {
+    const grid = mesh?.levelSets.find((cooked) => cooked.resolution === resolution);
+    if (!mesh || !grid) {
+        return meshPart(mesh, scale);
+    }
+    const surface = () => gridGeometry(grid);
+    const transform = scaling(toVector(scale, 1)).multiply(gridFrame(grid, mesh));
+    return { key: `level set ${resolution} ${mesh.name}`, transform, surface, outline: surface };
 }
 
 function capsulePart(radiusTop: number, radiusBottom: number, halfHeight: number): Part {
