@@ -21,6 +21,7 @@ if(TUMBLE_ENGINE_ONLY)
 endif()
 
 include(Packages)
+enable_language(CXX) # for one file, round Draco's decoder
 find_package(PkgConfig REQUIRED)
 add_subdirectory(proto)
 add_subdirectory(sim/scene)

@@ -86,6 +86,7 @@ int tb_import_upload_main(int argc, char **argv) {
     }
     import_job job = {.notes = TB_SERVER_MESSAGE(world_info, 0)};
     tb_error error;
+    tb_preload_import_libraries();
     if (!tb_enter_sandbox((int)thread_count, &error) || !read_input(&job, &error) ||
         !cook(&job, (int)thread_count, &error)) {
         // Here it is the limit that memory runs into, so trying again would not help.

@@ -110,6 +110,18 @@ static bool plan_body(kitchen *work, const tb_msg_Body *body, tb_error *error) {
            (!wants_grid || order_grid(work, body->mesh, TB_LEVEL_SET_DEFAULT_RESOLUTION, error));
 }
 
+// An artist's collision may have triangles of its own.
+static void use_cooked_meshes(kitchen *work, const tb_msg_Mesh *mesh) {
+    for (size_t entry = 0; entry < mesh->cooked.count; entry++) {
+        const tb_msg_CookedCollision *cooked = &mesh->cooked.items[entry];
+        for (size_t i = 0; cooked->authored && i < cooked->colliders.count; i++) {
+            if (cooked->colliders.items[i].which_shape == tb_msg_Collider_triangle_mesh_tag) {
+                use_mesh(work, cooked->colliders.items[i].shape.triangle_mesh.mesh, NULL);
+            }
+        }
+    }
+}
+
 // Appends an empty entry to a mesh for each way in which it has yet to be cooked.
 static bool plan(kitchen *work, tb_error *error) {
     tb_msg_Scene *scene = work->scene;
@@ -125,6 +137,7 @@ static bool plan(kitchen *work, tb_error *error) {
         for (size_t level = 0; level < scene->meshes.items[i].lods.count; level++) {
             use_mesh(work, scene->meshes.items[i].lods.items[level], NULL);
         }
+        use_cooked_meshes(work, &scene->meshes.items[i]);
     }
     // A mesh that nothing uses is there for commands to spawn.
     static const tb_msg_Body spawned = {.type = tb_msg_Body_Type_DYNAMIC};

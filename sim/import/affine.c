@@ -111,6 +111,26 @@ double tb_affine_determinant(const tb_affine *map) {
     return dot(normal, map->columns[2]);
 }
 
+tb_affine tb_affine_inverse(const tb_affine *map) {
+    tb_affine rows = {0};
+    for (int i = 0; i < 3; i++) {
+        cross(map->columns[(i + 1) % 3], map->columns[(i + 2) % 3], rows.columns[i]);
+        divide(rows.columns[i], tb_affine_determinant(map));
+    }
+    const double *origin = map->columns[3];
+    return tb_affine_mul(tb_affine_transpose(rows),
+                         tb_affine_translation((const double[]){-origin[0], -origin[1], -origin[2]}));
+}
+
+bool tb_affine_is_near(const tb_affine *a, const tb_affine *b, double slack) {
+    for (int i = 0; i < 12; i++) {
+        if (!(fabs(a->columns[i / 3][i % 3] - b->columns[i / 3][i % 3]) <= slack)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tb_affine_fits_float(const tb_affine *map) {
     for (int i = 0; i < 12; i++) {
         if (!(fabs(map->columns[i / 3][i % 3]) <= FLT_MAX)) {
@@ -195,7 +215,8 @@ bool tb_affine_split(const tb_affine *map, tb_affine_parts *parts) {
 tb_transform tb_affine_pose_of(const tb_affine_parts *parts) {
     const double *p = parts->position;
     const double *q = parts->rotation;
-    return (tb_transform){{(float)p[0], (float)p[1], (float)p[2]}, {(float)q[0], (float)q[1], (float)q[2], (float)q[3]}};
+    return (tb_transform){{(float)p[0], (float)p[1], (float)p[2]},
+                          {(float)q[0], (float)q[1], (float)q[2], (float)q[3]}};
 }
 
 // A rotation stored as floats leaves its axes a hair longer or shorter than 1.

@@ -30,12 +30,16 @@ tb_affine tb_affine_mul(tb_affine outer, tb_affine inner);
 // The inverse of a map that only turns or mirrors.
 tb_affine tb_affine_transpose(tb_affine map);
 
+// Not finite if the map flattens space.
+tb_affine tb_affine_inverse(const tb_affine *map);
+
 // `result` must not be `point`.
 void tb_affine_apply(const tb_affine *map, const double point[3], double result[3]);
 void tb_affine_apply_floats(const tb_affine *map, const float point[3], float result[3]);
 
 double tb_affine_determinant(const tb_affine *map);
 bool tb_affine_is_identity(const tb_affine *map);
+bool tb_affine_is_near(const tb_affine *a, const tb_affine *b, double slack);
 
 // Whether every number is finite even as a float.
 bool tb_affine_fits_float(const tb_affine *map);

@@ -1,12 +1,11 @@
 // The formats that Assimp parses for us. None of its post-processing is used: some of it aborts on valid files.
-#include "sim/import/assimp.h"
-
 #include "sim/base/hash.h"
+#include "sim/import/assimp_library.h"
 #include "sim/import/faces.h"
 #include "sim/import/formats.h"
+#include "sim/import/isolate.h"
 
 #include <assimp/cfileio.h>
-#include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <assimp/scene.h>
 #include <math.h>
@@ -76,19 +75,19 @@ static void close_file(struct aiFileIO *system, struct aiFile *file) {
 }
 
 // NULL is an error.
-static const struct aiScene *parse(tb_reader *reader, tb_bytes content, const char *extension) {
-    sole_file sole = {.content = content};
+static const struct aiScene *parse(tb_reader *reader, const tb_assimp *assimp, const char *extension) {
+    sole_file sole = {.content = reader->content};
     snprintf(sole.name, sizeof sole.name, "file.%s", extension);
     struct aiFileIO system = {open_sole_file, close_file, (aiUserData)&sole};
-    struct aiPropertyStore *properties = aiCreatePropertyStore();
-    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
-    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
-    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_TEXTURES, 0);
-    const struct aiScene *scene = aiImportFileExWithProperties(sole.name, 0, &system, properties);
-    aiReleasePropertyStore(properties);
+    struct aiPropertyStore *properties = assimp->aiCreatePropertyStore();
+    assimp->aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    assimp->aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    assimp->aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
+    assimp->aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_TEXTURES, 0);
+    const struct aiScene *scene = assimp->aiImportFileExWithProperties(sole.name, 0, &system, properties);
+    assimp->aiReleasePropertyStore(properties);
     if (!scene) {
-        (void)tb_refuse(reader, "it is damaged, or of a kind that cannot be read: %s", aiGetErrorString());
+        (void)tb_refuse(reader, "it is damaged, or of a kind that cannot be read: %s", assimp->aiGetErrorString());
     }
     return scene;
 }
@@ -124,25 +123,16 @@ static bool add_mesh(tb_reader *reader, const struct aiMesh *source, tb_model_me
     return true;
 }
 
-bool tb_assimp_add_triangles(tb_reader *reader, tb_bytes content, const char *extension, tb_model_mesh *mesh) {
-    const struct aiScene *scene = parse(reader, content, extension);
-    bool done = scene != NULL;
-    for (unsigned i = 0; done && i < scene->mNumMeshes; i++) {
-        done = add_mesh(reader, scene->mMeshes[i], mesh);
-    }
-    aiReleaseImport(scene);
-    return done;
-}
-
 typedef struct visit {
     const struct aiNode *node;
     uint32_t parent;
-    tb_affine mesh_local;
+    tb_affine above, mesh_local; // from the made-up nodes since `parent`
 } visit;
 
 typedef struct walker {
     tb_reader *reader;
     tb_model *model;
+    const tb_assimp *assimp;
     const struct aiScene *scene;
     tb_map mesh_for; // the model's mesh, by the hash of a node's list of Assimp's, which has one for each material
     TB_ARRAY(visit) stack;
@@ -152,14 +142,16 @@ static tb_affine to_affine(const struct aiMatrix4x4 *m) {
     return (tb_affine){{{m->a1, m->b1, m->c1}, {m->a2, m->b2, m->c2}, {m->a3, m->b3, m->c3}, {m->a4, m->b4, m->c4}}};
 }
 
-static tb_model_color color_of(const struct aiScene *scene, const struct aiMesh *mesh) {
+static tb_model_color color_of(const walker *walk, const struct aiMesh *mesh) {
+    const tb_assimp *assimp = walk->assimp;
+    const struct aiScene *scene = walk->scene;
     const struct aiMaterial *material =
         mesh->mMaterialIndex < scene->mNumMaterials ? scene->mMaterials[mesh->mMaterialIndex] : NULL;
     struct aiString name;
     struct aiColor4D color;
-    if (!material || aiGetMaterialString(material, AI_MATKEY_NAME, &name) != aiReturn_SUCCESS ||
+    if (!material || assimp->aiGetMaterialString(material, AI_MATKEY_NAME, &name) != aiReturn_SUCCESS ||
         strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0 ||
-        aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &color) != aiReturn_SUCCESS) {
+        assimp->aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &color) != aiReturn_SUCCESS) {
         return (tb_model_color){0};
     }
     return tb_color_from_srgb((const double[]){color.r, color.g, color.b});
@@ -174,7 +166,7 @@ static bool attach_meshes(walker *walk, const struct aiNode *source, tb_model_no
             return tb_refuse(walk->reader, "it uses a mesh that does not exist");
         }
         const struct aiMesh *part = walk->scene->mMeshes[source->mMeshes[i]];
-        node->color = node->color.known ? node->color : color_of(walk->scene, part);
+        node->color = node->color.known ? node->color : color_of(walk, part);
         if (node->mesh == TB_NONE && !add_mesh(walk->reader, part, &mesh)) {
             return false;
         }
@@ -184,24 +176,33 @@ static bool attach_meshes(walker *walk, const struct aiNode *source, tb_model_no
             (tb_map_set(&walk->mesh_for, key, node->mesh) || tb_fail_memory(walk->reader->error)));
 }
 
-// Assimp spells an FBX node's geometric offset as made-up nodes above it, and their inverses below it.
-// The offset moves the mesh alone, so it is carried down to the real node and the inverses are dropped.
-static bool read_node(walker *walk, visit next) {
+static bool add_node(walker *walk, visit next) {
     const struct aiNode *source = next.node;
     tb_model_node *node = tb_model_add_node(walk->reader, walk->model, NULL, next.parent);
     if (!node || !tb_reader_keep(walk->reader, source->mName.data, &node->name)) {
         return false;
     }
-    visit child = {.parent = (uint32_t)walk->model->nodes.count - 1, .mesh_local = TB_AFFINE_IDENTITY};
-    const char *geometric = strstr(node->name, "_$AssimpFbx$_Geometric");
-    if (!geometric) {
-        node->local = to_affine(&source->mTransformation);
-        node->mesh_local = next.mesh_local;
-    } else if (!strstr(geometric, "Inverse")) {
+    node->local = tb_affine_mul(next.above, to_affine(&source->mTransformation));
+    node->mesh_local = next.mesh_local;
+    return source->mNumMeshes == 0 || attach_meshes(walk, source, node) ||
+           tb_fail_at(walk->reader->error, "node \"%s\"", node->name);
+}
+
+// Assimp spells an FBX node's pivots and geometric offset as made-up nodes above it, and the offset's inverse as more
+// below it. Those above are carried down to the real node, where the offset moves the mesh alone; the rest are dropped.
+static bool read_node(walker *walk, visit next) {
+    const struct aiNode *source = next.node;
+    const char *made_up = source->mNumMeshes == 0 ? strstr(source->mName.data, "_$AssimpFbx$_") : NULL;
+    visit child = next;
+    if (!made_up || next.parent == TB_NONE) {
+        child = (visit){NULL, (uint32_t)walk->model->nodes.count, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY};
+        if (!add_node(walk, next)) {
+            return false;
+        }
+    } else if (!strstr(made_up, "Geometric")) {
+        child.above = tb_affine_mul(next.above, to_affine(&source->mTransformation));
+    } else if (!strstr(made_up, "Inverse")) {
         child.mesh_local = tb_affine_mul(next.mesh_local, to_affine(&source->mTransformation));
-    }
-    if (source->mNumMeshes > 0 && !attach_meshes(walk, source, node)) {
-        return tb_fail_at(walk->reader->error, "node \"%s\"", node->name);
     }
     for (unsigned i = source->mNumChildren; i-- > 0;) {
         child.node = source->mChildren[i];
@@ -264,16 +265,17 @@ static void read_collada_conventions(const struct aiScene *scene, tb_model *mode
     }
 }
 
-static bool read_model(tb_reader *reader, tb_bytes content, const char *extension,
+static bool read_model(tb_reader *reader, const char *extension,
                        void (*read_conventions)(const struct aiScene *, tb_model *), tb_model *model) {
-    const struct aiScene *scene = parse(reader, content, extension);
-    walker walk = {.reader = reader, .model = model, .scene = scene};
+    const tb_assimp *assimp = tb_load_assimp(reader->error);
+    const struct aiScene *scene = parse(reader, assimp, extension);
+    walker walk = {.reader = reader, .model = model, .assimp = assimp, .scene = scene};
     bool done = scene != NULL;
     if (done && scene->mRootNode) {
         read_conventions(scene, model);
         done = (model->metres_per_unit > 0 && swaps_axes(&model->axes)) ||
                tb_refuse(reader, "its unit of length or its axes are not valid");
-        done = done && read_node(&walk, (visit){scene->mRootNode, TB_NONE, TB_AFFINE_IDENTITY});
+        done = done && read_node(&walk, (visit){scene->mRootNode, TB_NONE, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY});
         if (done) {
             model->nodes.items[0].local = TB_AFFINE_IDENTITY;
         }
@@ -282,8 +284,24 @@ static bool read_model(tb_reader *reader, tb_bytes content, const char *extensio
         done = read_node(&walk, walk.stack.items[--walk.stack.count]);
     }
     tb_map_free(&walk.mesh_for);
-    aiReleaseImport(scene);
+    assimp->aiReleaseImport(scene);
     return done;
+}
+
+static bool parse_fbx(tb_reader *reader, tb_model *model) {
+    return read_model(reader, "fbx", read_fbx_conventions, model);
+}
+
+static bool parse_collada(tb_reader *reader, tb_model *model) {
+    return read_model(reader, "dae", read_collada_conventions, model);
+}
+
+// The library is loaded on this side of the fork, so that it is loaded once for any number of files.
+static bool read_apart(const tb_reader *reader, tb_bytes content, bool (*parse_format)(tb_reader *, tb_model *),
+                       tb_model *model) {
+    tb_reader inner = *reader;
+    inner.content = content;
+    return tb_load_assimp(reader->error) && tb_read_isolated(&inner, parse_format, model);
 }
 
 bool tb_is_binary_fbx(tb_bytes content) {
@@ -297,7 +315,7 @@ bool tb_is_text_fbx(const char *text) {
 bool tb_read_fbx(tb_reader *reader, tb_model *model) {
     tb_bytes content = reader->content;
     return (tb_is_binary_fbx(content) || tb_reader_text(reader, &content)) &&
-           read_model(reader, content, "fbx", read_fbx_conventions, model);
+           read_apart(reader, content, parse_fbx, model);
 }
 
 bool tb_is_collada(const char *text) {
@@ -306,5 +324,5 @@ bool tb_is_collada(const char *text) {
 
 bool tb_read_collada(tb_reader *reader, tb_model *model) {
     tb_bytes text;
-    return tb_reader_text(reader, &text) && read_model(reader, text, "dae", read_collada_conventions, model);
+    return tb_reader_text(reader, &text) && read_apart(reader, text, parse_collada, model);
 }

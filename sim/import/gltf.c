@@ -3,6 +3,7 @@
 
 #include "sim/import/formats.h"
 #include "sim/import/gltf_physics.h"
+#include "sim/import/parts.h"
 
 typedef struct visit {
     uint32_t node;
@@ -106,14 +107,19 @@ static bool push_nodes(tb_gltf *gltf, const cJSON *owner, const char *key, uint3
     return true;
 }
 
-// With no scene to name the roots, they are the nodes that are nobody's child.
+static const cJSON *lods_of(const tb_gltf *gltf, uint32_t node) {
+    return tb_gltf_extension(gltf->nodes.items[node], "MSFT_lod");
+}
+
+// With no scene to name the roots, they are the nodes that are nobody's child or level of detail.
 static bool push_parentless(tb_gltf *gltf, visit_stack *stack) {
     bool *is_child = TB_NEW(gltf->reader->scratch, bool, gltf->nodes.count);
     if (!is_child) {
         return tb_fail_memory(gltf->reader->error);
     }
     for (uint32_t i = 0; i < gltf->nodes.count; i++) {
-        if (!push_nodes(gltf, gltf->nodes.items[i], "children", TB_NONE, stack)) {
+        if (!push_nodes(gltf, gltf->nodes.items[i], "children", TB_NONE, stack) ||
+            !push_nodes(gltf, lods_of(gltf, i), "ids", TB_NONE, stack)) {
             return tb_fail_at(gltf->reader->error, "nodes[%u]", i);
         }
         while (stack->count > 0) {
@@ -139,25 +145,97 @@ static bool push_roots(tb_gltf *gltf, visit_stack *stack) {
             tb_fail_at(gltf->reader->error, "scenes[%u]", scene));
 }
 
-static bool read_nodes(tb_gltf *gltf) {
-    visit_stack stack = {0};
-    if (!push_roots(gltf, &stack)) {
-        return false;
-    }
-    while (stack.count > 0) {
-        visit next = stack.items[--stack.count];
+static bool read_trees(tb_gltf *gltf, visit_stack *stack) {
+    while (stack->count > 0) {
+        visit next = stack->items[--stack->count];
         if (gltf->model_node_of[next.node] != TB_NONE) {
             return tb_refuse(gltf->reader, "nodes[%u] is in a cycle, or has two parents", next.node);
         }
         if (!read_node(gltf, next) ||
-            !push_nodes(gltf, gltf->nodes.items[next.node], "children", gltf->model_node_of[next.node], &stack)) {
+            !push_nodes(gltf, gltf->nodes.items[next.node], "children", gltf->model_node_of[next.node], stack)) {
             return tb_fail_at(gltf->reader->error, "nodes[%u]", next.node);
         }
     }
-    for (uint32_t i = 0; gltf->scenes.count == 0 && i < gltf->nodes.count; i++) {
-        if (gltf->model_node_of[i] == TB_NONE) {
+    return true;
+}
+
+// MSFT_lod: a node lists the nodes that take its place, under its parent, at each level of detail.
+typedef struct level {
+    uint32_t fine, coarse; // of the model's nodes
+    size_t number;
+} level;
+
+typedef TB_ARRAY(level) level_list;
+
+// Each is read as a root, to keep it out of the subtrees that are already there.
+static bool read_levels(tb_gltf *gltf, uint32_t node, const tb_affine *placements, level_list *levels) {
+    tb_model *model = gltf->model;
+    level next = {.fine = gltf->model_node_of[node], .number = 1};
+    uint32_t parent = model->nodes.items[next.fine].parent;
+    visit_stack ids = {0};
+    if (!push_nodes(gltf, lods_of(gltf, node), "ids", TB_NONE, &ids)) {
+        return false;
+    }
+    for (; ids.count > 0; next.number++) {
+        visit root = ids.items[--ids.count];
+        bool is_new = gltf->model_node_of[root.node] == TB_NONE;
+        visit_stack stack = {0};
+        if (is_new && !((tb_push_in(gltf->reader->scratch, &stack, root) || tb_fail_memory(gltf->reader->error)) &&
+                        read_trees(gltf, &stack))) {
+            return false;
+        }
+        next.coarse = gltf->model_node_of[root.node];
+        if (is_new && parent != TB_NONE) {
+            tb_affine *local = &model->nodes.items[next.coarse].local;
+            *local = tb_affine_mul(placements[parent], *local);
+        }
+        if (next.coarse <= next.fine && next.fine < tb_model_subtree_end(model, next.coarse)) {
+            return tb_refuse(gltf->reader, "nodes[%u] cannot be its own level of detail, or its descendant's",
+                             root.node);
+        }
+        if (!tb_push_in(gltf->reader->scratch, levels, next)) {
+            return tb_fail_memory(gltf->reader->error);
+        }
+    }
+    return true;
+}
+
+static bool read_all_levels(tb_gltf *gltf, uint32_t scene_count) {
+    tb_reader *reader = gltf->reader;
+    const tb_affine *placements = NULL;
+    level_list levels = {0};
+    for (uint32_t i = 0; i < gltf->nodes.count; i++) {
+        if (gltf->model_node_of[i] < scene_count && lods_of(gltf, i)) {
+            placements = placements ? placements : tb_model_place_nodes(reader, gltf->model);
+            if (!placements || !read_levels(gltf, i, placements, &levels)) {
+                return tb_fail_at(reader->error, "nodes[%u].extensions.MSFT_lod", i);
+            }
+        }
+    }
+    placements = levels.count > 0 ? tb_model_place_nodes(reader, gltf->model) : NULL;
+    bool done = placements || levels.count == 0;
+    for (size_t i = 0; done && i < levels.count; i++) {
+        const level *next = &levels.items[i];
+        done = tb_fold_level_of_detail(reader, gltf->model, placements, next->fine, next->coarse, next->number);
+    }
+    return done;
+}
+
+static bool read_nodes(tb_gltf *gltf) {
+    visit_stack stack = {0};
+    if (!push_roots(gltf, &stack) || !read_trees(gltf, &stack)) {
+        return false;
+    }
+    uint32_t scene_count = (uint32_t)gltf->model->nodes.count;
+    if (!read_all_levels(gltf, scene_count)) {
+        return false;
+    }
+    gltf->model->nodes.count = scene_count;
+    for (uint32_t i = 0; i < gltf->nodes.count; i++) {
+        if (gltf->scenes.count == 0 && gltf->model_node_of[i] == TB_NONE) {
             return tb_refuse(gltf->reader, "nodes[%u] is in a cycle, or under one", i);
         }
+        gltf->model_node_of[i] = gltf->model_node_of[i] < scene_count ? gltf->model_node_of[i] : TB_NONE;
     }
     return true;
 }

@@ -1,27 +1,11 @@
 // The geometry of a collider or trigger: an implicit shape, or meshes as they are or as their hull.
 #include "sim/base/hash.h"
 #include "sim/import/gltf_physics.h"
+#include "sim/import/parts.h"
 #include "sim/scene/fields.h"
 #include "sim/shape/hull.h"
 
-static bool append_piece(tb_reader *reader, const tb_model_mesh *piece, const tb_affine *map, tb_model_mesh *whole) {
-    size_t first = whole->vertices.count / 3;
-    if (first + piece->vertices.count / 3 >= TB_NONE ||
-        !tb_reserve_in(reader->scratch, &whole->vertices, whole->vertices.count + piece->vertices.count) ||
-        !tb_reserve_in(reader->scratch, &whole->indices, whole->indices.count + piece->indices.count)) {
-        return tb_fail_memory(reader->error);
-    }
-    for (size_t i = 0; i < piece->vertices.count; i += 3, whole->vertices.count += 3) {
-        tb_affine_apply(map, &piece->vertices.items[i], &whole->vertices.items[whole->vertices.count]);
-    }
-    bool mirrored = tb_affine_determinant(map) < 0;
-    for (size_t i = 0; i < piece->indices.count; i++) {
-        whole->indices.items[whole->indices.count++] = (uint32_t)first + tb_model_corner(piece, i, mirrored);
-    }
-    return true;
-}
-
-bool tb_gltf_join(tb_gltf_physics *physics, const tb_gltf_pieces *pieces, const char *name, uint32_t *mesh) {
+bool tb_gltf_join(tb_gltf_physics *physics, const tb_model_parts *pieces, const char *name, uint32_t *mesh) {
     tb_reader *reader = physics->gltf->reader;
     tb_model *model = physics->gltf->model;
     if (pieces->count == 1 && tb_affine_is_identity(&pieces->items[0].map)) {
@@ -36,30 +20,25 @@ bool tb_gltf_join(tb_gltf_physics *physics, const tb_gltf_pieces *pieces, const 
     if (*mesh != TB_NONE) {
         return true;
     }
-    tb_model_mesh whole = {.name = name};
-    for (size_t i = 0; i < pieces->count; i++) {
-        if (!append_piece(reader, &model->meshes.items[pieces->items[i].mesh], &pieces->items[i].map, &whole)) {
-            return false;
-        }
-    }
-    return tb_model_add_mesh(reader, model, &whole, mesh) &&
+    return tb_join_parts(reader, model, pieces, name, mesh) &&
            (tb_map_set(&physics->joined_meshes, key, *mesh) || tb_fail_memory(reader->error));
 }
 
 // The meshes of a node and its descendants, in the node's own frame. The node need not be in the scene.
-static bool find_pieces(tb_gltf *gltf, uint32_t root, tb_gltf_pieces *pieces) {
+static bool find_pieces(tb_gltf *gltf, uint32_t root, tb_model_parts *pieces) {
     typedef struct visit {
         uint32_t node;
         tb_affine map;
     } visit;
     tb_reader *reader = gltf->reader;
     TB_ARRAY(visit) visits = {0};
-    bool done = tb_push_in(reader->scratch, &visits, (visit){root, TB_AFFINE_IDENTITY}) || tb_fail_memory(reader->error);
+    bool done =
+        tb_push_in(reader->scratch, &visits, (visit){root, TB_AFFINE_IDENTITY}) || tb_fail_memory(reader->error);
     for (size_t i = 0; done && i < visits.count; i++) {
         visit next = visits.items[i];
         const cJSON *node = gltf->nodes.items[next.node];
         const cJSON *reference = tb_gltf_member(node, "mesh");
-        tb_gltf_piece piece = {.map = next.map};
+        tb_model_part piece = {.map = next.map};
         uint32_t mesh = 0;
         done = !reference ||
                (tb_gltf_index(gltf, reference, &gltf->meshes, &mesh) && tb_gltf_mesh(gltf, mesh, &piece.mesh) &&
@@ -89,7 +68,7 @@ static bool read_node_geometry(tb_gltf_physics *physics, const cJSON *geometry, 
     if (*mesh != TB_NONE) {
         return true;
     }
-    tb_gltf_pieces pieces = {0};
+    tb_model_parts pieces = {0};
     const char *name = NULL;
     return find_pieces(gltf, node, &pieces) &&
            tb_reader_keep(gltf->reader, tb_gltf_text(gltf->nodes.items[node], "name", ""), &name) &&
@@ -145,9 +124,9 @@ static bool place_triangles(tb_gltf_physics *physics, const tb_affine *map, tb_m
     collider->which_shape = tb_msg_Collider_triangle_mesh_tag;
     TB_SET_POSE(collider, tb_affine_pose_of(&parts));
     TB_SET_VEC3(&collider->shape.triangle_mesh, scale, tb_affine_scale_of(&parts));
-    tb_gltf_piece piece = {*mesh, parts.shear};
+    tb_model_part piece = {.mesh = *mesh, .map = parts.shear};
     const char *name = physics->gltf->model->meshes.items[*mesh].name;
-    return tb_gltf_join(physics, &(tb_gltf_pieces){.items = &piece, .count = 1}, name, mesh);
+    return tb_gltf_join(physics, &(tb_model_parts){.items = &piece, .count = 1}, name, mesh);
 }
 
 // Drafts of the extension kept meshes among the shapes, and files made to them are still about.

@@ -28,7 +28,7 @@ typedef struct body_draft {
     uint32_t id;
     tb_affine stretch; // from the node's frame to the body's, which has no scale
     TB_ARRAY(uint32_t) collider_meshes;
-    tb_gltf_pieces looks;
+    tb_model_parts looks;
     tb_model_color color;
 } body_draft;
 
@@ -258,7 +258,7 @@ static bool contribute(tree *work, uint32_t node) {
     if (!draft) {
         return true;
     }
-    tb_gltf_piece piece = {given->mesh, to_body_node(work, node)};
+    tb_model_part piece = {.mesh = given->mesh, .map = to_body_node(work, node)};
     tb_affine map = tb_affine_mul(draft->stretch, piece.map);
     if (!tb_model_check_placement(reader, given, &map)) {
         return false;

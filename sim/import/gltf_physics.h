@@ -32,15 +32,8 @@ bool tb_gltf_read_physics(tb_gltf *gltf);
 
 // gltf_geometry.c
 
-typedef struct tb_gltf_piece {
-    uint32_t mesh; // of the model
-    tb_affine map;
-} tb_gltf_piece;
-
-typedef TB_ARRAY(tb_gltf_piece) tb_gltf_pieces;
-
 // One mesh of all the pieces. Equal lists of pieces share it.
-bool tb_gltf_join(tb_gltf_physics *physics, const tb_gltf_pieces *pieces, const char *name, uint32_t *mesh);
+bool tb_gltf_join(tb_gltf_physics *physics, const tb_model_parts *pieces, const char *name, uint32_t *mesh);
 
 // Gives `collider` the shape and pose of a `geometry` object. `map` goes from the node to its body's pivot, and must
 // not flatten space. `mesh` is set to the model's mesh if the shape is a triangle mesh.

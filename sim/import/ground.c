@@ -3,6 +3,8 @@
 #include "sim/base/map.h"
 #include "sim/import/adjust.h"
 #include "sim/import/names.h"
+#include "sim/scene/collision.h"
+#include "sim/scene/scale.h"
 
 #include <math.h>
 #include <string.h>
@@ -112,6 +114,24 @@ static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider
     }
 }
 
+// An artist's colliders may reach below the mesh.
+static double lowest_of_authored(const mesh_index *meshes, const tb_msg_Body *body, tb_affine pose, tb_arena *scratch) {
+    uint32_t index = body->mesh ? tb_map_get(&meshes->by_name, key_of(body->mesh)) : TB_NONE;
+    tb_msg_CookedCollision request = tb_collision_request(body);
+    const tb_msg_CookedCollision *cooked = index != TB_NONE && tb_wants_generated_collision(body)
+                                               ? tb_find_cooked(&meshes->scene->meshes.items[index], &request)
+                                               : NULL;
+    double lowest = INFINITY;
+    for (size_t i = 0; cooked && cooked->authored && i < cooked->colliders.count; i++) {
+        tb_msg_Collider collider = cooked->colliders.items[i];
+        tb_arena_reset(scratch);
+        if (tb_scale_collider(&collider, TB_GET_VEC3(body, scale, tb_splat(1)), scratch, NULL)) {
+            lowest = fmin(lowest, lowest_of_collider(meshes, &collider, pose));
+        }
+    }
+    return lowest;
+}
+
 static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
     mesh_index meshes = {.scene = scene};
     if (!tb_map_reserve(&meshes.by_name, scene->meshes.count)) {
@@ -120,15 +140,18 @@ static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
     for (size_t i = 0; i < scene->meshes.count; i++) {
         (void)tb_map_set(&meshes.by_name, key_of(scene->meshes.items[i].name), (uint32_t)i);
     }
+    tb_arena scratch = {0};
     *lowest = INFINITY;
     for (size_t i = 0; i < scene->bodies.count; i++) {
         const tb_msg_Body *body = &scene->bodies.items[i];
         tb_affine pose = pose_of(body->position, body->rotation);
         *lowest = fmin(*lowest, lowest_of_mesh(&meshes, body->mesh, pose, body->scale_count ? body->scale : NULL));
+        *lowest = fmin(*lowest, lowest_of_authored(&meshes, body, pose, &scratch));
         for (size_t j = 0; j < body->colliders.count; j++) {
             *lowest = fmin(*lowest, lowest_of_collider(&meshes, &body->colliders.items[j], pose));
         }
     }
+    tb_arena_free(&scratch);
     tb_map_free(&meshes.by_name);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "sim/import/import.h"
 
 #include "sim/import/adjust.h"
+#include "sim/import/conventions.h"
 #include "sim/import/formats.h"
 
 #include <math.h>
@@ -68,7 +69,7 @@ static bool convert_physical(tb_reader *reader, const tb_model *model, tb_msg_Bo
 static bool read_through_model(tb_reader *reader, const tb_format *format, const tb_msg_ImportOptions *options,
                                tb_arena *arena, tb_msg_Scene *scene) {
     tb_model model = TB_MODEL_EMPTY;
-    if (!format->read_model(reader, &model)) {
+    if (!format->read_model(reader, &model) || !tb_apply_conventions(reader, &model)) {
         return false;
     }
     tb_msg_Body_Type plain_type = options->dynamic ? tb_msg_Body_Type_DYNAMIC : tb_msg_Body_Type_STATIC;
@@ -125,6 +126,7 @@ bool tb_import(const tb_import_source *source, const tb_msg_ImportOptions *optio
         .files = {.folder = source->folder},
         .scratch = &scratch,
         .warnings = warnings,
+        .fit = source->fit,
         .error = error,
     };
     bool done = run_import(&reader, &archive, options, arena, scene) || tb_reader_blame(&reader);

@@ -39,6 +39,41 @@ bool tb_model_add_object(tb_reader *reader, tb_model *model, const tb_model_mesh
     return node && tb_model_add_mesh(reader, model, mesh, &node->mesh);
 }
 
+const char *tb_model_label(const char *name) {
+    return name && *name ? name : "(unnamed)";
+}
+
+bool tb_model_check_placement(tb_reader *reader, const tb_model_node *node, const tb_affine *placement) {
+    return tb_affine_fits_float(placement) ||
+           tb_refuse(reader, "node \"%s\": its transform is NaN, infinite or too large", tb_model_label(node->name));
+}
+
+void tb_model_warn_of_zero_scale(const tb_reader *reader, const tb_model_node *node) {
+    tb_reader_warn(reader, "node \"%s\" is left out: its scale is zero", tb_model_label(node->name));
+}
+
+const tb_affine *tb_model_place_nodes(tb_reader *reader, const tb_model *model) {
+    tb_affine *placements = TB_NEW(reader->scratch, tb_affine, model->nodes.count);
+    if (!placements) {
+        (void)tb_fail_memory(reader->error);
+        return NULL;
+    }
+    for (size_t i = 0; i < model->nodes.count; i++) {
+        const tb_model_node *node = &model->nodes.items[i];
+        placements[i] = node->parent == TB_NONE ? node->local : tb_affine_mul(placements[node->parent], node->local);
+    }
+    return placements;
+}
+
+uint32_t tb_model_subtree_end(const tb_model *model, uint32_t root) {
+    uint32_t end = root + 1;
+    while (end < model->nodes.count && model->nodes.items[end].parent != TB_NONE &&
+           model->nodes.items[end].parent >= root) {
+        end++;
+    }
+    return end;
+}
+
 static double clamp_to_unit(double value) {
     return value > 0 ? fmin(value, 1) : 0;
 }

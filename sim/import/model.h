@@ -5,11 +5,23 @@
 #include "sim/import/affine.h"
 #include "sim/import/reader.h"
 
+// One of the model's meshes, placed in the frame of another.
+typedef struct tb_model_part {
+    uint32_t mesh;
+    tb_affine map;
+    tb_shape_kind kind; // of the collider that a proxy stands for
+} tb_model_part;
+
+typedef TB_ARRAY(tb_model_part) tb_model_parts;
+
 // Counter-clockwise triangles. Vertices that no triangle uses are ignored, so meshes may share one list of them.
 typedef struct tb_model_mesh {
     const char *name;
     TB_ARRAY(double) vertices; // x, y, z of each
     TB_ARRAY(uint32_t) indices;
+    tb_model_parts lods;    // ever coarser; only their triangles count
+    tb_model_parts proxies; // what an artist modelled as its collision; likewise
+    bool is_only_seen;      // another node collides in its place
 } tb_model_mesh;
 
 typedef struct tb_model_color {
@@ -18,6 +30,7 @@ typedef struct tb_model_color {
 } tb_model_color;
 
 // A node with a mesh or physics becomes a body. The others only place their children.
+// Each node is followed at once by all its descendants.
 typedef struct tb_model_node {
     const char *name;     // any bytes, or NULL
     uint32_t parent;      // an earlier node, or TB_NONE
@@ -58,6 +71,19 @@ static inline uint32_t tb_model_corner(const tb_model_mesh *mesh, size_t corner,
     return mesh->indices.items[mirrored ? corner - corner % 3 + (3 - corner % 3) % 3 : corner];
 }
 
+static inline bool tb_model_has_faces(const tb_model *model, uint32_t mesh) {
+    return mesh != TB_NONE && model->meshes.items[mesh].indices.count > 0;
+}
+
+// For each node, the map from its frame to the file's. NULL is an error.
+const tb_affine *tb_model_place_nodes(tb_reader *reader, const tb_model *model);
+
+// The first node after `root` that is not under it.
+uint32_t tb_model_subtree_end(const tb_model *model, uint32_t root);
+
+// A name for messages.
+const char *tb_model_label(const char *name);
+
 // What is said of a node whose transform is too large, or flattens it.
 bool tb_model_check_placement(tb_reader *reader, const tb_model_node *node, const tb_affine *placement);
 void tb_model_warn_of_zero_scale(const tb_reader *reader, const tb_model_node *node);
@@ -69,5 +95,5 @@ tb_model_color tb_color_from_linear(const double rgb[3]);
 // A body for each node with a mesh or physics; those without physics are of `plain_type`.
 bool tb_model_to_scene(tb_reader *reader, const tb_model *model, tb_msg_Body_Type plain_type, tb_arena *arena,
                        tb_msg_Scene *scene);
-// The triangles of every node as one mesh, round the file's origin.
-bool tb_model_to_mesh(tb_reader *reader, const tb_model *model, tb_arena *arena, tb_msg_Mesh *mesh);
+// Fills one of the scene's meshes with every node, round the file's origin, and appends the meshes that it refers to.
+bool tb_model_to_mesh(tb_reader *reader, tb_model *model, tb_arena *arena, tb_msg_Scene *scene, size_t index);

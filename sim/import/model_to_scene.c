@@ -4,19 +4,13 @@
 // upright in a Z-up file in inches has no rotation and a scale of 1.
 #include "sim/base/hash.h"
 #include "sim/import/adjust.h"
-#include "sim/import/model.h"
 #include "sim/import/names.h"
+#include "sim/import/parts.h"
+#include "sim/import/proxies.h"
+#include "sim/import/weld.h"
 #include "sim/scene/fields.h"
 
-#include <float.h>
 #include <math.h>
-
-// Gathers triangles, and gives all corners at one position one vertex: files split them for normals and textures.
-typedef struct welder {
-    tb_map vertex_at; // by the hash of a position
-    TB_ARRAY(double) vertices;
-    TB_ARRAY(uint32_t) indices;
-} welder;
 
 // A field that names one of the scene's meshes, to be filled once their names are settled.
 typedef struct mesh_use {
@@ -30,136 +24,118 @@ typedef struct converter {
     tb_arena *arena;
     tb_msg_Scene *scene;
     tb_affine to_ours;
-    tb_map mesh_for;                 // the scene's mesh, by the hash of a model's mesh and the map baked into it
+    tb_map mesh_for; // the scene's mesh, by the hash of a model's mesh and the map baked into it
     TB_ARRAY(mesh_use) mesh_uses;
 } converter;
-
-static const char *label(const char *name) {
-    return name && *name ? name : "(unnamed)";
-}
-
-bool tb_model_check_placement(tb_reader *reader, const tb_model_node *node, const tb_affine *placement) {
-    return tb_affine_fits_float(placement) ||
-           tb_refuse(reader, "node \"%s\": its transform is NaN, infinite or too large", label(node->name));
-}
-
-void tb_model_warn_of_zero_scale(const tb_reader *reader, const tb_model_node *node) {
-    tb_reader_warn(reader, "node \"%s\" is left out: its scale is zero", label(node->name));
-}
-
-static bool same_point(const double a[3], const double b[3]) {
-    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
-
-static bool weld_corner(welder *weld, const double point[3]) {
-    uint64_t key = tb_hash_bytes(0, point, 3 * sizeof *point);
-    uint32_t vertex = tb_map_get(&weld->vertex_at, key);
-    if (vertex >= weld->vertices.count / 3 || !same_point(&weld->vertices.items[3 * (size_t)vertex], point)) {
-        vertex = (uint32_t)(weld->vertices.count / 3);
-        if (!tb_push(&weld->vertices, point[0]) || !tb_push(&weld->vertices, point[1]) ||
-            !tb_push(&weld->vertices, point[2]) || !tb_map_set(&weld->vertex_at, key, vertex)) {
-            return false;
-        }
-    }
-    return tb_push(&weld->indices, vertex);
-}
-
-static bool weld_mesh(tb_reader *reader, welder *weld, const tb_model_mesh *mesh, const tb_affine *map) {
-    bool mirrored = tb_affine_determinant(map) < 0;
-    for (size_t i = 0; i < mesh->indices.count; i++) {
-        size_t vertex = tb_model_corner(mesh, i, mirrored);
-        double point[3];
-        tb_affine_apply(map, &mesh->vertices.items[3 * vertex], point);
-        if (!(fabs(point[0]) + fabs(point[1]) + fabs(point[2]) <= FLT_MAX)) {
-            return tb_refuse(reader, "mesh \"%s\": vertex %zu is NaN, infinite or too large", label(mesh->name),
-                             vertex);
-        }
-        if (!weld_corner(weld, point)) {
-            return tb_fail_memory(reader->error);
-        }
-    }
-    return true;
-}
-
-static bool copy_welded(const welder *weld, tb_arena *arena, tb_msg_Mesh *mesh, tb_error *error) {
-    mesh->vertices.items = tb_arena_copy(arena, weld->vertices.items, weld->vertices.count * sizeof(double));
-    mesh->vertices.count = mesh->vertices.capacity = weld->vertices.count;
-    mesh->indices.items = tb_arena_copy(arena, weld->indices.items, weld->indices.count * sizeof(uint32_t));
-    mesh->indices.count = mesh->indices.capacity = weld->indices.count;
-    return (mesh->vertices.items && mesh->indices.items) || tb_fail_memory(error);
-}
-
-static void free_welder(welder *weld) {
-    tb_map_free(&weld->vertex_at);
-    tb_array_free(&weld->vertices);
-    tb_array_free(&weld->indices);
-}
 
 static tb_affine conversion_to_ours(const tb_model *model) {
     double unit = model->metres_per_unit;
     return tb_affine_mul(model->axes, tb_affine_scaling((const double[]){unit, unit, unit}));
 }
 
-// For each node, the map from its frame to the file's. NULL is an error.
-static tb_affine *place_nodes(tb_reader *reader, const tb_model *model) {
-    tb_affine *placements = TB_NEW(reader->scratch, tb_affine, model->nodes.count);
-    if (!placements) {
-        (void)tb_fail_memory(reader->error);
-        return NULL;
-    }
-    for (size_t i = 0; i < model->nodes.count; i++) {
-        const tb_model_node *node = &model->nodes.items[i];
-        placements[i] = node->parent == TB_NONE ? node->local : tb_affine_mul(placements[node->parent], node->local);
-    }
-    return placements;
-}
-
-static const tb_model_mesh *triangles_of(const tb_model *model, const tb_model_node *node) {
-    const tb_model_mesh *mesh = node->mesh == TB_NONE ? NULL : &model->meshes.items[node->mesh];
-    return mesh && mesh->indices.count > 0 ? mesh : NULL;
-}
-
 static bool refuse_empty(tb_reader *reader) {
     return tb_refuse(reader, "it holds no faces, so there is nothing to collide with");
 }
 
-bool tb_model_to_mesh(tb_reader *reader, const tb_model *model, tb_arena *arena, tb_msg_Mesh *mesh) {
-    const tb_affine *placements = place_nodes(reader, model);
-    welder weld = {0};
-    bool done = placements != NULL;
-    for (size_t i = 0; done && i < model->nodes.count; i++) {
-        const tb_model_node *node = &model->nodes.items[i];
-        const tb_model_mesh *part = triangles_of(model, node);
-        tb_affine map = tb_affine_mul(conversion_to_ours(model), tb_affine_mul(placements[i], node->mesh_local));
-        if (part && tb_affine_determinant(&map) == 0) {
-            tb_model_warn_of_zero_scale(reader, node);
-        } else if (part) {
-            done = weld_mesh(reader, &weld, part, &map);
-        }
+static bool note_use(converter *convert, const char **field, uint32_t mesh) {
+    return tb_push_in(convert->reader->scratch, &convert->mesh_uses, (mesh_use){field, mesh}) ||
+           tb_fail_memory(convert->reader->error);
+}
+
+static bool add_triangles(converter *convert, uint32_t model_mesh, const tb_affine *map, const char *name,
+                          uint32_t *index) {
+    tb_msg_Mesh mesh = {.name = name};
+    *index = (uint32_t)convert->scene->meshes.count;
+    return tb_weld_mesh(convert->reader, &convert->model->meshes.items[model_mesh], map, convert->arena, &mesh) &&
+           ((name && tb_push_in(convert->arena, &convert->scene->meshes, mesh)) ||
+            tb_fail_memory(convert->reader->error));
+}
+
+// Makes a mesh of a part, and has `field` name it.
+static bool use_part(converter *convert, const tb_model_part *part, tb_affine baked, const char *name,
+                     const char **field) {
+    tb_affine map = tb_affine_mul(baked, part->map);
+    uint32_t index = 0;
+    return add_triangles(convert, part->mesh, &map, name, &index) && note_use(convert, field, index);
+}
+
+// Triangle meshes come last, when there is room for all and the list can no longer move from under `mesh_uses`.
+static bool make_colliders(converter *convert, const tb_model_parts *proxies, tb_affine baked, const char *name,
+                           tb_msg_CookedCollision *made) {
+    tb_reader *reader = convert->reader;
+    bool done = true;
+    for (size_t i = 0; done && i < proxies->count; i++) {
+        const tb_model_part *proxy = &proxies->items[i];
+        tb_affine map = tb_affine_mul(baked, proxy->map);
+        done = proxy->kind == TB_MESH || tb_add_proxy_colliders(reader, &convert->model->meshes.items[proxy->mesh],
+                                                                proxy->kind, &map, convert->arena, made);
     }
-    done = done && (weld.indices.count > 0 || refuse_empty(reader)) && copy_welded(&weld, arena, mesh, reader->error);
-    free_welder(&weld);
+    for (size_t i = 0; done && i < proxies->count; i++) {
+        if (proxies->items[i].kind != TB_MESH) {
+            continue;
+        }
+        if (!tb_reserve_in(convert->arena, &made->colliders, made->colliders.count + proxies->count - i)) {
+            return tb_fail_memory(reader->error);
+        }
+        tb_msg_Collider *collider = &made->colliders.items[made->colliders.count++];
+        *collider = (tb_msg_Collider){.which_shape = tb_msg_Collider_triangle_mesh_tag};
+        done = use_part(convert, &proxies->items[i], baked, tb_arena_format(reader->scratch, "%s_collision", name),
+                        &collider->shape.triangle_mesh.mesh);
+    }
     return done;
 }
 
-// Finds or makes the scene's mesh for a node, with whatever a body cannot hold baked into it.
-static bool share_mesh(converter *convert, const tb_model_node *node, uint32_t model_mesh, tb_affine baked, uint32_t *index) {
-    uint64_t key = tb_hash_bytes(tb_hash_mix(model_mesh), &baked, sizeof baked);
-    *index = tb_map_get(&convert->mesh_for, key);
-    if (*index != TB_NONE) {
-        return true;
-    }
+// A mesh with its levels of detail and the artist's collision.
+static bool add_mesh(converter *convert, uint32_t model_mesh, tb_affine baked, const char *name, uint32_t *index) {
     tb_reader *reader = convert->reader;
     const tb_model_mesh *source = &convert->model->meshes.items[model_mesh];
-    const char *name = source->name && *source->name ? source->name : node->name;
-    tb_msg_Mesh mesh = {.name = name && *name ? name : "mesh"};
-    welder weld = {0};
-    bool done = weld_mesh(reader, &weld, source, &baked) && copy_welded(&weld, convert->arena, &mesh, reader->error);
-    free_welder(&weld);
-    *index = (uint32_t)convert->scene->meshes.count;
-    return done && ((tb_push_in(convert->arena, &convert->scene->meshes, mesh) &&
-                     tb_map_set(&convert->mesh_for, key, *index)) ||
-                    tb_fail_memory(reader->error));
+    tb_msg_CookedCollision collision = {.authored = true};
+    if (!add_triangles(convert, model_mesh, &baked, name, index) ||
+        !make_colliders(convert, &source->proxies, baked, name, &collision)) {
+        return false;
+    }
+    tb_msg_Mesh *mesh = &convert->scene->meshes.items[*index];
+    if (!tb_reserve_in(convert->arena, &mesh->lods, source->lods.count) ||
+        (collision.colliders.count > 0 && !tb_push_in(convert->arena, &mesh->cooked, collision))) {
+        return tb_fail_memory(reader->error);
+    }
+    mesh->lods.count = source->lods.count;
+    const char **fields = mesh->lods.items;
+    bool done = true;
+    for (size_t i = 0; done && i < source->lods.count; i++) {
+        done = use_part(convert, &source->lods.items[i], baked,
+                        tb_arena_format(reader->scratch, "%s_lod%zu", name, i + 1), &fields[i]);
+    }
+    return done;
+}
+
+static const char *name_of_mesh(const tb_model *model, const tb_model_node *node, uint32_t mesh) {
+    const char *own = model->meshes.items[mesh].name;
+    return own && *own ? own : node->name && *node->name ? node->name : "mesh";
+}
+
+// Finds or makes the scene's mesh for a node, with whatever a body cannot hold baked into it.
+static bool use_mesh(converter *convert, const tb_model_node *node, uint32_t mesh, tb_affine baked,
+                     const char **field) {
+    uint64_t key = tb_hash_bytes(tb_hash_mix(mesh), &baked, sizeof baked);
+    uint32_t index = tb_map_get(&convert->mesh_for, key);
+    if (index == TB_NONE && !add_mesh(convert, mesh, baked, name_of_mesh(convert->model, node, mesh), &index)) {
+        return false;
+    }
+    return (tb_map_set(&convert->mesh_for, key, index) || tb_fail_memory(convert->reader->error)) &&
+           note_use(convert, field, index);
+}
+
+// With nothing to draw, there is no mesh to hold the colliders and no scale to apply to them.
+static bool use_proxies_alone(converter *convert, const tb_model_node *node, const double scale[3], tb_affine baked,
+                              tb_msg_Body *body) {
+    tb_msg_CookedCollision made = {0};
+    bool done = make_colliders(convert, &convert->model->meshes.items[node->mesh].proxies,
+                               tb_affine_mul(tb_affine_scaling(scale), baked),
+                               name_of_mesh(convert->model, node, node->mesh), &made);
+    body->colliders.items = made.colliders.items;
+    body->colliders.count = body->colliders.capacity = made.colliders.count;
+    return done;
 }
 
 static bool copy_physics(const converter *convert, const tb_msg_Body *physics, const double scale[3],
@@ -177,12 +153,6 @@ static bool copy_physics(const converter *convert, const tb_msg_Body *physics, c
     }
     tb_resize_physics(body, (float)convert->model->metres_per_unit);
     return true;
-}
-
-static bool use_mesh(converter *convert, const tb_model_node *node, uint32_t mesh, tb_affine map, const char **field) {
-    mesh_use use = {.field = field};
-    return share_mesh(convert, node, mesh, map, &use.mesh) &&
-           (tb_push_in(convert->reader->scratch, &convert->mesh_uses, use) || tb_fail_memory(convert->reader->error));
 }
 
 static bool use_collider_meshes(converter *convert, const tb_model_node *node, tb_msg_Body *body) {
@@ -208,10 +178,12 @@ static void set_pose(tb_msg_Body *body, const tb_affine_parts *parts, bool has_m
 static bool add_body(converter *convert, const tb_model_node *node, tb_affine placement, tb_msg_Body_Type plain_type) {
     tb_reader *reader = convert->reader;
     const tb_model *model = convert->model;
-    const tb_model_mesh *mesh = triangles_of(model, node);
-    if (!mesh && !node->physics) {
-        if (node->mesh != TB_NONE) {
-            tb_reader_warn(reader, "node \"%s\" is left out: its mesh has no faces", label(node->name));
+    const tb_model_mesh *mesh = node->mesh == TB_NONE ? NULL : &model->meshes.items[node->mesh];
+    bool is_drawn = mesh && mesh->indices.count > 0;
+    bool is_unseen = mesh && !is_drawn && mesh->proxies.count > 0;
+    if (!is_drawn && !is_unseen && !node->physics) {
+        if (mesh) {
+            tb_reader_warn(reader, "node \"%s\" is left out: its mesh has no faces", tb_model_label(node->name));
         }
         return true;
     }
@@ -232,13 +204,14 @@ static bool add_body(converter *convert, const tb_model_node *node, tb_affine pl
     *body = (tb_msg_Body){.type = plain_type};
     tb_affine baked = tb_affine_mul(parts.shear, tb_affine_mul(convert->to_ours, node->mesh_local));
     if ((node->physics && !copy_physics(convert, node->physics, parts.scale, body)) ||
-        (mesh && !use_mesh(convert, node, node->mesh, baked, &body->mesh)) ||
+        (is_drawn && !use_mesh(convert, node, node->mesh, baked, &body->mesh)) ||
+        (is_unseen && !use_proxies_alone(convert, node, parts.scale, baked, body)) ||
         !use_collider_meshes(convert, node, body)) {
         return false;
     }
     body->id = model->joints.count > 0 ? (uint32_t)(node - model->nodes.items) + 1 : 0;
     body->name = (node->name && *node->name) || !mesh ? node->name : mesh->name;
-    set_pose(body, &parts, mesh != NULL);
+    set_pose(body, &parts, is_drawn);
     memcpy(body->color, node->color.srgb, sizeof body->color);
     body->color_count = node->color.known ? 3 : 0;
     return true;
@@ -248,7 +221,8 @@ static bool copy_joints(const converter *convert) {
     tb_msg_Scene *scene = convert->scene;
     bool done = tb_reserve_in(convert->arena, &scene->joints, convert->model->joints.count);
     for (size_t i = 0; done && i < convert->model->joints.count; i++, scene->joints.count++) {
-        done = tb_copy_message(&tb_type_Joint, &convert->model->joints.items[i], convert->arena, &scene->joints.items[i]);
+        done =
+            tb_copy_message(&tb_type_Joint, &convert->model->joints.items[i], convert->arena, &scene->joints.items[i]);
     }
     return done;
 }
@@ -265,7 +239,15 @@ static bool make_unique(const converter *convert, void *items, size_t count, siz
     return done;
 }
 
-#define MAKE_UNIQUE(convert, list, type) make_unique(convert, (list).items, (list).count, sizeof(type), offsetof(type, name))
+#define MAKE_UNIQUE(convert, list, type)                                                                               \
+    make_unique(convert, (list).items, (list).count, sizeof(type), offsetof(type, name))
+
+static void fill_mesh_uses(const converter *convert) {
+    for (size_t i = 0; i < convert->mesh_uses.count; i++) {
+        const mesh_use *use = &convert->mesh_uses.items[i];
+        *use->field = convert->scene->meshes.items[use->mesh].name;
+    }
+}
 
 static bool settle_names(const converter *convert) {
     tb_msg_Scene *scene = convert->scene;
@@ -273,10 +255,7 @@ static bool settle_names(const converter *convert) {
         !MAKE_UNIQUE(convert, scene->joints, tb_msg_Joint)) {
         return false;
     }
-    for (size_t i = 0; i < convert->mesh_uses.count; i++) {
-        const mesh_use *use = &convert->mesh_uses.items[i];
-        *use->field = scene->meshes.items[use->mesh].name;
-    }
+    fill_mesh_uses(convert);
     return true;
 }
 
@@ -294,7 +273,7 @@ bool tb_model_to_scene(tb_reader *reader, const tb_model *model, tb_msg_Body_Typ
                        tb_msg_Scene *scene) {
     *scene = model->setting;
     converter convert = {reader, model, arena, scene, .to_ours = conversion_to_ours(model)};
-    const tb_affine *placements = place_nodes(reader, model);
+    const tb_affine *placements = tb_model_place_nodes(reader, model);
     bool done = placements && reserve_bodies(&convert);
     for (size_t i = 0; done && i < model->nodes.count; i++) {
         done = add_body(&convert, &model->nodes.items[i], placements[i], plain_type);
@@ -302,4 +281,62 @@ bool tb_model_to_scene(tb_reader *reader, const tb_model *model, tb_msg_Body_Typ
     tb_map_free(&convert.mesh_for);
     return done && (scene->bodies.count > 0 || refuse_empty(reader)) &&
            ((copy_joints(&convert) && settle_names(&convert)) || tb_fail_memory(reader->error));
+}
+
+// A file with nothing but proxies is drawn as them, since a mesh needs triangles.
+static bool join_nodes(tb_reader *reader, tb_model *model, tb_model_part *whole) {
+    const tb_affine *placements = tb_model_place_nodes(reader, model);
+    tb_model_parts parts = {0};
+    bool done = placements != NULL;
+    for (uint32_t i = 0; done && i < model->nodes.count; i++) {
+        if (model->nodes.items[i].mesh == TB_NONE) {
+            continue;
+        }
+        if (tb_node_as_part(model, placements, i, TB_NONE, whole)) {
+            done = tb_push_in(reader->scratch, &parts, *whole) || tb_fail_memory(reader->error);
+        } else {
+            tb_model_warn_of_zero_scale(reader, &model->nodes.items[i]);
+        }
+    }
+    *whole = parts.count == 1 ? parts.items[0] : (tb_model_part){.map = TB_AFFINE_IDENTITY};
+    done = done && (parts.count == 1 || tb_join_solid_parts(reader, model, &parts, NULL, &whole->mesh));
+    if (done && !tb_model_has_faces(model, whole->mesh)) {
+        tb_model_parts proxies = model->meshes.items[whole->mesh].proxies;
+        done = tb_join_parts(reader, model, &proxies, NULL, &whole->mesh);
+        model->meshes.items[whole->mesh].proxies = proxies;
+    }
+    return done && (tb_model_has_faces(model, whole->mesh) || refuse_empty(reader));
+}
+
+bool tb_model_to_mesh(tb_reader *reader, tb_model *model, tb_arena *arena, tb_msg_Scene *scene, size_t index) {
+    tb_msg_Scene made = {0};
+    converter convert = {reader, model, arena, &made, .to_ours = conversion_to_ours(model)};
+    tb_msg_Mesh given = scene->meshes.items[index];
+    tb_model_part whole;
+    uint32_t first = 0;
+    if (!join_nodes(reader, model, &whole)) {
+        return false;
+    }
+    if (given.lods.count > 0) {
+        model->meshes.items[whole.mesh].lods.count = 0;
+    }
+    if (!add_mesh(&convert, whole.mesh, tb_affine_mul(convert.to_ours, whole.map), "", &first)) {
+        return false;
+    }
+    // The sign keeps these names apart from the scene's own.
+    for (size_t i = 1; i < made.meshes.count; i++) {
+        tb_msg_Mesh *mesh = &made.meshes.items[i];
+        mesh->name = tb_arena_format(arena, "%s#%zu%s", given.name ? given.name : "", i, mesh->name);
+        if (!mesh->name || !tb_push_in(arena, &scene->meshes, *mesh)) {
+            return tb_fail_memory(reader->error);
+        }
+    }
+    fill_mesh_uses(&convert);
+    const tb_msg_Mesh *read = &made.meshes.items[first];
+    given.vertices = read->vertices;
+    given.indices = read->indices;
+    given.lods = given.lods.count > 0 ? given.lods : read->lods;
+    given.cooked = given.cooked.count > 0 ? given.cooked : read->cooked;
+    scene->meshes.items[index] = given;
+    return true;
 }

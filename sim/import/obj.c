@@ -1,11 +1,12 @@
-// Wavefront OBJ. Each `o` is a body; groups and materials only divide its surface.
+// Wavefront OBJ. Each `o` is a body; groups and materials only divide its surface, unless some group's name holds an
+// artist's mark: Maya and 3ds Max write their objects as groups.
 //
 // This does not go through Assimp, which reads coordinates as floats (a surveyed building 2,600 km from the origin
 // would snap to a 25 cm grid), names no line in its errors, and cannot tell objects from groups.
 #include "sim/base/hash.h"
 #include "sim/import/faces.h"
 #include "sim/import/formats.h"
-#include "sim/import/words.h"
+#include "sim/import/marks.h"
 
 typedef struct obj_reader {
     tb_reader *reader;
@@ -13,6 +14,8 @@ typedef struct obj_reader {
     tb_scanner scan;
     tb_model_mesh object; // the one being read; all objects share the file's vertices
     size_t vertices_so_far;
+    bool has_marked_groups;
+    const char *object_name; // of the last `o`, or NULL
     tb_model_color object_color, current_color;
     TB_ARRAY(uint32_t) corners;
     TB_ARRAY(tb_model_color) colors;
@@ -119,6 +122,32 @@ static bool read_material_library(obj_reader *obj) {
     return true;
 }
 
+// A face may be in several groups, so the mark may be on any word of the line. Empty if there is none.
+static tb_word marked_group(tb_scanner scan) {
+    tb_scanner words = scan;
+    tb_word name = tb_rest_of_line(&scan);
+    while (name.length > 0 && tb_read_mark(name).meaning == TB_UNMARKED) {
+        name = tb_next_word(&words);
+    }
+    return name;
+}
+
+// An unmarked group stays part of its `o`, if it has one.
+static bool read_group(obj_reader *obj) {
+    tb_word name = marked_group(obj->scan);
+    const char *chosen = obj->object_name;
+    if (name.length > 0 || !chosen) {
+        name = name.length > 0 ? name : tb_rest_of_line(&obj->scan);
+        chosen = tb_arena_copy(obj->reader->scratch, name.start, name.length);
+    }
+    if (!chosen) {
+        return tb_fail_memory(obj->reader->error);
+    }
+    bool done = (obj->object.name && strcmp(obj->object.name, chosen) == 0) || finish_object(obj);
+    obj->object.name = chosen;
+    return done;
+}
+
 // Faces may come before the vertices that they use, so vertices have a pass of their own.
 static bool read_definition(obj_reader *obj, tb_word keyword) {
     if (tb_word_is(keyword, "v")) {
@@ -131,6 +160,7 @@ static bool read_definition(obj_reader *obj, tb_word keyword) {
     if (tb_word_is(keyword, "surf")) {
         return tb_fail(obj->reader->error, TB_UNSUPPORTED, "free-form surfaces are not read; export them as polygons");
     }
+    obj->has_marked_groups |= tb_word_is(keyword, "g") && marked_group(obj->scan).length > 0;
     return !tb_word_is(keyword, "mtllib") || read_material_library(obj);
 }
 
@@ -139,7 +169,12 @@ static bool read_use(obj_reader *obj, tb_word keyword) {
         return read_face(obj);
     }
     if (tb_word_is(keyword, "o")) {
-        return finish_object(obj) && tb_keep_rest_of_line(obj->reader, &obj->scan, &obj->object.name);
+        bool done = finish_object(obj) && tb_keep_rest_of_line(obj->reader, &obj->scan, &obj->object_name);
+        obj->object.name = obj->object_name;
+        return done;
+    }
+    if (tb_word_is(keyword, "g") && obj->has_marked_groups) {
+        return read_group(obj);
     }
     if (tb_word_is(keyword, "usemtl")) {
         uint32_t color = tb_map_get(&obj->color_by_material, key_of(tb_rest_of_line(&obj->scan)));

@@ -180,7 +180,8 @@ static bool read_geometry(opengex_reader *opengex, const tb_ddl *object) {
     tb_reader *reader = opengex->reader;
     tb_model_mesh mesh = {.name = object->name + 1};
     geometry made = {0};
-    if (!tb_opengex_read_mesh(reader, object, &mesh) || !tb_opengex_read_collision(reader, object, &made.physics) ||
+    if (!tb_opengex_read_mesh(reader, object, opengex->model, &mesh) ||
+        !tb_opengex_read_collision(reader, object, &made.physics) ||
         !tb_model_add_mesh(reader, opengex->model, &mesh, &made.mesh)) {
         return false;
     }

@@ -112,7 +112,7 @@ static bool read_faces(tb_reader *reader, const tb_ddl *level, tb_topology topol
     return true;
 }
 
-bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model_mesh *mesh) {
+static bool read_level(tb_reader *reader, const tb_ddl *level, tb_model_mesh *mesh) {
     static const struct {
         const char *name;
         bool has_faces;
@@ -125,16 +125,6 @@ bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model_mesh
         {.name = "lines"},
         {.name = "line_strip"},
     };
-    const tb_ddl *level = NULL;
-    for (const tb_ddl *child = object->first_child; child; child = child->next) {
-        if (tb_ddl_is(child, "Mesh") &&
-            (!level || tb_ddl_number_property(child, "lod", 0) < tb_ddl_number_property(level, "lod", 0))) {
-            level = child;
-        }
-    }
-    if (!level) {
-        return true;
-    }
     const char *primitive = tb_ddl_text_property(level, "primitive", "triangles");
     for (size_t i = 0; i < TB_COUNT(primitives); i++) {
         if (strcmp(primitive, primitives[i].name) == 0) {
@@ -143,6 +133,35 @@ bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model_mesh
         }
     }
     return tb_refuse_line(reader, level->line, "unknown primitive \"%s\"", primitive);
+}
+
+// Of the object's meshes whose `lod` is above a number, the first with the lowest.
+static const tb_ddl *level_after(const tb_ddl *object, double *lod) {
+    const tb_ddl *level = NULL;
+    double least = INFINITY;
+    for (const tb_ddl *child = object->first_child; child; child = child->next) {
+        double number = tb_ddl_number_property(child, "lod", 0);
+        if (tb_ddl_is(child, "Mesh") && number > *lod && number < least) {
+            level = child;
+            least = number;
+        }
+    }
+    *lod = least;
+    return level;
+}
+
+bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model *model, tb_model_mesh *mesh) {
+    double lod = -INFINITY;
+    const tb_ddl *level = level_after(object, &lod);
+    bool done = !level || read_level(reader, level, mesh);
+    for (level = level_after(object, &lod); done && level; level = level_after(object, &lod)) {
+        tb_model_mesh coarse = {.name = mesh->name};
+        tb_model_part part = {.map = TB_AFFINE_IDENTITY};
+        done = read_level(reader, level, &coarse) && tb_model_add_mesh(reader, model, &coarse, &part.mesh) &&
+               (coarse.indices.count == 0 || tb_push_in(reader->scratch, &mesh->lods, part) ||
+                tb_fail_memory(reader->error));
+    }
+    return done;
 }
 
 // Each of these is false if its numbers describe no solid.

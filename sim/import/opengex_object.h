@@ -4,8 +4,9 @@
 #include "sim/import/model.h"
 #include "sim/import/openddl.h"
 
-// The most detailed level, which has the lowest `lod`. `mesh` is left empty if the object has no faces.
-bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model_mesh *mesh);
+// The level with the lowest `lod`, with the others, which go into `model`, as its levels of detail.
+// `mesh` is left empty if the object has no faces.
+bool tb_opengex_read_mesh(tb_reader *reader, const tb_ddl *object, tb_model *model, tb_model_mesh *mesh);
 
 // `physics` is left NULL if the object has no collision that we know.
 bool tb_opengex_read_collision(tb_reader *reader, const tb_ddl *object, const tb_msg_Body **physics);

@@ -12,6 +12,7 @@ typedef struct tb_reader {
     tb_files files;
     tb_arena *scratch; // freed when the import ends
     tb_warnings warnings;
+    tb_primitive_fitter *fit; // may be NULL
     tb_error *error;
     size_t error_line; // 0 if the error has none
 } tb_reader;

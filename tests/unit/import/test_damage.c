@@ -1,12 +1,6 @@
 // Cut and garbled files give an error or a sound scene, never a crash.
 #include "tests/unit/import/support.h"
 
-// Assimp leaks its tokens when it gives up on an FBX file. LeakSanitizer looks for a function of this name.
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-    return "leak:libassimp";
-}
-
 typedef struct sample {
     const char *format;
     tb_bytes content;
@@ -98,6 +92,15 @@ static void cut_fbx_and_collada_are_refused(void **state) {
     }
 }
 
+// Assimp follows the node into itself until its stack runs out.
+static void a_file_that_crashes_assimp_is_refused(void **state) {
+    (void)state;
+    tb_bytes file = replaced(tetrahedron_collada(), "</node>", "<instance_node url='#n'/></node>");
+    assert_refused(file, "upload: it is damaged");
+    assert_int_equal(error.code, TB_INVALID);
+    load(tetrahedron_collada());
+}
+
 static void running_out_of_memory_is_an_error(void **state) {
     (void)state;
     tb_bytes file = tetrahedron_glb("{\"mesh\": 0}");
@@ -112,9 +115,8 @@ static void running_out_of_memory_is_an_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        import_test(a_file_cut_at_any_length_is_refused),
-        import_test(a_garbled_file_is_refused_or_sound),
-        import_test(cut_fbx_and_collada_are_refused),
+        import_test(a_file_cut_at_any_length_is_refused), import_test(a_garbled_file_is_refused_or_sound),
+        import_test(cut_fbx_and_collada_are_refused),     import_test(a_file_that_crashes_assimp_is_refused),
         import_test(running_out_of_memory_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

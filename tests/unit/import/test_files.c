@@ -89,8 +89,10 @@ static void the_command_line_reads_from_disk(void **state) {
     FILE *file = fopen(path, "w");
     fputs(tetrahedron_obj, file);
     fclose(file);
-    bool relative = try_import((tb_import_source){"s.json", scene_naming("./100%25.obj"), folder});
-    bool absolute = try_import((tb_import_source){"s.json", scene_naming(path), "elsewhere"});
+    bool relative =
+        try_import((tb_import_source){.name = "s.json", .content = scene_naming("./100%25.obj"), .folder = folder});
+    bool absolute =
+        try_import((tb_import_source){.name = "s.json", .content = scene_naming(path), .folder = "elsewhere"});
     remove(path);
     remove(folder);
     assert_true(relative && absolute);

@@ -1,4 +1,5 @@
 // glTF, and through it how any hierarchy of nodes becomes bodies.
+#include "tests/unit/import/draco_grid.h"
 #include "tests/unit/import/support.h"
 
 #include <meshoptimizer.h>
@@ -106,6 +107,39 @@ static void meshopt_views_are_decompressed(void **state) {
     assert_refused(glb_of((const char *)json.data, (tb_bytes){binary, sizeof binary}), "meshopt data is damaged");
 }
 
+// Only a part of the data is given if `share` is below 1.
+static tb_bytes draco_glb(uint32_t side, int attribute, double share) {
+    size_t size = 0;
+    uint8_t *packed = encode_draco_grid(side, &size);
+    size = (size_t)(share * (double)size);
+    const char *json = tb_arena_format(
+        &arena,
+        "{\"asset\": {}, \"meshes\": [{\"primitives\": [{\"attributes\": {\"POSITION\": 0}, \"extensions\": "
+        "{\"KHR_draco_mesh_compression\": {\"bufferView\": 0, \"attributes\": {\"POSITION\": %d}}}}]}],"
+        "\"accessors\": [{\"componentType\": 5126, \"count\": %u, \"type\": \"VEC3\"}],"
+        "\"bufferViews\": [{\"buffer\": 0, \"byteLength\": %zu}], \"buffers\": [{\"byteLength\": %zu}]}",
+        attribute, (side + 1) * (side + 1), size, size);
+    tb_bytes file = glb_of(json, (tb_bytes){packed, size});
+    free(packed);
+    return file;
+}
+
+static void draco_meshes_need_not_fit_short_indices(void **state) {
+    (void)state;
+    load(draco_glb(260, 7, 1));
+    assert_int_equal(scene.meshes.items[0].vertices.count, 3 * 68121);
+    assert_bounds(0, 0, 0, 260, 260, 0);
+    assert_near(measure().area, 260 * 260, 1e-3);
+}
+
+static void damaged_draco_data_is_refused(void **state) {
+    (void)state;
+    assert_refused(draco_glb(4, 0, 1), "lacks the attribute");
+    for (int tenths = 0; tenths < 10; tenths++) {
+        assert_refused(draco_glb(4, 7, tenths / 10.0), "primitives[0]: its Draco data is damaged");
+    }
+}
+
 static void only_unknown_extensions_that_may_change_shape_are_refused(void **state) {
     (void)state;
     load(changed("\"nodes\"", "\"extensionsRequired\": [\"KHR_lights_punctual\", \"EXT_texture_webp\"], \"nodes\""));
@@ -133,6 +167,8 @@ int main(void) {
         import_test(gpu_instances_are_bodies),
         import_test(quantized_interleaved_sparse_strips_and_fans_are_decoded),
         import_test(meshopt_views_are_decompressed),
+        import_test(draco_meshes_need_not_fit_short_indices),
+        import_test(damaged_draco_data_is_refused),
         import_test(only_unknown_extensions_that_may_change_shape_are_refused),
         import_test(every_index_and_range_is_checked),
     };
