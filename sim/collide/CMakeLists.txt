@@ -4,5 +4,5 @@ tumble_library(collide
         sieve.c simplex.c touch.c
         triangle.c tree.c tree_optimize.c
         gap.c probe.c
-        concave.c facets.c surface.c
+        concave.c facets.c flat_side.c surface.c
     USES tumble_shape)

@@ -23,8 +23,8 @@ typedef struct tb_approach {
 
     bool is_near;
     float deepest;
-    int crossing_count; // of edges that pass through a triangle
-    tb_vec3 crossing;
+    bool is_crossed;   // an edge passes through a triangle
+    tb_aabb crossings; // round the places where they do
 } tb_approach;
 
 // An edge, and the unit directions in which its two faces leave it.

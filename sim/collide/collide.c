@@ -11,11 +11,16 @@ enum {
 // Points nearer than this share of the smaller piece's size to those already chosen add nothing.
 #define SAME_PLACE 0.01f
 
+// A mesh's vertices that are further off than this share of the graze get manifolds of their own. Those of a curved
+// mesh spread wider as they rise, so they would crowd out the few that it stands on, and it would rock for ever.
+#define BEARING 0.04f
+
 typedef struct group {
     tb_vec3 normal;
     float deepest;
     float resolution; // in metres
     uint32_t collider_a, collider_b;
+    bool is_ahead; // it holds only such vertices
     int count;
     tb_patch_point points[GROUP_POINTS];
 } group;
@@ -23,7 +28,7 @@ typedef struct group {
 typedef struct gathering {
     const tb_pair *pair;
     int count;
-    group groups[TB_MAX_MANIFOLDS];
+    group groups[TB_MAX_MANIFOLDS + 1]; // one more arrives before the least useful one leaves
 } gathering;
 
 // The deepest point. A slight slope settles ties, so that a face lying flat picks the same corner every tick.
@@ -109,28 +114,47 @@ static bool is_same_material(const tb_compound *compound, uint32_t first, uint32
             one->friction_combine == other->friction_combine && one->restitution_combine == other->restitution_combine);
 }
 
-// The group that a patch joins, or an empty one. NULL if all are taken by deeper patches.
-static group *find_group(gathering *state, tb_vec3 normal, float deepest, float resolution,
+// The group that a patch joins, or an empty one.
+static group *find_group(gathering *state, tb_vec3 normal, float resolution, bool is_ahead,
                          const tb_couple_source *source) {
     float drift = tb_minf(TB_SLOP, 10 * resolution); // the most that a shared normal may misjudge the travel by
-    group *shallowest = &state->groups[0];
     for (int index = 0; index < state->count; index++) {
         group *candidate = &state->groups[index];
-        if (tb_dot(candidate->normal, normal) > SAME_NORMAL &&
+        if (candidate->is_ahead == is_ahead && tb_dot(candidate->normal, normal) > SAME_NORMAL &&
             fabsf(tb_dot(tb_sub(candidate->normal, normal), state->pair->travel)) < drift &&
             is_same_material(state->pair->a, candidate->collider_a, source->collider_a) &&
             is_same_material(state->pair->b, candidate->collider_b, source->collider_b)) {
             return candidate;
         }
-        shallowest = candidate->deepest > shallowest->deepest ? candidate : shallowest;
     }
-    if (state->count == TB_MAX_MANIFOLDS && shallowest->deepest <= deepest) {
-        return NULL;
-    }
-    group *fresh = state->count < TB_MAX_MANIFOLDS ? &state->groups[state->count++] : shallowest;
+    group *fresh = &state->groups[state->count++];
     fresh->count = 0;
+    fresh->is_ahead = is_ahead;
     fresh->resolution = FLT_MAX;
     return fresh;
+}
+
+// Where two finely curved surfaces touch, many groups say nearly the same. Keeping only the deepest would lose a second
+// place of contact, so the one to go is that which is most like a deeper one, and least likely to bear weight.
+static void drop_least_useful(gathering *state) {
+    float size = tb_minf(tb_length_squared(tb_aabb_half_extents(state->pair->a->bounds)),
+                         tb_length_squared(tb_aabb_half_extents(state->pair->b->bounds)));
+    float per_area = 1 / tb_maxf(size, 1e-12f);
+    group *victim = &state->groups[TB_MAX_MANIFOLDS];
+    float least = FLT_MAX;
+    for (group *first = state->groups; first < state->groups + state->count; first++) {
+        for (group *second = state->groups; second < first; second++) {
+            group *shallower = first->deepest < second->deepest ? second : first;
+            float difference = tb_length_squared(tb_sub(first->normal, second->normal)) +
+                               per_area * tb_length_squared(tb_sub(first->points[0].on_b, second->points[0].on_b));
+            float distance = TB_SLOP + tb_maxf(shallower->deepest, 0);
+            if (difference < least * distance) {
+                least = difference / distance;
+                victim = shallower;
+            }
+        }
+    }
+    *victim = state->groups[--state->count];
 }
 
 // From the couple's frame and order to the bodies'. Returns the least separation.
@@ -148,12 +172,11 @@ static float restate(tb_patch *patch, const tb_couple_source *source) {
     return deepest;
 }
 
-static void add_patch(gathering *state, tb_patch *patch, float resolution, const tb_couple_source *source) {
+static void add_patch(gathering *state, tb_patch *patch, const tb_couple *couple, const tb_couple_source *source) {
+    float resolution = SAME_PLACE * tb_minf(couple->size, 1);
     float deepest = restate(patch, source);
-    group *into = find_group(state, patch->normal, deepest, resolution, source);
-    if (!into) {
-        return;
-    }
+    bool is_ahead = couple->rivals_mesh && deepest > BEARING * tb_couple_graze(couple);
+    group *into = find_group(state, patch->normal, resolution, is_ahead, source);
     if (into->count == 0 || deepest < into->deepest) {
         into->normal = patch->normal;
         into->deepest = deepest;
@@ -170,13 +193,16 @@ static void add_patch(gathering *state, tb_patch *patch, float resolution, const
     for (int index = 0; index < patch->count; index++) {
         into->points[into->count++] = patch->points[index];
     }
+    if (state->count > TB_MAX_MANIFOLDS) {
+        drop_least_useful(state);
+    }
 }
 
 static float gather(void *context, const tb_couple *couple, const tb_couple_source *source) {
     tb_patch patch;
     float gap = couple->a->core == TB_CORE_TRIANGLE ? tb_touch_triangle(couple, &patch) : tb_touch(couple, &patch);
     if (patch.count > 0) {
-        add_patch(context, &patch, SAME_PLACE * tb_minf(couple->size, 1), source);
+        add_patch(context, &patch, couple, source);
     }
     return gap;
 }
@@ -226,9 +252,12 @@ void tb_collide(const tb_pair *pair, tb_pair_hint *hint, tb_pair_contacts *conta
         thin_for_ball(&state, is_ball(pair->b));
     }
     contacts->count = state.count;
+
+    // Those that bear weight come first, and so have the first claim on last tick's impulses.
+    int ends[2] = {0, state.count};
     for (int index = 0; index < state.count; index++) {
         group *from = &state.groups[index];
-        tb_manifold *manifold = &contacts->manifolds[index];
+        tb_manifold *manifold = &contacts->manifolds[from->is_ahead ? --ends[1] : ends[0]++];
         manifold->normal = from->normal;
         manifold->collider_a = from->collider_a;
         manifold->collider_b = from->collider_b;

@@ -7,7 +7,7 @@
 
 enum {
     TB_MAX_POINTS = 4,     // in a manifold
-    TB_MAX_MANIFOLDS = 16, // between two bodies; the deepest are kept
+    TB_MAX_MANIFOLDS = 16, // between two bodies; of those that are alike, the deepest is kept
 };
 
 // Overlap that is too small to matter, in metres.

@@ -5,12 +5,17 @@ enum {
     MOST_DIGS = 3
 };
 
-#define DIG_GROWTH 3.0f // each search for deep contacts goes this many times as deep as the last
+#define DIG_GROWTH 3.0f // each search for deep contacts goes this many times as deep as the last,
+#define DIG_GRAINS 2.0f // up to this many edge lengths of the coarser surface
+#define DIG_SIZES 9.0f  // and this many inner radii of the thinner
+#define CHEAP_DIG 0.15f // a share of that limit
+#define FACING 0.3f     // the least cosine by which a buried vertex's triangle must face into the target
 
 void tb_offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size) {
     tb_convex plane = {.core = TB_CORE_PLANE, .plane = {normal, tb_dot(normal, on_b) - separation}};
     tb_convex point = {.core = TB_CORE_POINT, .vertex_count = 1};
-    tb_couple couple = {&plane, &point, tb_mat3_diagonal(tb_splat(1)), on_b, pair->travel, pair->margin, size, NULL};
+    tb_couple couple = {&plane, &point, tb_mat3_diagonal(tb_splat(1)), on_b, pair->travel, pair->margin, size,
+                        NULL,   true};
     pair->visit(pair->context, &couple, pair->source);
 }
 
@@ -116,14 +121,39 @@ static bool meet_facet(void *context, const tb_mesh_triangle *stored) {
     return true;
 }
 
-// A level set or a heightfield knows the way out from any depth.
-static void unearth(tb_approach *approach, uint32_t vertex, tb_vec3 point) {
+// Lifts a vertex of the mover's triangle out of the target by the shortest way, if it is too deep for other contacts.
+static void unearth(tb_approach *approach, const tb_facet *mover, int corner, float deepest) {
     tb_vec3 normal;
-    float depth = tb_burial_depth(approach->target->shape, point, &normal);
-    if (depth > -approach->least_separation &&
-        tb_surface_tip(approach->mover, vertex, tb_mat3_apply_transposed(approach->turn, normal)).faces) {
-        tb_approach_report(approach, normal, point, -depth);
+    float depth = tb_surface_depth(approach->target, mover->corners[corner], deepest, &normal);
+    if (depth > -approach->least_separation) {
+        tb_tip tip = tb_surface_tip(approach->mover, mover->stored->vertices[corner],
+                                    tb_mat3_apply_transposed(approach->turn, normal));
+        if (tip.faces && (tip.leads || tb_dot(mover->normal, normal) < -FACING)) {
+            tb_approach_report(approach, normal, mover->corners[corner], -depth);
+        }
     }
+}
+
+static void place_facet(const tb_approach *approach, const tb_mesh_triangle *stored, tb_facet *mover) {
+    mover->stored = stored;
+    for (int corner = 0; corner < 3; corner++) {
+        mover->corners[corner] = tb_mover_vertex(approach, stored->vertices[corner]);
+    }
+    mover->normal = normal_of(mover->corners, approach->mover);
+}
+
+static bool unearth_facet(void *context, const tb_mesh_triangle *stored) {
+    scan *state = context;
+    const tb_mesh *mesh = state->approach->mover->mesh;
+    place_facet(state->approach, stored, &state->mover);
+    for (int corner = 0; corner < 3; corner++) {
+        bool is_first_of_fan = mesh ? &mesh->triangles[mesh->fans[mesh->fan_starts[stored->vertices[corner]]]] == stored
+                                    : stored->own_corners >> corner & 1;
+        if (is_first_of_fan) {
+            unearth(state->approach, &state->mover, corner, state->reach);
+        }
+    }
+    return true;
 }
 
 static bool scan_facet(void *context, const tb_mesh_triangle *stored) {
@@ -134,18 +164,16 @@ static bool scan_facet(void *context, const tb_mesh_triangle *stored) {
         return true;
     }
     tb_facet *mover = &state->mover;
-    mover->stored = stored;
+    place_facet(approach, stored, mover);
     tb_aabb box = TB_AABB_EMPTY;
     unsigned edges = stored->own_edges;
     unsigned used = stored->own_corners | edges | edges << 1 | edges >> 2;
     for (int corner = 0; corner < 3; corner++) {
-        mover->corners[corner] = tb_mover_vertex(approach, stored->vertices[corner]);
         box = used >> corner & 1 ? tb_aabb_include(box, mover->corners[corner]) : box;
-        if (stored->own_corners >> corner & 1 && approach->target->shape->kind != TB_MESH && !approach->is_digging) {
-            unearth(approach, stored->vertices[corner], mover->corners[corner]);
+        if (stored->own_corners >> corner & 1 && !approach->is_digging) {
+            unearth(approach, mover, corner, 0);
         }
     }
-    mover->normal = normal_of(mover->corners, approach->mover);
     state->box = tb_aabb_sweep(tb_aabb_grow(box, state->reach), approach->travel);
     state->has_wedges = false;
     tb_surface_visit(approach->target, state->box, meet_facet, state);
@@ -178,42 +206,85 @@ static bool is_near_target(void *context, tb_aabb own) {
     return state->is_found || tb_burial_depth(target, center, &normal) > 0;
 }
 
-static void run(tb_approach *approach, tb_transform pose) {
+// One search, with the mover at `pose` in the target's frame.
+typedef void approach_pass(tb_approach *approach, tb_transform pose);
+
+static void meet_features(tb_approach *approach, tb_transform pose) {
     scan state = {.approach = approach,
                   .reach = tb_maxf(approach->margin + approach->skin, -approach->least_separation)};
-    approach->turn = tb_mat3_from_quat(pose.rotation);
-    approach->position = pose.position;
     tb_aabb near = tb_aabb_sweep(tb_aabb_grow(approach->target->bounds, state.reach), tb_negate(approach->travel));
+    near = approach->is_digging ? tb_aabb_grow(approach->crossings, state.reach) : near;
     tb_surface_search(approach->mover, tb_aabb_transform(near, tb_transform_inverse(pose)), is_near_target, scan_facet,
                       &state);
 }
 
+// What is buried lies no further from the line where the surfaces cross than about that line's own size.
+static void unearth_vertices(tb_approach *approach, tb_transform pose) {
+    scan state = {.approach = approach, .reach = tb_largest(tb_aabb_half_extents(approach->crossings))};
+    tb_aabb near = tb_aabb_grow(approach->crossings, state.reach);
+    tb_surface_visit(approach->mover, tb_aabb_transform(near, tb_transform_inverse(pose)), unearth_facet, &state);
+}
+
+static void run(tb_approach *approach, approach_pass *pass, tb_transform pose) {
+    approach->turn = tb_mat3_from_quat(pose.rotation);
+    approach->position = pose.position;
+    pass(approach, pose);
+}
+
 // Each surface takes a turn as the mover.
-static void run_both_ways(tb_approach *approach) {
+static void run_both_ways(tb_approach *approach, approach_pass *pass) {
     tb_transform pose = approach->pair->pose;
-    approach->pairs_edges = approach->mover->grain <= approach->target->grain;
-    run(approach, pose);
+    tb_transform inverse = tb_transform_inverse(pose);
     tb_approach reverse = *approach;
+    approach->pairs_edges = approach->mover->grain <= approach->target->grain;
+    run(approach, pass, pose);
     reverse.target = approach->mover;
     reverse.mover = approach->target;
     reverse.is_reversed = true;
     reverse.pairs_edges = !approach->pairs_edges;
     reverse.travel = tb_unrotate(pose.rotation, tb_negate(approach->travel));
-    run(&reverse, tb_transform_inverse(pose));
-    if (reverse.crossing_count > approach->crossing_count) {
-        approach->crossing = tb_transform_point(pose, reverse.crossing);
+    reverse.crossings = reverse.is_crossed ? tb_aabb_transform(reverse.crossings, inverse) : TB_AABB_EMPTY;
+    run(&reverse, pass, inverse);
+    if (reverse.is_crossed && !approach->is_digging) {
+        approach->is_crossed = true;
+        approach->crossings = tb_aabb_union(approach->crossings, tb_aabb_transform(reverse.crossings, pose));
     }
-    approach->crossing_count = reverse.crossing_count;
-    approach->deepest = reverse.deepest;
-    approach->is_near = reverse.is_near;
+    approach->deepest = tb_minf(approach->deepest, reverse.deepest);
+    approach->is_near |= reverse.is_near;
+}
+
+// Whether the contacts so far account for the crossing: there are some, and none is near the depth that was searched.
+static bool is_fathomed(const tb_approach *approach) {
+    return approach->deepest < 0 && approach->deepest > 0.5f * approach->least_separation;
+}
+
+// Searching deeper costs the square of the triangles in reach, so below a few of them only vertices are heeded.
+static void dig(tb_approach *approach) {
+    float limit = tb_minf(DIG_GRAINS * tb_maxf(approach->target->grain, approach->mover->grain),
+                          DIG_SIZES * tb_maxf(approach->size, TB_SLOP));
+    approach->is_digging = true;
+    approach->travel = tb_splat(0);
+    for (int count = 0; count < MOST_DIGS; count++) {
+        // A shallow contact may hide a deep one elsewhere, so a search that costs little is always made.
+        float depth = -DIG_GROWTH * approach->least_separation;
+        if (depth > (is_fathomed(approach) ? CHEAP_DIG * limit : limit)) {
+            break;
+        }
+        approach->least_separation *= DIG_GROWTH;
+        run_both_ways(approach, meet_features);
+    }
+    if (!is_fathomed(approach)) {
+        run_both_ways(approach, unearth_vertices);
+    }
 }
 
 // A closed mesh with another well inside it is a room, whose walls are met from within.
 static void open_if_room(tb_surface *outer, const tb_surface *inner, tb_transform pose) {
     tb_vec3 center = tb_transform_point(pose, tb_aabb_center(inner->bounds));
     if (outer->shape->kind == TB_MESH && outer->inner_radius > inner->inner_radius &&
+        tb_largest(tb_aabb_half_extents(outer->bounds)) > tb_largest(tb_aabb_half_extents(inner->bounds)) &&
         tb_aabb_contains(outer->bounds, (tb_aabb){center, center}) &&
-        tb_surface_is_solid_along(outer, center, tb_v3(0.36f, 0.8f, 0.48f), 0) &&
+        tb_surface_is_solid_along(outer, center, TB_ASKEW, 0) &&
         !tb_surface_is_within(outer, center, 0.5f * inner->inner_radius)) {
         outer->outward = 0;
     }
@@ -229,27 +300,19 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surfa
 
     // The work grows with the square of the triangles in reach, so two fine meshes look less far ahead.
     approach.margin = tb_clampf(0.25f * tb_maxf(a->grain, b->grain), 0.25f * pair->margin, pair->margin);
-    float depth = tb_maxf(approach.margin, approach.graze);
-    approach.least_separation = -depth - approach.skin;
-    run_both_ways(&approach);
+    approach.least_separation = -tb_maxf(approach.margin, approach.graze) - approach.skin;
+    approach.crossings = TB_AABB_EMPTY;
+    run_both_ways(&approach, meet_features);
     float gap = approach.is_near ? 0 : approach.margin;
-
-    approach.is_digging = true;
-    approach.travel = tb_splat(0);
-    float deepest_of_use = 3 * tb_maxf(approach.size, TB_SLOP);
-    for (int dig = 0; dig < MOST_DIGS && approach.crossing_count > 0 && depth < deepest_of_use; dig++) {
-        if (approach.skin > 0 || (approach.deepest < 0 && approach.deepest > -0.5f * depth)) {
-            break;
-        }
-        depth *= DIG_GROWTH;
-        approach.least_separation = -depth;
-        run_both_ways(&approach);
+    if (approach.is_crossed && approach.skin == 0) {
+        dig(&approach);
     }
 
     // Surfaces may be too tangled for any contact to hold. Whoever asks only about touching must still hear of it.
-    if (approach.crossing_count > 0 && approach.deepest > 0 && pair->margin == 0) {
+    if (approach.is_crossed && approach.deepest > 0 && pair->margin == 0) {
         tb_vec3 apart = tb_sub(tb_transform_point(pair->pose, tb_aabb_center(b->bounds)), tb_aabb_center(a->bounds));
-        tb_offer_contact(pair, tb_normalize_or(apart, tb_axis(1)), approach.crossing, 0, approach.size);
+        tb_offer_contact(pair, tb_normalize_or(apart, tb_axis(1)), tb_aabb_center(approach.crossings), 0,
+                         approach.size);
     }
     return gap;
 }

@@ -13,6 +13,7 @@ typedef struct tb_couple {
     float margin;
     float size;         // the smaller inner radius of the two, which scales every tolerance
     tb_pair_hint *hint; // may be NULL
+    bool rivals_mesh;   // one piece is a part of a mesh, and the other's shape is not much smaller than that mesh
 } tb_couple;
 
 // A direction from a to b, and the gap between their shadows on it: never more than their distance.

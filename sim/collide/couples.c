@@ -1,6 +1,6 @@
 #include "sim/collide/couples.h"
 
-#include "sim/collide/concave.h"
+#include "sim/collide/flat_side.h"
 #include "sim/collide/sieve.h"
 #include "sim/collide/surface.h"
 
@@ -99,6 +99,11 @@ static void visit_mesh(walk *state, const tb_shape *shape, const tb_couple *coup
     flush_triangles(&group);
 }
 
+static bool rivals(tb_aabb bounds, tb_scaled_mesh shape) {
+    tb_vec3 half = tb_mul(tb_aabb_half_extents(shape.mesh->tree.bounds), tb_abs(shape.scale));
+    return 2 * tb_largest(tb_aabb_half_extents(bounds)) > tb_largest(half);
+}
+
 static bool is_bounded_convex(const tb_shape *shape) {
     return shape->kind <= TB_HULL;
 }
@@ -143,20 +148,26 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
         travel = tb_unrotate(frame.rotation, travel);
     }
     state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
-    if (!is_bounded_convex(second)) {
+    if (!is_bounded_convex(first)) {
         tb_concave_pair concave = {first,        second,       pose,           travel,
                                    pair->margin, state->visit, state->context, &state->source};
-        state->gap = tb_minf(state->gap, tb_visit_concave(&concave));
-        return;
+        tb_shape side = {.kind = TB_PLANE};
+        concave.b = tb_find_flat_side(&concave, &side.plane) ? &side : second;
+        if (!is_bounded_convex(concave.b)) {
+            state->gap = tb_minf(state->gap, tb_visit_concave(&concave));
+            return;
+        }
     }
     tb_convex a;
     tb_convex b;
     tb_convex_from_shape(second, &b);
-    tb_couple couple = {&a,  &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius,
-                        NULL};
+    tb_couple couple = {
+        &a, &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius, NULL, false};
 
     if (tb_has_triangles(first)) {
-        visit_mesh(state, first, &couple, tb_shape_bounds(second, pose));
+        tb_aabb bounds = tb_shape_bounds(second, pose);
+        couple.rivals_mesh = first->kind != TB_HEIGHTFIELD && rivals(bounds, tb_mesh_of(first));
+        visit_mesh(state, first, &couple, bounds);
         return;
     }
     tb_convex_from_shape(first, &a);

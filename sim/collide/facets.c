@@ -4,6 +4,7 @@
 #define EDGE_LEEWAY 0.1f // the sine of the angle by which a face may dip from an edge that still leads
 #define ACROSS 0.3f      // faces whose normals have a smaller cosine than this meet at a corner
 #define PARALLEL 1e-3f   // the squared sine of the angle up to which edges do not cross; their ends serve instead
+#define SHORTER 0.7f     // a way out that is under this share of a depth overrules it
 #define BACKING 1.5f     // an overlap is real only if one of the solids is this many times as thick
 
 // When, as a share of the travel, a gap along `normal` is least. Negative if it is of no interest.
@@ -53,6 +54,40 @@ typedef struct landing {
 static bool skims_beyond(const tb_approach *approach, const landing *at, tb_vec3 start, tb_vec3 beyond) {
     return tb_dot(beyond, at->normal) < ACROSS && tb_dot(beyond, tb_sub(at->point, start)) > -approach->graze &&
            mover_tip(approach, at->vertex, beyond).leads;
+}
+
+// The same for the faces that share only a corner with this one.
+static bool skims_past_corners(const tb_approach *approach, const tb_facet *face, const landing *at) {
+    const tb_mesh *mesh = approach->target->mesh;
+    tb_vec3 middle = tb_scale(tb_add(tb_add(face->corners[0], face->corners[1]), face->corners[2]), 1.0f / 3);
+    for (int corner = 0; mesh && corner < 3; corner++) {
+        uint32_t vertex = face->stored->vertices[corner];
+        for (uint32_t i = mesh->fan_starts[vertex]; i < mesh->fan_starts[vertex + 1]; i++) {
+            const tb_mesh_triangle *other = &mesh->triangles[mesh->fans[i]];
+            tb_vec3 start = tb_surface_vertex(approach->target, other->vertices[0]);
+            tb_vec3 beyond = tb_cross(tb_sub(tb_surface_vertex(approach->target, other->vertices[1]), start),
+                                      tb_sub(tb_surface_vertex(approach->target, other->vertices[2]), start));
+            float along = tb_dot(beyond, at->normal);
+            if (along * along < ACROSS * ACROSS * tb_length_squared(beyond) &&
+                skims_beyond(approach, at, start,
+                             tb_normalize(tb_dot(beyond, tb_sub(middle, start)) < 0 ? beyond : tb_negate(beyond)))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// A vertex that is deep under one face is not held by it if there is a much shorter way out. The side of an equal box
+// that it is flush with is no way out, which shows a little further into the mover.
+static bool has_shorter_way_out(const tb_approach *approach, const landing *at, tb_vec3 inward) {
+    float depth = -at->separation;
+    if (!tb_surface_is_within(approach->target, at->point, SHORTER * depth)) {
+        return false;
+    }
+    tb_vec3 within = tb_add_scaled(at->point, direction_across(inward, at->normal), 2 * depth);
+    return tb_surface_is_within(approach->target, within, SHORTER * depth) ||
+           !tb_surface_is_solid_along(approach->target, within, at->normal, SHORTER * depth);
 }
 
 // A triangle reaches a little past its edges, so that no vertex falls between two, or off a rim that it is flush with.
@@ -111,7 +146,10 @@ static bool land_vertex(tb_approach *approach, const tb_facet *face, uint32_t ve
     if (!tip.faces || !(tip.leads || (is_deep && approach->is_digging))) {
         return false;
     }
-    if (is_deep && (tb_surface_is_within(approach->target, point, -0.7f * height) ||
+    if (skims_past_corners(approach, face, &at)) {
+        return false;
+    }
+    if (is_deep && (has_shorter_way_out(approach, &at, tip.inward) ||
                     !is_backed(approach, point, normal, -height, tip.inward, tb_splat(0)))) {
         return false;
     }
@@ -177,6 +215,16 @@ static void find_crossing(const tb_wedge *fixed, const tb_wedge *moving, tb_vec3
     distances[1] = tb_dot(turned, fixed->along);
 }
 
+// Some third face may offer a shorter way out. It is sought from the middle of the wedge, clear of the wedge's own two.
+static bool holds_deep_edge(const tb_approach *approach, const tb_wedge *fixed, const tb_wedge *moving, tb_vec3 point,
+                            tb_vec3 normal, float depth) {
+    tb_vec3 inward = tb_add(fixed->faces[0], fixed->faces[1]);
+    tb_vec3 middle = tb_normalize_or(tb_sub(inward, fixed->outward), tb_negate(normal));
+    tb_vec3 within = tb_add_scaled(point, tb_add_scaled(normal, middle, 1.4f), depth);
+    return (approach->target->outward == 0 || !tb_surface_is_within(approach->target, within, 0.1f * depth)) &&
+           is_backed(approach, point, normal, depth, tb_add(moving->faces[0], moving->faces[1]), inward);
+}
+
 static void meet_edges(tb_approach *approach, const tb_wedge *fixed, const tb_wedge *moving) {
     tb_vec3 across = tb_cross(fixed->along, moving->along);
     if (tb_length_squared(across) < PARALLEL) {
@@ -206,10 +254,7 @@ static void meet_edges(tb_approach *approach, const tb_wedge *fixed, const tb_we
         return;
     }
     tb_vec3 point = tb_add_scaled(moving->start, moving->along, met[1]);
-    if (height >= -approach->graze ||
-        (!tb_surface_is_within(approach->target, point, -0.3f * height) &&
-         is_backed(approach, point, normal, -height, tb_add(moving->faces[0], moving->faces[1]),
-                   tb_add(fixed->faces[0], fixed->faces[1])))) {
+    if (height >= -approach->graze || holds_deep_edge(approach, fixed, moving, point, normal, -height)) {
         tb_approach_report(approach, normal, point, height - approach->skin);
     }
 }
@@ -227,8 +272,8 @@ static void note_crossing(tb_approach *approach, const tb_facet *face, tb_vec3 s
         turns += tb_dot(tb_cross(span, tb_sub(point, face->corners[edge])), face->normal) < 0;
     }
     if (turns % 3 == 0) {
-        approach->crossing_count++;
-        approach->crossing = point;
+        approach->is_crossed = true;
+        approach->crossings = tb_aabb_include(approach->crossings, point);
     }
 }
 

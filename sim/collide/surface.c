@@ -12,7 +12,7 @@ tb_surface tb_surface_of(const tb_shape *shape) {
                             .inner_radius = TB_HEIGHTFIELD_DEPTH,
                             .grain = shape->heightfield->cell_size};
     }
-    tb_scaled_mesh own = shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
+    tb_scaled_mesh own = tb_mesh_of(shape);
     tb_vec3 scale = own.scale;
     return (tb_surface){
         .shape = shape,
@@ -155,6 +155,22 @@ bool tb_surface_is_within(const tb_surface *surface, tb_vec3 point, float distan
            tb_mesh_nearest_point(surface->mesh, tb_unscale(point, surface->scale),
                                  distance / tb_smallest(tb_abs(surface->scale)), &nearest) &&
            tb_distance(tb_mul(nearest, surface->scale), point) < distance;
+}
+
+float tb_surface_depth(const tb_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal) {
+    if (surface->shape->kind != TB_MESH) {
+        return tb_burial_depth(surface->shape, point, normal);
+    }
+    tb_vec3 own = tb_unscale(point, surface->scale);
+    tb_vec3 nearest;
+    if (limit == 0 || !tb_surface_is_solid_along(surface, point, TB_ASKEW, 0) ||
+        !tb_mesh_nearest_point(surface->mesh, own, limit / tb_smallest(tb_abs(surface->scale)), &nearest)) {
+        return 0;
+    }
+    tb_vec3 offset = tb_sub(nearest, own);
+    *normal = tb_normalize(tb_unscale(offset, surface->scale));
+    bool is_inside = !tb_is_zero(*normal) && tb_surface_is_solid_along(surface, point, *normal, 0);
+    return is_inside ? tb_dot(*normal, tb_mul(offset, surface->scale)) : 0;
 }
 
 float tb_burial_depth(const tb_shape *shape, tb_vec3 point, tb_vec3 *normal) {

@@ -26,11 +26,19 @@ typedef struct tb_tip {
 // every corner.
 #define TB_TIP_LEEWAY 0.25f
 
+// A unit vector along which no face of a modelled shape is likely to lie.
+#define TB_ASKEW ((tb_vec3){0.36f, 0.8f, 0.48f})
+
 // Returns false to end the search.
 typedef bool tb_facet_visitor(void *context, const tb_mesh_triangle *facet);
 
 // Whether anything within the box is of interest.
 typedef bool tb_region_test(void *context, tb_aabb box);
+
+// The triangles of a mesh or a level set.
+static inline tb_scaled_mesh tb_mesh_of(const tb_shape *shape) {
+    return shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
+}
 
 tb_surface tb_surface_of(const tb_shape *shape);
 
@@ -59,6 +67,9 @@ bool tb_surface_is_solid_along(const tb_surface *surface, tb_vec3 origin, tb_vec
 
 // Whether a mesh certainly comes this near to the point.
 bool tb_surface_is_within(const tb_surface *surface, tb_vec3 point, float distance);
+
+// How deep a point is in the solid, and the way out; 0 if it is outside. A mesh is searched no further than `limit`.
+float tb_surface_depth(const tb_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal);
 
 // How deep a point is in a level set or a heightfield, and the way out. 0 if it is outside, and for any other shape.
 float tb_burial_depth(const tb_shape *shape, tb_vec3 point, tb_vec3 *normal);

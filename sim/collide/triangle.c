@@ -157,7 +157,9 @@ static float touch_by_search(view *seen, tb_patch *patch) {
     }
 
     // Where the plane cuts far deeper than the triangle does, the piece is resting on some neighbour.
-    if (is_sunk || (seen->face.separation > 2 * tb_minf(gap, 0) - tb_couple_graze(couple) && !is_at_rim(seen, 0))) {
+    // A piece as large as the whole mesh is cut by the planes of sides that only stand on it.
+    bool is_cut_alike = seen->face.separation > 2 * tb_minf(gap, 0) - tb_couple_graze(couple);
+    if (is_sunk ? is_cut_alike || !couple->rivals_mesh : is_cut_alike && !is_at_rim(seen, 0)) {
         seen->face.has_point = !passed;
         tb_clip_faces(couple, &seen->face, patch);
     }

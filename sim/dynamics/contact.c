@@ -33,6 +33,11 @@ static uint64_t rank(const tb_body *body) {
     return (uint64_t)(body->type == TB_STATIC ? 0 : body->type == TB_KINEMATIC ? 1 : 2) << 32 | body->id;
 }
 
+// A mesh that moves may roll from one small face to the next, as if it were curved.
+static bool is_polyhedral(const tb_body *body) {
+    return body->colliders->is_polyhedral && !(body->colliders->has_mesh && body->type == TB_DYNAMIC);
+}
+
 tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b) {
     tb_contacts *contacts = &world->contacts;
     tb_body *bodies = world->bodies.records;
@@ -47,7 +52,7 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
         .slots = {swap ? slot_b : slot_a, swap ? slot_a : slot_b},
         .gap = -1,
         .has_sensor = bodies[slot_a].colliders->has_sensor || bodies[slot_b].colliders->has_sensor,
-        .is_polyhedral = bodies[slot_a].colliders->is_polyhedral && bodies[slot_b].colliders->is_polyhedral,
+        .is_polyhedral = is_polyhedral(&bodies[slot_a]) && is_polyhedral(&bodies[slot_b]),
         .is_static = bodies[swap ? slot_b : slot_a].type == TB_STATIC,
         .awake_index = TB_NONE,
         .key = key,

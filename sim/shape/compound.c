@@ -100,6 +100,7 @@ static tb_aabb adopt(tb_compound *compound, tb_collider *collider) {
     compound->bounds = tb_aabb_union(compound->bounds, bounds);
     compound->is_polyhedral &= !kind->is_curved;
     compound->can_be_dynamic &= kind->can_be_dynamic;
+    compound->has_mesh |= collider->shape.kind == TB_MESH;
     compound->has_sensor |= collider->is_sensor;
     compound->filter.layers |= collider->filter.layers;
     compound->filter.mask |= collider->filter.mask;

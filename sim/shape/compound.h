@@ -49,7 +49,7 @@ typedef struct tb_compound {
     float inner_radius; // of the largest ball inside the thinnest collider; 0 if one has no volume
     bool is_polyhedral; // no collider has a curved surface
     bool can_be_dynamic;
-    bool has_sensor;
+    bool has_sensor, has_mesh;
     tb_filter filter;              // all of the colliders' layers, and all of their masks
     uint64_t hash;                 // of the geometry and materials, the same on every machine
     struct tb_collider_tree *tree; // NULL if there are few colliders

@@ -1,5 +1,5 @@
 // Makes a level set from triangles. Nodes near them are measured exactly, and pass their nearest points on to the rest
-// (Danielsson, "Euclidean Distance Mapping", 1980).
+// (Danielsson, "Euclidean Distance Mapping", 1980) in eight diagonal sweeps.
 #include "sim/base/array.h"
 #include "sim/shape/level_set_data.h"
 
@@ -8,10 +8,6 @@
 #define ON_SURFACE 1e-4f // a node this near counts as just inside
 #define DEEP 0.4f        // a part of the surface with no node this deep nearby is thin
 #define THICKENING 0.75f // what a thin part gains on each side; over a half, so that no wall falls between nodes
-
-enum {
-    SPREAD_ROUNDS = 2
-};
 
 // A point on the surface.
 typedef struct seed {
@@ -103,36 +99,39 @@ static bool is_thin(const builder *state, tb_vec3 point) {
     return true;
 }
 
-// Carries seeds along one line of nodes, up or down an axis.
-static void spread_along(builder *state, size_t start, int axis, bool is_down) {
-    const tb_distance_grid *grid = &state->grid;
-    size_t stride = tb_grid_stride(grid, axis);
-    tb_vec3 origin = tb_grid_position(grid, start);
-    tb_vec3 step = tb_mul(tb_axis(axis), grid->spacing);
-    uint32_t carried = 0;
-    for (size_t i = 0; i < grid->counts[axis]; i++) {
-        size_t place = is_down ? grid->counts[axis] - 1 - i : i;
-        size_t node = start + place * stride;
-        if (carried && carried != state->nearest[node]) {
-            float distance =
-                tb_distance(tb_add_scaled(origin, step, (float)place), state->seeds.items[carried - 1].point);
-            if (distance < state->distances[node]) {
-                state->distances[node] = distance;
-                state->nearest[node] = carried;
-            }
+static void adopt_seed(builder *state, size_t node, tb_vec3 position, size_t neighbor) {
+    uint32_t offered = state->nearest[neighbor];
+    if (offered && offered != state->nearest[node]) {
+        float distance = tb_distance(position, state->seeds.items[offered - 1].point);
+        if (distance < state->distances[node]) {
+            state->distances[node] = distance;
+            state->nearest[node] = offered;
         }
-        carried = state->nearest[node];
     }
 }
 
-static void spread(builder *state) {
-    for (int pass = 0; pass < 3 * SPREAD_ROUNDS; pass++) {
-        int axis = pass % 3;
-        size_t stride = tb_grid_stride(&state->grid, axis);
-        for (size_t block = 0; block < tb_grid_size(&state->grid); block += stride * state->grid.counts[axis]) {
-            for (size_t start = block; start < block + stride; start++) {
-                spread_along(state, start, axis, false);
-                spread_along(state, start, axis, true);
+// Carries seeds from one corner of the grid to the opposite one. A bit of `corner` is set for each axis that runs down.
+static void spread_from(builder *state, unsigned corner) {
+    const tb_distance_grid *grid = &state->grid;
+    const uint32_t *counts = grid->counts;
+    size_t row = tb_grid_stride(grid, 1);
+    size_t layer = tb_grid_stride(grid, 2);
+    ptrdiff_t behind[8] = {0}; // from a node to the other corners of the cell that the sweep has just passed
+    for (unsigned way = 1; way < 8; way++) {
+        int axis = __builtin_ctz(way);
+        behind[way] = behind[way & (way - 1)] + (corner >> axis & 1 ? 1 : -1) * (ptrdiff_t)tb_grid_stride(grid, axis);
+    }
+    for (size_t k = 1; k < counts[2]; k++) {
+        size_t z = corner & 4 ? counts[2] - 1 - k : k;
+        for (size_t j = 1; j < counts[1]; j++) {
+            size_t y = corner & 2 ? counts[1] - 1 - j : j;
+            for (size_t i = 1; i < counts[0]; i++) {
+                size_t x = corner & 1 ? counts[0] - 1 - i : i;
+                size_t node = x + y * row + z * layer;
+                tb_vec3 position = tb_add(grid->origin, tb_mul(tb_v3((float)x, (float)y, (float)z), grid->spacing));
+                for (size_t way = 1; way < 8; way++) {
+                    adopt_seed(state, node, position, (size_t)((ptrdiff_t)node + behind[way]));
+                }
             }
         }
     }
@@ -151,7 +150,9 @@ static bool fill(builder *state, tb_arena *scratch) {
     for (seed *next = state->seeds.items; next < state->seeds.items + state->seeds.count; next++) {
         next->thickening = is_thin(state, next->point) ? THICKENING * state->cell : 0;
     }
-    spread(state);
+    for (unsigned corner = 0; corner < 8; corner++) {
+        spread_from(state, corner);
+    }
     for (size_t node = 0; node < size; node++) {
         float distance = tb_maxf(state->distances[node], 0.01f * ON_SURFACE * state->cell);
         state->distances[node] =

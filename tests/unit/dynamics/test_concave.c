@@ -11,6 +11,63 @@ static tb_collider concave(const soup *triangles, uint32_t resolution) {
     return collider_of(solid_of(triangles, resolution));
 }
 
+static tb_body_id add_flat_terrain(tb_world *world) {
+    tb_heightfield *field = tb_heightfield_create(9, 9, 0.5f, (const float[81]){0}, NULL);
+    tb_body_id body = add_body(world, body_at(TB_STATIC, -2, 0, -2),
+                               collider_of((tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = field}));
+    tb_heightfield_release(field);
+    return body;
+}
+
+static tb_body_id add_hull_cube(tb_world *world, tb_body_options options, float half) {
+    tb_hull *hull = tb_hull_create(cuboid(half, half, half)->vertices, 36, 8, NULL);
+    tb_body_id body = add_body(world, options, collider_of((tb_shape){.kind = TB_HULL, .hull = hull}));
+    tb_hull_release(hull);
+    return body;
+}
+
+enum {
+    GROUND_COUNT = 10
+};
+
+// Each has a flat top at height 0.
+static void add_ground(tb_world *world, int kind) {
+    tb_body_options below = body_at(TB_STATIC, 0, -1, 0);
+    tb_body_options level = body_at(TB_STATIC, 0, 0, 0);
+    switch (kind) {
+    case 0:
+        add_floor(world);
+        break;
+    case 1:
+        add_body(world, below, block(1, 1, 1));
+        break;
+    case 2:
+        add_hull_cube(world, below, 1);
+        break;
+    case 3:
+        add_body(world, below, collider_of((tb_shape){.kind = TB_CYLINDER, .cylinder = {2, 1}}));
+        break;
+    case 4:
+        add_flat_terrain(world);
+        break;
+    case 5:
+        add_body(world, level, concave(floor_sheet(2, 7), 0));
+        break;
+    case 6:
+        add_body(world, below, concave(inside_out(cuboid(1, 1, 1)), 0));
+        break;
+    case 7:
+        add_body(world, below, concave(cuboid(1, 1, 1), 16));
+        break;
+    case 8:
+        add_body(world, body_at(TB_STATIC, 0, -0.5f, 0), concave(cuboid(0.5f, 0.5f, 0.5f), 0));
+        break;
+    default:
+        add_body(world, body_at(TB_STATIC, 0, 4, 0), concave(cuboid(4, 4, 4), 0));
+        break; // a room
+    }
+}
+
 static void expect_rest(tb_world *world, tb_body_id body, float height, float slack, int form, int kind) {
     step(world, 180);
     tb_vec3 position = position_of(world, body);
@@ -19,6 +76,21 @@ static void expect_rest(tb_world *world, tb_body_id body, float height, float sl
                  is_asleep(world, body));
     }
     tb_world_destroy(world);
+}
+
+static void a_cube_rests_on_every_ground(void **state) {
+    (void)state;
+    for (int form = 0; form < 2; form++) {
+        tb_collider cube = concave(cuboid(0.5f, 0.5f, 0.5f), forms[form]);
+        for (int kind = 0; kind < 3 * GROUND_COUNT; kind++) {
+            tb_world *world = make_world(GRAVITY, true);
+            add_ground(world, kind % GROUND_COUNT);
+            int start = kind / GROUND_COUNT; // square, askew, and sunk
+            tb_body_options options = body_at(TB_DYNAMIC, 0, start == 2 ? 0.42f : 0.8f, 0);
+            options.pose.rotation = tb_quat_from_axis_angle(tb_normalize(tb_v3(0.1f, 1, 0.15f)), start == 1 ? 0.7f : 0);
+            expect_rest(world, add_body(world, options, cube), 0.5f, 0.003f, form, kind);
+        }
+    }
 }
 
 static void every_kind_rests_on_a_dynamic_cube(void **state) {
@@ -46,6 +118,25 @@ static void every_kind_rests_on_a_dynamic_cube(void **state) {
     }
 }
 
+static void a_ball_rests_inside_a_dynamic_bowl(void **state) {
+    (void)state;
+    for (int form = 0; form < 2; form++) {
+        soup *tray = add_turned(empty_soup(), 0, 1, -TB_PI / 2, 0, 8, 24);
+        tb_collider dish = concave(tray, 2 * forms[form]);
+        for (int kind = 0; kind < 2; kind++) {
+            tb_world *world = make_world(GRAVITY, true);
+            add_ground(world, kind ? 5 : 0);
+            tb_body_options options = body_at(TB_DYNAMIC, 0, 1.1f, 0);
+            options.angular_damping = options.linear_damping = 2;
+            add_body(world, options, dish);
+            options.pose.position = tb_v3(0.3f, 0.8f, 0);
+            tb_body_id body = add_body(world, options, kind ? concave(globe(0.2f, 8), 0) : ball(0.2f));
+            step(world, 420);
+            expect_rest(world, body, form ? 0.29f : 0.2f, 0.03f, form, kind);
+        }
+    }
+}
+
 static void linked_rings_hang_without_parting(void **state) {
     (void)state;
     for (int kind = 0; kind < 4; kind++) {
@@ -60,6 +151,49 @@ static void linked_rings_hang_without_parting(void **state) {
         }
         step(world, 240);
         expect_rest(world, body, -1.6f, 0.03f, 0, kind);
+    }
+}
+
+static void a_cube_slides_over_seams_and_tiles(void **state) {
+    (void)state;
+    for (int kind = 0; kind < 6; kind++) {
+        tb_world *world = make_world(GRAVITY, false);
+        tb_collider ground =
+            kind % 3 ? concave(cuboid(0.5f, 0.5f, 0.5f), forms[kind % 3 - 1]) : concave(floor_sheet(9, 40), 0);
+        for (int tile = 0; tile < (kind % 3 ? 8 : 1); tile++) {
+            add_body(world, body_at(TB_STATIC, (float)tile, kind % 3 ? -0.5f : 0, 0), with_material(ground, 0, 0));
+        }
+        tb_body_options options = body_at(TB_DYNAMIC, 0, 0.3f, 0);
+        options.pose.rotation = tb_quat_from_axis_angle(tb_axis(1), 0.2f * (float)(kind % 2));
+        options.linear_velocity = tb_v3(3, 0, 0.03f);
+        tb_body_id body =
+            add_body(world, options, with_material(concave(cuboid(0.3f, 0.3f, 0.3f), forms[kind / 3]), 0, 0));
+        step(world, 120);
+        assert_near(velocity_of(world, body).x, 3, 0.02);
+        assert_near(position_of(world, body).y, 0.3, 0.003);
+        assert_near(tb_length(spin_of(world, body)), 0, 0.05);
+        tb_world_destroy(world);
+    }
+}
+
+static void fast_ones_do_not_tunnel(void **state) {
+    (void)state;
+    const tb_collider shots[] = {concave(cuboid(0.1f, 0.1f, 0.1f), 0), concave(globe(0.1f, 8), 0),
+                                 concave(globe(0.1f, 8), 8), concave(bowl(0.1f), 0)};
+    const tb_collider walls[] = {concave(floor_sheet(50, 5), 0), concave(cuboid(50, 0.01f, 50), 0),
+                                 block(50, 0.01f, 50), concave(cuboid(50, 0.01f, 50), 32), floor_plane()};
+    for (size_t i = 0; i < 4 * TB_COUNT(walls); i++) {
+        tb_world *world = make_world(0, false);
+        add_body(world, body_at(TB_STATIC, 0, 0, 0), walls[i / 4]);
+        tb_body_options options = body_at(TB_DYNAMIC, 0.3f, 7, 0.1f);
+        options.pose.rotation = tb_quat_from_axis_angle(tb_normalize(tb_v3(1, 2, 3)), (float)i);
+        options.linear_velocity = tb_v3(5, -150, 0);
+        tb_body_id body = add_body(world, options, shots[i % 4]);
+        step(world, 20);
+        if (!(position_of(world, body).y > -0.01f)) {
+            fail_msg("shot %zu passed wall %zu", i % 4, i / 4);
+        }
+        tb_world_destroy(world);
     }
 }
 
@@ -93,8 +227,12 @@ static void sweeps_sensors_and_gaps_agree_with_two_spheres(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cube_rests_on_every_ground),
         cmocka_unit_test(every_kind_rests_on_a_dynamic_cube),
+        cmocka_unit_test(a_ball_rests_inside_a_dynamic_bowl),
         cmocka_unit_test(linked_rings_hang_without_parting),
+        cmocka_unit_test(a_cube_slides_over_seams_and_tiles),
+        cmocka_unit_test(fast_ones_do_not_tunnel),
         cmocka_unit_test(sweeps_sensors_and_gaps_agree_with_two_spheres),
     };
     return cmocka_run_group_tests(tests, NULL, release_solids);
