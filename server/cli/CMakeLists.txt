@@ -5,7 +5,7 @@ add_executable(tumble
     flags.c
     import_upload.c
     main.c
-    offline.c
+    offline.c progress_line.c
     run.c
     serve.c
     setup.c

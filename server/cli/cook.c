@@ -1,6 +1,7 @@
 // `tumble cook`: generates a scene's collision, and shows or saves it.
 #include "server/cli/files.h"
 #include "server/cli/offline.h"
+#include "sim/cook/strip.h"
 #include "sim/export/export.h"
 #include "sim/scene/cooked_file.h"
 #include "sim/scene/report.h"
@@ -14,7 +15,7 @@ enum {
 
 typedef struct cook_request {
     const char *out, *obj;
-    bool json;
+    bool json, strips;
 } cook_request;
 
 static bool is_glb(const char *path) {
@@ -66,6 +67,20 @@ static void print_summary(const tb_msg_Report *report) {
            report->bodies.count == 1 ? "body" : "bodies", colliders, tb_plural(colliders), largest_error);
 }
 
+// The world is built again, so that the report is of what the file will hold.
+static bool strip(tb_offline *offline, tb_error *error) {
+    // A checkpoint's scene points into its world.
+    tb_msg_Scene scene = offline->scene;
+    if (!tb_copy_message(&tb_type_Scene, &scene, &offline->arena, &offline->scene)) {
+        return tb_fail_memory(error);
+    }
+    tb_simulation_destroy(offline->simulation);
+    offline->simulation = tb_strip_render_meshes(&offline->scene, &offline->arena, error)
+                              ? tb_simulation_create(&offline->scene, offline->compute, error)
+                              : NULL;
+    return offline->simulation || tb_fail_at(error, "%s", offline->path);
+}
+
 static bool save_scene(tb_offline *offline, const cook_request *request, tb_error *error) {
     if (is_glb(request->out)) {
         return tb_save_file(request->out, write_glb, offline->simulation, error);
@@ -103,6 +118,7 @@ int tb_cook_main(int argc, char **argv) {
     const tb_flag flags[] = {
         {"out", "FILE", "write the cooked scene: .tumble, or .glb for other engines", set_cooked_path,
          (void *)&request.out, .letter = 'o'},
+        TB_SWITCH_FLAG("no-render-meshes", &request.strips, "leave out the triangles that nothing collides with"),
         TB_TEXT_FLAG("obj", "FILE.obj", &request.obj, "write the colliders as triangles in world space"),
         TB_SWITCH_FLAG("json", &request.json, "print the report as JSON"),
         TB_THREADS_FLAG(&offline.threads),
@@ -118,7 +134,8 @@ int tb_cook_main(int argc, char **argv) {
     tb_error error;
     bool is_done = tb_check_output(request.out, offline.path, &error) &&
                    tb_check_output(request.obj, offline.path, &error) && tb_offline_open(&offline, &error) &&
-                   save_files(&offline, &request, &error) && print_report(&offline, request.json, &error);
+                   (!request.strips || strip(&offline, &error)) && save_files(&offline, &request, &error) &&
+                   print_report(&offline, request.json, &error);
     tb_offline_close(&offline);
     return is_done ? TB_EXIT_DONE : tb_exit_failed(&error);
 }

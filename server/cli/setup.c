@@ -1,6 +1,7 @@
 #include "server/cli/setup.h"
 
 #include "server/cli/files.h"
+#include "server/cli/progress_line.h"
 #include "sim/scene/checkpoint.h"
 
 #include <libgen.h>
@@ -43,9 +44,11 @@ static bool cook_scene(const char *path, tb_bytes content, const tb_msg_ImportOp
     char *folder = tb_arena_copy(arena, path, strlen(path));
     tb_team *team = tb_team_create(compute.pool, compute.pool ? compute.thread_count : 1);
     tb_import_source source = {.name = path, .folder = folder ? dirname(folder) : NULL, .content = content};
+    tb_progress_line line = tb_begin_progress_line(path);
     bool is_cooked = ((folder && team) || tb_fail_memory(error)) &&
-                     tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning}, (tb_progress){0}, arena,
-                                  scene, error);
+                     tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning},
+                                  (tb_progress){tb_show_progress, &line}, arena, scene, error);
+    tb_end_progress_line(&line);
     if (team) {
         tb_team_destroy(team);
     }

@@ -1,6 +1,7 @@
 // Works out what each mesh lacks, cooks the meshes side by side, and gathers the results in the scene's order.
 #include "sim/cook/cook.h"
 
+#include "sim/cook/lod.h"
 #include "sim/cook/modes.h"
 #include "sim/scene/limits.h"
 
@@ -21,13 +22,11 @@ typedef struct tally {
 
 typedef struct mesh_task {
     tally *progress;
-    double weight;         // about how long it takes; 0 if there is nothing to do
-    float share;           // of it that is done
-    size_t first_new;      // of the mesh's cooked entries
-    size_t first_new_grid; // of its level sets
-    bool is_used;          // by a body or a collider
+    double weight; // about how long it takes; 0 if there is nothing to do
+    float share;   // of it that is done
+    tb_orders orders;
+    bool is_used; // by a body or a collider
     bool has_failed;
-    bool misses[TB_MAX_COOKED_VARIANTS];
     tb_error error;
 } mesh_task;
 
@@ -37,25 +36,51 @@ typedef struct kitchen {
     mesh_task *tasks;                     // one for each mesh
     tb_arena results[TB_MAX_THREADS + 1]; // one for each seat
     tb_arena *arena;
+    tb_arena scratch;
     uint64_t level_set_cells;
     tally progress;
 } kitchen;
 
-static bool order(tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_arena *arena, tb_error *error) {
+static mesh_task *task_of(kitchen *work, const tb_msg_Mesh *mesh) {
+    return &work->tasks[mesh - work->scene->meshes.items];
+}
+
+static size_t first_new(const tb_msg_Mesh *mesh, const mesh_task *task) {
+    return mesh->cooked.count - task->orders.entries.count;
+}
+
+// A scale that is wrong is left for the world to refuse.
+static bool note_user(kitchen *work, tb_order *wanted, const tb_msg_Body *body) {
+    tb_vec3 scale = TB_GET_VEC3(body, scale, tb_splat(1));
+    wanted->moves |= body->type != tb_msg_Body_Type_STATIC;
+    bool is_known = wanted->scales.count && tb_is_zero(tb_sub(wanted->scales.items[wanted->scales.count - 1], scale));
+    return is_known || !tb_check_scale(scale, NULL) || tb_push_in(&work->scratch, &wanted->scales, scale);
+}
+
+static bool order(kitchen *work, tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_error *error) {
+    mesh_task *task = task_of(work, mesh);
     tb_msg_CookedCollision request = tb_collision_request(body);
-    if (tb_find_cooked(mesh, &request)) {
-        return true;
+    const tb_msg_CookedCollision *held = tb_find_cooked(mesh, &request);
+    size_t entry = held ? (size_t)(held - mesh->cooked.items) : mesh->cooked.count;
+    if (!held) {
+        if (mesh->cooked.count >= TB_MAX_COOKED_VARIANTS) {
+            return tb_fail(error, TB_TOO_LARGE, "its mesh would be cooked in more than %d ways",
+                           TB_MAX_COOKED_VARIANTS);
+        }
+        if (!tb_reserve_in(&work->scratch, &task->orders.entries, task->orders.entries.count + 1) ||
+            !tb_push_in(work->arena, &mesh->cooked, request)) {
+            return tb_fail_memory(error);
+        }
+        task->orders.entries.items[task->orders.entries.count++] = (tb_order){0};
     }
-    if (mesh->cooked.count >= TB_MAX_COOKED_VARIANTS) {
-        return tb_fail(error, TB_TOO_LARGE, "its mesh would be cooked in more than %d ways", TB_MAX_COOKED_VARIANTS);
-    }
-    return tb_push_in(arena, &mesh->cooked, request) || tb_fail_memory(error);
+    size_t first = first_new(mesh, task);
+    return entry < first || note_user(work, &task->orders.entries.items[entry - first], body) || tb_fail_memory(error);
 }
 
 static tb_msg_Mesh *use_mesh(kitchen *work, const char *name, tb_error *error) {
     tb_msg_Mesh *mesh = tb_find_mesh(&work->meshes, name, error);
     if (mesh) {
-        work->tasks[mesh - work->scene->meshes.items].is_used = true;
+        task_of(work, mesh)->is_used = true;
     }
     return mesh;
 }
@@ -73,8 +98,11 @@ static bool order_grid(kitchen *work, const char *name, uint32_t resolution, tb_
     if (work->level_set_cells > TB_MAX_LEVEL_SET_CELLS) {
         return tb_fail(error, TB_TOO_LARGE, "a world's level sets may have at most %d cells", TB_MAX_LEVEL_SET_CELLS);
     }
-    return tb_push_in(work->arena, &mesh->level_sets, (tb_msg_CookedLevelSet){.resolution = resolution}) ||
-           tb_fail_memory(error);
+    if (!tb_push_in(work->arena, &mesh->level_sets, (tb_msg_CookedLevelSet){.resolution = resolution})) {
+        return tb_fail_memory(error);
+    }
+    task_of(work, mesh)->orders.grid_count++;
+    return true;
 }
 
 static bool plan_collider(kitchen *work, const tb_msg_Collider *collider, tb_error *error) {
@@ -106,7 +134,7 @@ static bool plan_body(kitchen *work, const tb_msg_Body *body, tb_error *error) {
         return mesh != NULL;
     }
     bool wants_grid = tb_collision_request(body).options.mode == tb_msg_Collision_Mode_LEVEL_SET;
-    return order(mesh, body, work->arena, error) &&
+    return order(work, mesh, body, error) &&
            (!wants_grid || order_grid(work, body->mesh, TB_LEVEL_SET_DEFAULT_RESOLUTION, error));
 }
 
@@ -143,7 +171,7 @@ static bool plan(kitchen *work, tb_error *error) {
     static const tb_msg_Body spawned = {.type = tb_msg_Body_Type_DYNAMIC};
     for (size_t i = 0; i < scene->meshes.count; i++) {
         tb_msg_Mesh *mesh = &scene->meshes.items[i];
-        if (!work->tasks[i].is_used && !order(mesh, &spawned, work->arena, error)) {
+        if (!work->tasks[i].is_used && !order(work, mesh, &spawned, error)) {
             return tb_fail_in(error, "meshes", i, mesh->name);
         }
     }
@@ -154,7 +182,7 @@ static void weigh_tasks(kitchen *work) {
     for (size_t i = 0; i < work->scene->meshes.count; i++) {
         const tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
         mesh_task *task = &work->tasks[i];
-        size_t steps = mesh->cooked.count - task->first_new + mesh->level_sets.count - task->first_new_grid;
+        size_t steps = task->orders.entries.count + task->orders.grid_count;
         task->weight = (double)steps * sqrt((double)(mesh->vertices.count + mesh->indices.count));
         task->progress = &work->progress;
         work->progress.total += task->weight;
@@ -184,8 +212,8 @@ static void cook_meshes(void *context, size_t begin, size_t end, int seat) {
         tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
         mesh_task *task = &work->tasks[i];
         task->has_failed =
-            task->weight > 0 && !tb_cook_mesh(mesh, task->first_new, task->first_new_grid, task->misses,
-                                              (tb_progress){report_mesh, task}, &work->results[seat], &task->error);
+            task->weight > 0 && !tb_cook_mesh(mesh, &work->meshes, &task->orders, (tb_progress){report_mesh, task},
+                                              &work->results[seat], &task->error);
     }
 }
 
@@ -197,13 +225,14 @@ static bool gather(kitchen *work, tb_error *error) {
             tb_error_set(error, work->tasks[i].error.code, "%s", work->tasks[i].error.message);
             return tb_fail_in(error, "meshes", i, mesh->name);
         }
-        for (size_t entry = work->tasks[i].first_new; entry < mesh->cooked.count; entry++) {
+        for (size_t entry = first_new(mesh, &work->tasks[i]); entry < mesh->cooked.count; entry++) {
             tb_msg_CookedCollision made = mesh->cooked.items[entry];
             if (!tb_copy_message(&tb_type_CookedCollision, &made, work->arena, &mesh->cooked.items[entry])) {
                 return tb_fail_memory(error);
             }
         }
-        for (size_t entry = work->tasks[i].first_new_grid; entry < mesh->level_sets.count; entry++) {
+        for (size_t entry = mesh->level_sets.count - work->tasks[i].orders.grid_count; entry < mesh->level_sets.count;
+             entry++) {
             tb_msg_CookedLevelSet made = mesh->level_sets.items[entry];
             if (!tb_copy_message(&tb_type_CookedLevelSet, &made, work->arena, &mesh->level_sets.items[entry])) {
                 return tb_fail_memory(error);
@@ -219,8 +248,8 @@ static void warn_of_misses(const kitchen *work, tb_warnings warnings) {
     for (size_t i = 0; i < work->scene->meshes.count; i++) {
         const tb_msg_Mesh *mesh = &work->scene->meshes.items[i];
         const mesh_task *task = &work->tasks[i];
-        for (size_t entry = task->first_new; entry < mesh->cooked.count; entry++) {
-            if (task->misses[entry - task->first_new] && ++count <= MOST_WARNINGS) {
+        for (size_t entry = first_new(mesh, task); entry < mesh->cooked.count; entry++) {
+            if (task->orders.entries.items[entry - first_new(mesh, task)].misses && ++count <= MOST_WARNINGS) {
                 snprintf(line, sizeof line,
                          "mesh \"%.100s\": its collision misses the tolerance, with a gap of %.3g of its longest side",
                          mesh->name, mesh->cooked.items[entry].error);
@@ -249,8 +278,8 @@ static bool cook_all(kitchen *work, tb_team *team, tb_error *error) {
     return gather(work, error);
 }
 
-bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progress progress, tb_arena *arena,
-             tb_error *error) {
+static bool cook_collision(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progress progress,
+                           tb_arena *arena, tb_error *error) {
     kitchen work = {.scene = scene,
                     .tasks = calloc(scene->meshes.count + 1, sizeof(mesh_task)),
                     .arena = arena,
@@ -258,22 +287,29 @@ bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progre
     if (!work.tasks) {
         return tb_fail_memory(error);
     }
-    for (size_t i = 0; i < scene->meshes.count; i++) {
-        work.tasks[i].first_new = scene->meshes.items[i].cooked.count;
-        work.tasks[i].first_new_grid = scene->meshes.items[i].level_sets.count;
-    }
     bool is_cooked = cook_all(&work, team, error);
     if (is_cooked && warnings.add) {
         warn_of_misses(&work, warnings);
     }
     for (size_t i = 0; !is_cooked && i < scene->meshes.count; i++) {
-        scene->meshes.items[i].cooked.count = work.tasks[i].first_new;
-        scene->meshes.items[i].level_sets.count = work.tasks[i].first_new_grid;
+        scene->meshes.items[i].cooked.count -= work.tasks[i].orders.entries.count;
+        scene->meshes.items[i].level_sets.count -= work.tasks[i].orders.grid_count;
     }
     for (size_t seat = 0; seat < TB_COUNT(work.results); seat++) {
         tb_arena_free(&work.results[seat]);
     }
+    tb_arena_free(&work.scratch);
     tb_table_free(&work.meshes);
     free(work.tasks);
     return is_cooked;
+}
+
+bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progress progress, tb_arena *arena,
+             tb_error *error) {
+    tb_msg_Scene detailed = *scene;
+    if (!tb_add_lods(&detailed, arena, error) || !cook_collision(&detailed, team, warnings, progress, arena, error)) {
+        return false;
+    }
+    *scene = detailed;
+    return true;
 }

@@ -1,11 +1,13 @@
 #include "sim/cook/gap.h"
 
-#include "sim/shape/shape.h"
+#include "sim/cook/gap_bound.h"
+#include "sim/scene/outline.h"
 
 #include <stdlib.h>
 
 enum {
     LEAF_SIZE = 4,
+    ROUND_SEGMENTS = 48,
     MOST_SPLITS = 40, // of one patch; the negligible gap ends a search long before
 };
 
@@ -152,6 +154,68 @@ bool tb_measure_gap(tb_surface *surface, const tb_polytope *solid, tb_gap_limits
             search_patch(surface, facet_patch(&solid->surface, i), limits, passes[pass], gap);
         }
     }
+    return true;
+}
+
+static void search_outline(const tb_surface *surface, const tb_outline *outline, tb_transform pose,
+                           tb_gap_limits limits, int most_splits, double *gap) {
+    for (size_t i = 0; i < outline->indices.count && *gap <= limits.hopeless; i += 3) {
+        patch piece = {.splits = 0};
+        for (int corner = 0; corner < 3; corner++) {
+            tb_vec3 vertex = outline->vertices.items[outline->indices.items[i + corner]];
+            piece.corners[corner] = tb_widen(tb_transform_point(pose, vertex));
+        }
+        search_patch(surface, piece, limits, most_splits, gap);
+    }
+}
+
+bool tb_measure_primitive_gap(tb_surface *surface, const tb_primitive *primitive, tb_gap_limits limits, double *gap) {
+    *gap = 0;
+    for (size_t i = 0; i < surface->vertex_count; i++) {
+        *gap = fmax(*gap, tb_primitive_distance(primitive, surface->vertices[i]));
+    }
+    if (surface->triangle_count == 0 || *gap > limits.hopeless) {
+        return true;
+    }
+    tb_gap_bounds known = tb_bound_gap(surface, primitive);
+    *gap = fmax(*gap, known.least);
+    if (*gap > limits.hopeless || known.most <= fmax(CLOSE_ENOUGH * *gap, limits.negligible)) {
+        return true;
+    }
+    tb_arena scratch = {0};
+    tb_outline outline;
+    bool has_memory = index_surface(surface) && tb_shape_outline(&primitive->shape, ROUND_SEGMENTS, &scratch, &outline);
+    if (has_memory) {
+        search_outline(surface, &outline, primitive->pose, limits, primitive->shape.kind == TB_BOX ? 2 : 0, gap);
+        search_outline(surface, &outline, primitive->pose, limits, MOST_SPLITS, gap);
+    }
+    tb_arena_free(&scratch);
+    return has_memory;
+}
+
+// Widens `gap` to the distance from a point to the mesh.
+static void reach_from(const tb_surface *surface, tb_precise point, double *gap) {
+    nearest_search search = {surface, point, INFINITY, 0};
+    tb_bvh_nearest(&surface->tree, tb_narrow(point), INFINITY, try_triangle, &search);
+    *gap = fmax(*gap, sqrt(search.squared));
+}
+
+static void stray(const tb_surface *from, const tb_surface *to, double *gap) {
+    for (size_t i = 0; i < from->vertex_count; i++) {
+        reach_from(to, tb_widen(from->vertices[i]), gap);
+    }
+    for (size_t i = 0; i < from->triangle_count; i++) {
+        reach_from(to, tb_surface_center(from, i), gap);
+    }
+}
+
+bool tb_measure_mesh_gap(tb_surface *a, tb_surface *b, double *gap) {
+    if (!index_surface(a) || !index_surface(b)) {
+        return false;
+    }
+    *gap = 0;
+    stray(a, b, gap);
+    stray(b, a, gap);
     return true;
 }
 

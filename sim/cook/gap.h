@@ -1,6 +1,7 @@
 // Measures how far generated collision is from the mesh that it stands for.
 #pragma once
 
+#include "sim/cook/primitive.h"
 #include "sim/shape/bvh.h"
 #include "sim/shape/level_set.h"
 #include "sim/shape/polytope.h"
@@ -23,6 +24,17 @@ static inline tb_precise tb_surface_corner(const tb_surface *surface, size_t tri
     return tb_widen(surface->vertices[surface->indices[3 * triangle + corner]]);
 }
 
+// Along its normal, and twice as long as its area.
+static inline tb_precise tb_surface_area(const tb_surface *surface, size_t triangle) {
+    return tb_precise_area(tb_surface_corner(surface, triangle, 0), tb_surface_corner(surface, triangle, 1),
+                           tb_surface_corner(surface, triangle, 2));
+}
+
+static inline tb_precise tb_surface_center(const tb_surface *surface, size_t triangle) {
+    tb_precise sum = tb_precise_add(tb_surface_corner(surface, triangle, 0), tb_surface_corner(surface, triangle, 1));
+    return tb_precise_scale(tb_precise_add(sum, tb_surface_corner(surface, triangle, 2)), 1.0 / 3);
+}
+
 // In metres.
 typedef struct tb_gap_limits {
     double negligible; // a gap below this may be missed
@@ -32,6 +44,12 @@ typedef struct tb_gap_limits {
 // The larger of how far the mesh sticks out of a solid and how far the solid's surface strays from the mesh, in
 // metres. It is a gap that exists, and is within 3% of the largest. False when memory runs out.
 bool tb_measure_gap(tb_surface *surface, const tb_polytope *solid, tb_gap_limits limits, double *gap);
+
+// The same for a primitive. A round one's surface is searched as triangles within 0.5% of its radius.
+bool tb_measure_primitive_gap(tb_surface *surface, const tb_primitive *primitive, tb_gap_limits limits, double *gap);
+
+// How far each of two meshes with triangles strays from the other, as found at their vertices and triangles' centres.
+bool tb_measure_mesh_gap(tb_surface *a, tb_surface *b, double *gap);
 
 // The same for the level set of a mesh with triangles, as found at the mesh's vertices and at the centre of each of the
 // level set's triangles.

@@ -32,6 +32,39 @@ float tb_primitive_distance(const tb_primitive *primitive, tb_vec3 point) {
     }
 }
 
+static tb_vec3 taper_support(tb_tapered_capsule capsule, tb_vec3 way) {
+    bool is_top = capsule.radius_top + 2 * capsule.half_height * way.y >= capsule.radius_bottom;
+    return tb_add_scaled(tb_v3(0, is_top ? capsule.half_height : -capsule.half_height, 0), way,
+                         is_top ? capsule.radius_top : capsule.radius_bottom);
+}
+
+static tb_vec3 own_support(const tb_shape *shape, tb_vec3 way) {
+    switch (shape->kind) {
+    case TB_BOX:
+        return tb_mul(shape->box.half_extents, tb_v3(copysignf(1, way.x), copysignf(1, way.y), copysignf(1, way.z)));
+    case TB_CYLINDER: {
+        float across = sqrtf(way.x * way.x + way.z * way.z);
+        float factor = across > FLT_EPSILON ? shape->cylinder.radius / across : 0;
+        return tb_v3(factor * way.x, copysignf(shape->cylinder.half_height, way.y), factor * way.z);
+    }
+    case TB_CAPSULE:
+        return tb_add_scaled(tb_v3(0, copysignf(shape->capsule.half_height, way.y), 0), way, shape->capsule.radius);
+    case TB_TAPERED_CAPSULE:
+        return taper_support(shape->tapered_capsule, way);
+    default:
+        return tb_scale(way, shape->sphere.radius);
+    }
+}
+
+tb_vec3 tb_primitive_support(const tb_primitive *primitive, tb_vec3 direction) {
+    tb_vec3 way = tb_unrotate(primitive->pose.rotation, direction);
+    return tb_transform_point(primitive->pose, own_support(&primitive->shape, way));
+}
+
+tb_vec3 tb_primitive_half_size(const tb_primitive *primitive) {
+    return tb_aabb_half_extents(tb_shape_bounds(&primitive->shape, TB_TRANSFORM_IDENTITY));
+}
+
 static void grow(float *size, float margin) {
     *size = tb_maxf(*size + margin, TB_MIN_SIZE);
 }

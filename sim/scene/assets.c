@@ -78,6 +78,14 @@ static bool spell_collider(tb_assets *assets, recipe from, size_t index, tb_msg_
            tb_scale_collider(message, TB_GET_VEC3(from.body, scale, tb_splat(1)), &assets->scratch, error);
 }
 
+static void take_measurements(tb_collider_set *set, recipe from) {
+    tb_vec3 scale = TB_GET_VEC3(from.body, scale, tb_splat(1));
+    set->error = from.cooked->error * tb_gap_growth(TB_GET_VEC3(from.cooked, size, tb_splat(1)), scale);
+    if (from.cooked->has_solid && set->compound->count > 0 && !set->compound->has_sensor) {
+        set->mass = tb_scale_solid(&from.cooked->solid, scale, set->compound->colliders[0].density);
+    }
+}
+
 static bool fill_set(tb_assets *assets, shared_set *shared, recipe from, tb_error *error) {
     size_t count = from.cooked ? from.cooked->colliders.count : from.body->colliders.count;
     if (count > TB_MAX_BODY_COLLIDERS) {
@@ -102,8 +110,10 @@ static bool fill_set(tb_assets *assets, shared_set *shared, recipe from, tb_erro
         }
     }
     shared->set.given = (tb_bytes){shared->key.data, from.cooked ? 0 : shared->key.size};
-    shared->set.error = from.cooked ? from.cooked->error : 0;
     shared->set.compound = tb_compound_create(colliders, count, error);
+    if (shared->set.compound && from.cooked) {
+        take_measurements(&shared->set, from);
+    }
     return shared->set.compound != NULL;
 }
 
@@ -187,10 +197,16 @@ const tb_collider_set *tb_assets_acquire(tb_assets *assets, const tb_msg_Body *b
         return NULL;
     }
     tb_msg_CookedCollision request = tb_collision_request(body);
-    const tb_msg_Mesh *complex = complex_mesh_of(assets, body);
-    mesh = request.options.mode == tb_msg_Collision_Mode_MESH && complex ? complex : mesh;
     const tb_msg_CookedCollision *cooked = tb_find_cooked(mesh, &request);
-    cooked = cooked ? cooked : stand_in(assets, mesh, &request, error);
+    if (!cooked) {
+        request.for_stretched = !request.for_stretched;
+        cooked = tb_find_cooked(mesh, &request);
+    }
+    if (!cooked) {
+        const tb_msg_Mesh *complex = complex_mesh_of(assets, body);
+        mesh = request.options.mode == tb_msg_Collision_Mode_MESH && complex ? complex : mesh;
+        cooked = stand_in(assets, mesh, &request, error);
+    }
     const tb_collider_set *set = cooked ? share_set(assets, (recipe){body, cooked}, error) : NULL;
     if (!set) {
         tb_error_prefix(error, "collision from mesh \"%s\"", mesh->name);

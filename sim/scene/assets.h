@@ -11,6 +11,7 @@ typedef struct tb_collider_set {
     tb_msg_Collider *messages;
     tb_bytes given; // an encoded Body, whose `colliders` are as they were given; none if they were cooked
     float error;    // the gap that cooking measured; 0 for colliders that were given
+    tb_mass mass;   // of the mesh that they were cooked from; all zeros if it is the sum of the colliders
 } tb_collider_set;
 
 // Checks and copies the scene's meshes. NULL, with `error` set, on failure.

@@ -8,6 +8,8 @@
 // What stands for infinity. No load that a scene can hold moves this mass, in kg, or turns this moment, in kg m^2.
 #define IMMENSE 1e17f
 
+#define SAME_MASS_SHARE 1e-5f
+
 // An infinite moment beside finite ones is as large as the engine can hold without raising those.
 static tb_mat3 inertia_of(const tb_msg_Body *body) {
     float least = IMMENSE;
@@ -62,6 +64,7 @@ tb_body_options tb_options_of(const tb_body_record *record) {
     options.gravity_factor = TB_GET(body, gravity_factor, 1);
     options.locked_linear = body->has_locks ? TB_GET_AXES(&body->locks, linear) : 0;
     options.locked_angular = body->has_locks ? TB_GET_AXES(&body->locks, angular) : 0;
+    options.distribution = record->colliders->mass;
     set_mass(body, &options);
     return options;
 }
@@ -226,6 +229,29 @@ void tb_describe_body(const tb_simulation *simulation, const tb_body_record *rec
     TB_SET_QUAT(body, rotation, state.pose.rotation);
     TB_SET_VEC3(body, linear_velocity, tb_held_within(state.linear_velocity, TB_MAX_SPEED));
     TB_SET_VEC3(body, angular_velocity, tb_held_within(state.angular_velocity, TB_MAX_SPIN));
+}
+
+void tb_state_cooked_mass(const tb_body_record *record, tb_msg_Body *body) {
+    float cooked = record->colliders->mass.mass;
+    if (cooked == 0 || fabsf(cooked - record->colliders->compound->mass.mass) <= SAME_MASS_SHARE * cooked) {
+        return;
+    }
+    tb_body_options options = tb_options_of(record);
+    tb_mass mass = tb_body_mass_from(&options);
+    tb_quat axes;
+    tb_vec3 moments = tb_mat3_eigenvalues(mass.inertia, &axes);
+    if (body->type != tb_msg_Body_Type_DYNAMIC || !(tb_largest(moments) <= TB_MAX_MAGNITUDE)) {
+        return;
+    }
+    if (!body->infinite_mass) {
+        body->has_mass = true;
+        body->mass = mass.mass;
+    }
+    TB_SET_VEC3(body, center_of_mass, mass.center);
+    if (!body->inertia_count) {
+        TB_SET_VEC3(body, inertia, tb_max(moments, tb_splat(TB_MIN_MOMENT_SHARE * tb_largest(moments))));
+        TB_SET_QUAT(body, inertia_rotation, axes);
+    }
 }
 
 bool tb_define_body(const tb_body_record *record, tb_arena *arena, tb_msg_Body *body, tb_error *error) {

@@ -1,13 +1,13 @@
 // What a body asks to have generated, and the modes that need no search.
 #include "sim/scene/collision.h"
 
+#include "sim/scene/scale.h"
+#include "sim/shape/polytope.h"
+
 #define DEFAULT_TOLERANCE 0.02f
 
 // A side below this share of the longest is rounding error, and the mesh is flat.
 #define FLAT_SHARE 1e-5f
-
-// A flat mesh's box is no thicker than this many metres, so that what rests on a wide floor does not seem to hover.
-#define THICKEST_SHEET 0.01f
 
 bool tb_wants_generated_collision(const tb_msg_Body *body) {
     return body->mesh && body->colliders.count == 0 &&
@@ -28,7 +28,7 @@ bool tb_check_collision_options(const tb_msg_Collision *options, tb_error *error
 }
 
 // `given` is NULL for the defaults. Absent fields come out as 0, so that two requests compare field by field.
-static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, bool is_static) {
+static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, bool is_static, bool is_stretched) {
     tb_msg_Collision options = {.has_mode = true, .has_tolerance = true, .tolerance = DEFAULT_TOLERANCE};
     options.mode = given ? given->mode : tb_msg_Collision_Mode_AUTO;
     if (given && options.mode != tb_msg_Collision_Mode_MESH && options.mode != tb_msg_Collision_Mode_NONE) {
@@ -38,16 +38,33 @@ static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, b
         options.has_max_parts = given->has_max_parts && options.mode == tb_msg_Collision_Mode_AUTO;
         options.max_parts = options.has_max_parts ? given->max_parts : 0;
     }
-    bool for_static = is_static && options.mode == tb_msg_Collision_Mode_AUTO;
-    return (tb_msg_CookedCollision){.has_options = true, .options = options, .for_static = for_static};
+    if (given && options.mode == tb_msg_Collision_Mode_MESH) {
+        options.complex_mesh = given->complex_mesh;
+        options.lod = given->complex_mesh ? 0 : given->lod;
+    }
+    bool is_auto = options.mode == tb_msg_Collision_Mode_AUTO;
+    return (tb_msg_CookedCollision){.has_options = true,
+                                    .options = options,
+                                    .for_static = is_auto && is_static,
+                                    .for_stretched = is_auto && is_stretched};
 }
 
 tb_msg_CookedCollision tb_collision_request(const tb_msg_Body *body) {
-    return canonical_request(body->has_collision ? &body->collision : NULL, body->type == tb_msg_Body_Type_STATIC);
+    return canonical_request(body->has_collision ? &body->collision : NULL, body->type == tb_msg_Body_Type_STATIC,
+                             !tb_is_even_scale(TB_GET_VEC3(body, scale, tb_splat(1))));
 }
 
 static tb_msg_CookedCollision request_of(const tb_msg_CookedCollision *cooked) {
-    return canonical_request(cooked->has_options ? &cooked->options : NULL, cooked->for_static);
+    return canonical_request(cooked->has_options ? &cooked->options : NULL, cooked->for_static, cooked->for_stretched);
+}
+
+static bool is_same_request(const tb_msg_CookedCollision *a, const tb_msg_CookedCollision *b) {
+    const char *names[] = {a->options.complex_mesh, b->options.complex_mesh};
+    return a->for_static == b->for_static && a->for_stretched == b->for_stretched &&
+           a->options.mode == b->options.mode && a->options.tolerance == b->options.tolerance &&
+           a->options.tolerance_metres == b->options.tolerance_metres && a->options.max_parts == b->options.max_parts &&
+           a->options.lod == b->options.lod &&
+           (names[0] && names[1] ? strcmp(names[0], names[1]) == 0 : names[0] == names[1]);
 }
 
 const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_msg_CookedCollision *request) {
@@ -57,10 +74,7 @@ const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_m
             return &mesh->cooked.items[i];
         }
         tb_msg_CookedCollision held = request_of(&mesh->cooked.items[i]);
-        if (held.for_static == wanted.for_static && held.options.mode == wanted.options.mode &&
-            held.options.tolerance == wanted.options.tolerance &&
-            held.options.tolerance_metres == wanted.options.tolerance_metres &&
-            held.options.max_parts == wanted.options.max_parts) {
+        if (is_same_request(&held, &wanted)) {
             return &mesh->cooked.items[i];
         }
     }
@@ -72,19 +86,19 @@ float tb_allowed_gap(const tb_msg_Collision *options, float longest_side) {
     return options->has_tolerance_metres ? tb_minf(gap, options->tolerance_metres) : gap;
 }
 
+tb_vec3 tb_solid_half_extents(tb_aabb bounds, float thickness) {
+    tb_vec3 half = tb_aabb_half_extents(bounds);
+    float flat = FLAT_SHARE * tb_largest(half);
+    tb_vec3 least = tb_scale(tb_v3(half.x <= flat, half.y <= flat, half.z <= flat), 0.5f * thickness);
+    return tb_max(tb_max(half, least), tb_splat(TB_MIN_SIZE));
+}
+
 static void box_around(const tb_centered_mesh *centered, const tb_msg_Collision *options, tb_msg_Collider *collider) {
-    tb_msg_Box *box = &collider->shape.box;
+    float longest = 2 * tb_largest(tb_aabb_half_extents(centered->bounds));
+    float thickness = tb_minf(0.5f * tb_allowed_gap(options, longest), TB_THICKEST_SHEET);
     collider->which_shape = tb_msg_Collider_box_tag;
     TB_SET_VEC3(collider, position, tb_add(centered->origin, tb_aabb_center(centered->bounds)));
-    TB_SET_VEC3(box, half_extents, tb_aabb_half_extents(centered->bounds));
-
-    float half_longest = tb_largest(tb_aabb_half_extents(centered->bounds));
-    float thickness = tb_minf(0.5f * tb_allowed_gap(options, 2 * half_longest), THICKEST_SHEET);
-    for (int axis = 0; axis < 3; axis++) {
-        float *half = &box->half_extents[axis];
-        *half = tb_maxf(*half, *half <= FLAT_SHARE * half_longest ? 0.5f * thickness : 0);
-        *half = tb_maxf(*half, TB_MIN_SIZE);
-    }
+    TB_SET_VEC3(&collider->shape.box, half_extents, tb_solid_half_extents(centered->bounds, thickness));
 }
 
 static bool hull_around(const tb_centered_mesh *centered, tb_arena *arena, tb_msg_Collider *collider, tb_error *error) {

@@ -43,8 +43,8 @@ bool tb_wants_generated_collision(const tb_msg_Body *body);
 
 bool tb_check_collision_options(const tb_msg_Collision *options, tb_error *error);
 
-// An entry with no colliders yet, whose `options` and `for_static` are what `body` asks for, less what would make no
-// difference to its mode. `options.tolerance` is always set.
+// An entry with no colliders yet, which says what `body` asks for, less what would make no difference to its mode.
+// `options.tolerance` is always set.
 tb_msg_CookedCollision tb_collision_request(const tb_msg_Body *body);
 
 // The mesh's entry for that request, or NULL.
@@ -52,6 +52,9 @@ const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_m
 
 // The largest gap that `options` allow, in the mesh's own metres.
 float tb_allowed_gap(const tb_msg_Collision *options, float longest_side);
+
+// Those of the bounds, but a side of no length is given `thickness`.
+tb_vec3 tb_solid_half_extents(tb_aabb bounds, float thickness);
 
 // The one collider, in the mesh's frame, that `options->mode` gives if it is aabb, hull, mesh or level_set.
 bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered, const tb_msg_Collision *options,

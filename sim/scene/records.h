@@ -87,6 +87,9 @@ tb_body_options tb_options_of(const tb_body_record *record);
 // The body as it is now, with its colliders as the engine has them.
 void tb_describe_body(const tb_simulation *simulation, const tb_body_record *record, tb_msg_Body *body);
 
+// Adds to a description the mass of the body's mesh, if its colliders would give another when it is loaded.
+void tb_state_cooked_mass(const tb_body_record *record, tb_msg_Body *body);
+
 // The body with its colliders as they were given, and with the record's pose and velocity. Preparing it again gives the
 // same options to the bit, but for the body's own rotation. It points into `arena` and the record.
 bool tb_define_body(const tb_body_record *record, tb_arena *arena, tb_msg_Body *body, tb_error *error);

@@ -100,9 +100,14 @@ static bool scale_tapered_capsule(tb_msg_Collider *collider, const stretch *by, 
     return true;
 }
 
+static bool keeps_cylinder(const stretch *by) {
+    tb_vec3 size = tb_abs(by->factors);
+    return by->is_square && fabsf(size.x - size.z) <= EXACT_ENOUGH * size.x;
+}
+
 static bool scale_cylinder(tb_msg_Collider *collider, const stretch *by, tb_arena *arena, tb_error *error) {
     tb_vec3 size = tb_abs(by->factors);
-    if (!by->is_square || fabsf(size.x - size.z) > EXACT_ENOUGH * size.x) {
+    if (!keeps_cylinder(by)) {
         return primitive_to_hull(collider, by, arena, error);
     }
     scale_size(&collider->shape.cylinder.radius, size.x);
@@ -165,4 +170,33 @@ bool tb_scale_collider(tb_msg_Collider *collider, tb_vec3 scale, tb_arena *arena
     TB_SET_VEC3(collider, position, tb_mul(pose.position, scale));
     TB_SET_QUAT(collider, rotation, by.rotation);
     return scalers[collider->which_shape](collider, &by, arena, error);
+}
+
+bool tb_is_even_scale(tb_vec3 scale) {
+    tb_vec3 size = tb_abs(scale);
+    return tb_largest(size) - tb_smallest(size) <= 0.5f * EXACT_ENOUGH * tb_largest(size);
+}
+
+bool tb_stays_round(tb_shape_kind kind, tb_quat rotation, tb_vec3 scale) {
+    stretch by = stretch_of(rotation, scale);
+    bool has_balls = kind == TB_SPHERE || kind == TB_CAPSULE || kind == TB_TAPERED_CAPSULE;
+    return has_balls ? by.is_even : kind != TB_CYLINDER || keeps_cylinder(&by);
+}
+
+float tb_gap_growth(tb_vec3 size, tb_vec3 scale) {
+    float growth = tb_largest(tb_abs(scale)) * tb_largest(size) / tb_largest(tb_mul(size, tb_abs(scale)));
+    return isfinite(growth) && growth > 1 + EXACT_ENOUGH ? growth : 1;
+}
+
+tb_mass tb_scale_solid(const tb_msg_Solid *solid, tb_vec3 scale, float density) {
+    float mass = (float)fabs((double)density * solid->volume * scale.x * scale.y * scale.z);
+    tb_vec3 along = tb_mul(tb_abs(TB_GET_VEC3(solid, squares, tb_splat(0))), tb_mul(scale, scale));
+    tb_vec3 across = tb_mul(TB_GET_VEC3(solid, products, tb_splat(0)),
+                            tb_v3(-scale.y * scale.z, -scale.z * scale.x, -scale.x * scale.y));
+    tb_mat3 unit = {{along.y + along.z, across.z, across.y},
+                    {across.z, along.z + along.x, across.x},
+                    {across.y, across.x, along.x + along.y}};
+    tb_mass result = {mass, tb_mul(TB_GET_VEC3(solid, center, tb_splat(0)), scale), tb_mat3_scale(unit, mass)};
+    tb_vec3 sum = tb_add(tb_add(result.inertia.x, result.inertia.y), result.inertia.z);
+    return mass > 0 && tb_is_finite(sum) && tb_is_in_range(result.center) ? result : (tb_mass){0};
 }

@@ -205,7 +205,9 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
     for (size_t i = 0; i < simulation->slots.count; i++) {
         const tb_body_record *record = tb_body_in_slot(simulation, i);
         if (record) {
-            tb_describe_body(simulation, record, &scene->bodies.items[scene->bodies.count++]);
+            tb_msg_Body *body = &scene->bodies.items[scene->bodies.count++];
+            tb_describe_body(simulation, record, body);
+            tb_state_cooked_mass(record, body);
         }
     }
     for (size_t i = 0; i < simulation->joints.count; i++) {

@@ -161,7 +161,7 @@ class Run(CommandTest):
     def test_import_options_are_flags(self):
         path = self.write("wedge.txt", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
         bodies = self.json_of("cook", "--dynamic", path, "--format", "obj", "--scale=2", "--mode", "AABB", "--ground")
-        self.assertEqual(sorted(round(body["mass"]) for body in bodies["bodies"]), [0, 8000])
+        self.assertEqual(sorted(round(body["mass"]) for body in bodies["bodies"]), [0, 1333])
 
 
 class Cook(CommandTest):
