@@ -10,11 +10,11 @@ target_include_directories(tumble_draco SYSTEM INTERFACE ${DRACO_INCLUDE_DIRS})
 target_link_libraries(tumble_draco INTERFACE ${DRACO_LIBRARY})
 
 tumble_library(import
-    SOURCES adjust.c affine.c archive.c assimp.c assimp_library.c conventions.c draco.cpp faces.c files.c formats.c
-        gltf.c gltf_accessor.c gltf_document.c gltf_extras.c gltf_geometry.c gltf_joint.c gltf_mesh.c gltf_physics.c
-        gltf_shape.c gltf_surface.c gltf_value.c ground.c import.c isolate.c marks.c model.c model_to_scene.c names.c
-        obj.c openddl.c openddl_literal.c opengex.c opengex_object.c parts.c ply.c proxies.c reader.c scene_json.c
-        stl.c weld.c words.c
+    SOURCES adjust.c affine.c archive.c assimp.c assimp_library.c collada_text.c conventions.c draco.cpp faces.c
+        files.c formats.c gltf.c gltf_accessor.c gltf_document.c gltf_extras.c gltf_geometry.c gltf_joint.c
+        gltf_mesh.c gltf_physics.c gltf_shape.c gltf_surface.c gltf_value.c ground.c import.c isolate.c marks.c
+        model.c model_to_scene.c names.c obj.c openddl.c openddl_literal.c opengex.c opengex_object.c parts.c ply.c
+        proxies.c reader.c scene_json.c stl.c weld.c words.c
     USES tumble_scene tumble_draco meshoptimizer::meshoptimizer PkgConfig::LIBZIP ${CMAKE_DL_LIBS})
 
 # Assimp is not linked but loaded, under the name of the version whose headers were used.

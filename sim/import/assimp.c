@@ -1,6 +1,7 @@
 // The formats that Assimp parses for us. None of its post-processing is used: some of it aborts on valid files.
 #include "sim/base/hash.h"
 #include "sim/import/assimp_library.h"
+#include "sim/import/collada_text.h"
 #include "sim/import/faces.h"
 #include "sim/import/formats.h"
 #include "sim/import/isolate.h"
@@ -123,10 +124,41 @@ static bool add_mesh(tb_reader *reader, const struct aiMesh *source, tb_model_me
     return true;
 }
 
+static const struct aiMetadataEntry *find_metadata(const struct aiMetadata *metadata, const char *key) {
+    for (unsigned i = 0; metadata && i < metadata->mNumProperties; i++) {
+        if (strcmp(metadata->mKeys[i].data, key) == 0) {
+            return &metadata->mValues[i];
+        }
+    }
+    return NULL;
+}
+
+static double metadata_number(const struct aiMetadata *metadata, const char *key, double fallback) {
+    const struct aiMetadataEntry *entry = find_metadata(metadata, key);
+    switch (entry ? entry->mType : AI_META_MAX) {
+    case AI_INT32:
+        return *(const int32_t *)entry->mData;
+    case AI_FLOAT:
+        return *(const float *)entry->mData;
+    case AI_DOUBLE:
+        return *(const double *)entry->mData;
+    default:
+        return fallback;
+    }
+}
+
+// The scale along a node's own axes, and the factor of it that came from above.
+typedef struct scaling {
+    double whole[3], inherited[3];
+} scaling;
+
+#define NO_SCALING ((scaling){{1, 1, 1}, {1, 1, 1}})
+
 typedef struct visit {
     const struct aiNode *node;
     uint32_t parent;
     tb_affine above, mesh_local; // from the made-up nodes since `parent`
+    scaling parents;
 } visit;
 
 typedef struct walker {
@@ -176,13 +208,48 @@ static bool attach_meshes(walker *walk, const struct aiNode *source, tb_model_no
             (tb_map_set(&walk->mesh_for, key, node->mesh) || tb_fail_memory(walk->reader->error)));
 }
 
-static bool add_node(walker *walk, visit next) {
+// Assimp makes up a name for a Collada node that has only an id.
+static const char *name_of(const struct aiNode *source) {
+    if (!strstr(source->mName.data, "$ColladaAutoName$")) {
+        return source->mName.data;
+    }
+    const struct aiMetadataEntry *id = find_metadata(source->mMetaData, "Collada_id");
+    return id && id->mType == AI_AISTRING ? ((const struct aiString *)id->mData)->data : "";
+}
+
+// An FBX node may take its parent's scale along its own axes, and so without shear, or take only what came from above
+// the parent. Assimp passes the choice on but does not apply it.
+static scaling inherit_scale(const struct aiNode *source, const scaling *parents, tb_affine *local) {
+    enum {
+        ALONG_OWN_AXES,
+        AS_USUAL,
+        WITHOUT_PARENTS
+    };
+    double way = metadata_number(source->mMetaData, "InheritType", AS_USUAL);
+    const double *above = parents->whole;
+    bool is_usual = (way != ALONG_OWN_AXES && way != WITHOUT_PARENTS) || !(above[0] * above[1] * above[2] > 0);
+    scaling own = NO_SCALING;
+    for (int i = 0; i < 3; i++) {
+        double *axis = local->columns[i];
+        own.inherited[i] = is_usual ? 1 : way == ALONG_OWN_AXES ? above[i] : parents->inherited[i];
+        own.whole[i] = own.inherited[i] * sqrt(axis[0] * axis[0] + axis[1] * axis[1] + axis[2] * axis[2]);
+        for (int row = 0; !is_usual && row < 3; row++) {
+            axis[row] *= own.inherited[i] / above[row];
+        }
+    }
+    return own;
+}
+
+static bool add_node(walker *walk, visit next, scaling *own) {
     const struct aiNode *source = next.node;
     tb_model_node *node = tb_model_add_node(walk->reader, walk->model, NULL, next.parent);
-    if (!node || !tb_reader_keep(walk->reader, source->mName.data, &node->name)) {
+    if (!node || !tb_reader_keep(walk->reader, name_of(source), &node->name)) {
         return false;
     }
-    node->local = tb_affine_mul(next.above, to_affine(&source->mTransformation));
+    if (next.parent != TB_NONE) {
+        node->local = tb_affine_mul(next.above, to_affine(&source->mTransformation));
+    }
+    *own = inherit_scale(source, &next.parents, &node->local);
     node->mesh_local = next.mesh_local;
     return source->mNumMeshes == 0 || attach_meshes(walk, source, node) ||
            tb_fail_at(walk->reader->error, "node \"%s\"", node->name);
@@ -195,8 +262,8 @@ static bool read_node(walker *walk, visit next) {
     const char *made_up = source->mNumMeshes == 0 ? strstr(source->mName.data, "_$AssimpFbx$_") : NULL;
     visit child = next;
     if (!made_up || next.parent == TB_NONE) {
-        child = (visit){NULL, (uint32_t)walk->model->nodes.count, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY};
-        if (!add_node(walk, next)) {
+        child = (visit){NULL, (uint32_t)walk->model->nodes.count, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY, NO_SCALING};
+        if (!add_node(walk, next, &child.parents)) {
             return false;
         }
     } else if (!strstr(made_up, "Geometric")) {
@@ -221,35 +288,14 @@ static bool swaps_axes(const tb_affine *axes) {
     return total == 3 && fabs(tb_affine_determinant(axes)) == 1;
 }
 
-static double metadata_number(const struct aiScene *scene, const char *key, double fallback) {
-    const struct aiMetadata *metadata = scene->mMetaData;
-    for (unsigned i = 0; metadata && i < metadata->mNumProperties; i++) {
-        const struct aiMetadataEntry *entry = &metadata->mValues[i];
-        if (strcmp(metadata->mKeys[i].data, key) != 0) {
-            continue;
-        }
-        switch (entry->mType) {
-        case AI_INT32:
-            return *(const int32_t *)entry->mData;
-        case AI_FLOAT:
-            return *(const float *)entry->mData;
-        case AI_DOUBLE:
-            return *(const double *)entry->mData;
-        default:
-            break;
-        }
-    }
-    return fallback;
-}
-
 // Some versions of Assimp also put these into the root's matrix and some do not, so that matrix is never used.
 static void read_fbx_conventions(const struct aiScene *scene, tb_model *model) {
     static const char *const keys[3][2] = {
         {"CoordAxis", "CoordAxisSign"}, {"UpAxis", "UpAxisSign"}, {"FrontAxis", "FrontAxisSign"}};
-    model->metres_per_unit = metadata_number(scene, "UnitScaleFactor", 1) / 100;
+    model->metres_per_unit = metadata_number(scene->mMetaData, "UnitScaleFactor", 1) / 100;
     for (int ours = 0; ours < 3; ours++) {
-        double axis = metadata_number(scene, keys[ours][0], ours);
-        double sign = metadata_number(scene, keys[ours][1], 1) < 0 ? -1 : 1;
+        double axis = metadata_number(scene->mMetaData, keys[ours][0], ours);
+        double sign = metadata_number(scene->mMetaData, keys[ours][1], 1) < 0 ? -1 : 1;
         for (int theirs = 0; theirs < 3; theirs++) {
             model->axes.columns[theirs][ours] = axis == theirs ? sign : 0;
         }
@@ -275,10 +321,8 @@ static bool read_model(tb_reader *reader, const char *extension,
         read_conventions(scene, model);
         done = (model->metres_per_unit > 0 && swaps_axes(&model->axes)) ||
                tb_refuse(reader, "its unit of length or its axes are not valid");
-        done = done && read_node(&walk, (visit){scene->mRootNode, TB_NONE, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY});
-        if (done) {
-            model->nodes.items[0].local = TB_AFFINE_IDENTITY;
-        }
+        done = done &&
+               read_node(&walk, (visit){scene->mRootNode, TB_NONE, TB_AFFINE_IDENTITY, TB_AFFINE_IDENTITY, NO_SCALING});
     }
     while (done && walk.stack.count > 0) {
         done = read_node(&walk, walk.stack.items[--walk.stack.count]);
@@ -324,5 +368,5 @@ bool tb_is_collada(const char *text) {
 
 bool tb_read_collada(tb_reader *reader, tb_model *model) {
     tb_bytes text;
-    return tb_reader_text(reader, &text) && read_apart(reader, text, parse_collada, model);
+    return tb_tidy_collada(reader, &text) && read_apart(reader, text, parse_collada, model);
 }

@@ -264,7 +264,11 @@ static bool reserve_bodies(const converter *convert) {
     size_t count = 0;
     for (size_t i = 0; i < convert->model->nodes.count; i++) {
         const tb_model_node *node = &convert->model->nodes.items[i];
-        count += node->mesh != TB_NONE || node->physics;
+        const tb_model_mesh *mesh = node->mesh == TB_NONE ? NULL : &convert->model->meshes.items[node->mesh];
+        count += node->physics || (mesh && mesh->indices.count + mesh->proxies.count > 0);
+    }
+    if (count == 0) {
+        return refuse_empty(convert->reader);
     }
     return tb_reserve_in(convert->arena, &convert->scene->bodies, count) || tb_fail_memory(convert->reader->error);
 }

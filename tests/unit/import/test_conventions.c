@@ -1,6 +1,7 @@
 // What names ask for: Unreal's collision meshes, Godot's suffixes, and levels of detail.
 #include "sim/cook/cook.h"
 #include "sim/scene/fields.h"
+#include "sim/scene/simulation.h"
 #include "tests/unit/import/support.h"
 
 static const tb_msg_Body *body_named(const char *name) {
@@ -318,6 +319,57 @@ static void a_mesh_file_brings_its_proxies_and_levels(void **state) {
     assert_bounds(3, 0, 0, 4, 1, 1);
 }
 
+static const char *random_node(uint64_t *seed, const int *parents, int index, int count) {
+    static const char *const names[] = {"a",       "b",      "a.001",  "UCX_a",     "UBX_b_01",      "USP_",
+                                        "a-col",   "a_LOD0", "a_LOD1", "a-colonly", "b-convcolonly", "a-rigid",
+                                        "a-noimp", ""};
+    const char *children = "";
+    for (int i = index + 1; i < count; i++) {
+        children =
+            parents[i] != index ? children : tb_arena_format(&arena, "%s%s%d", children, *children ? "," : "", i);
+    }
+    uint64_t bits = random_bits(seed);
+    const char *levels = bits % 8 ? "" : tb_arena_format(&arena, "%d", (int)(random_bits(seed) % (uint64_t)count));
+    return tb_arena_format(&arena,
+                           "{\"name\": \"%s\", \"children\": [%s], \"scale\": [%d, 1, 1], %s"
+                           "\"extensions\": {\"MSFT_lod\": {\"ids\": [%s]}}}",
+                           names[(bits >> 8) % TB_COUNT(names)], children, (int)(bits >> 16 & 7) - 2,
+                           bits >> 24 & 3 ? "\"mesh\": 0," : "", levels);
+}
+
+static void any_tree_of_names_gives_a_scene_that_runs_or_an_error(void **state) {
+    (void)state;
+    const char *json = "{\"meshes\": [{\"name\": \"m\", \"file\": \"m.glb\"}], \"bodies\": [{\"mesh\": \"m\"}]}";
+    uint64_t seed = 9;
+    int loaded_count = 0;
+    for (int trial = 0; trial < 400; trial++) {
+        int parents[7];
+        const char *nodes[8] = {0};
+        for (int i = 0; i < 7; i++) {
+            parents[i] = (int)(random_bits(&seed) % (uint64_t)(i + 3));
+        }
+        for (int i = 0; i < 7; i++) {
+            nodes[i] = random_node(&seed, parents, i, 7);
+        }
+        tb_import_source source = {.content = tetrahedron_glb(joined(nodes))};
+        if (trial % 2) {
+            source.content = zip_of((zip_member[]){{"scene.json", text(json)}, {"m.glb", source.content}, {0}});
+        }
+        options = (tb_msg_ImportOptions){.ground = true, .lod = 1, .has_tolerance = true, .tolerance = 1};
+        if (tb_cook_file(&source, &options, NULL, (tb_warnings){0}, (tb_progress){0}, &arena, &scene, &error)) {
+            tb_simulation *simulation = tb_simulation_create(&scene, (tb_compute){.thread_count = 1}, &error);
+            if (!simulation) {
+                fail_msg("%s: %s", joined(nodes), error.message);
+            }
+            tb_simulation_destroy(simulation);
+            loaded_count++;
+        } else if (!strstr(error.message, "no faces") && !strstr(error.message, "cycle")) {
+            assert_contains(error.message, "MSFT_lod");
+        }
+    }
+    assert_true(loaded_count > 200);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         import_test(proxies_find_their_mesh_by_name),
@@ -334,6 +386,7 @@ int main(void) {
         import_test(gltf_levels_of_detail_take_their_nodes_place),
         import_test(opengex_levels_of_detail_are_sorted_and_take_the_files_unit),
         import_test(a_mesh_file_brings_its_proxies_and_levels),
+        import_test(any_tree_of_names_gives_a_scene_that_runs_or_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -118,6 +118,52 @@ static void fbx_geometric_offset_moves_the_mesh_but_not_the_pivot(void **state) 
     assert_bounds(3, 2, -1, 4, 3, 0);
 }
 
+static void collada_loads_however_it_was_laid_out(void **state) {
+    (void)state;
+    static const char *const changes[][2] = {
+        {"Z_UP", "\r\n  Z_UP\r\n"},
+        {"0 100 0", "0 <!-- it's <a> note --> 100<!----> 0"},
+        {"id='n' name='part'", "id='part'"},
+        {"<library_geometries>", "<library_lights><light id='a > b'><technique_common><point><color> 1 1 1 </color>"
+                                 "</point></technique_common></light></library_lights><library_geometries>"},
+    };
+    for (size_t i = 0; i < TB_COUNT(changes); i++) {
+        load(replaced(tetrahedron_collada(), changes[i][0], changes[i][1]));
+        assert_upright_part_at_two_metres();
+        assert_bounds(0, 2, -1, 1, 3, 0);
+        assert_string_equal(warnings, "");
+    }
+    load(replaced(tetrahedron_collada(), "</node>", "<instance_geometry name='x' url = \"#lost\"/></node>"));
+    assert_contains(warnings, "\"#lost\" is left out");
+}
+
+// The tetrahedron, a quarter turn about Z, under a parent that is twice as long in X.
+static void fbx_nodes_inherit_scale_in_the_way_that_they_state(void **state) {
+    (void)state;
+    options.up = tb_msg_ImportOptions_Up_Y;
+    tb_bytes file = replaced(tetrahedron_fbx(), "}\nConnections: {\nC: \"OO\",2,0",
+                             "Model: 3, \"Model::parent\", \"Null\" {\nProperties70: {\n"
+                             "P: \"Lcl Scaling\", \"Lcl Scaling\", \"\", \"A\",2,1,1\n}\n}\n"
+                             "}\nConnections: {\nC: \"OO\",3,0\nC: \"OO\",2,3");
+    file = replaced(file, "0,0,200", "500,0,0");
+    const double sizes[3][2] = {{1, 2}, {2, 1}, {1, 1}};
+    for (int way = 0; way < 3; way++) {
+        const char *properties = tb_arena_format(&arena,
+                                                 "P: \"Lcl Rotation\", \"Lcl Rotation\", \"\", \"A\",0,0,90\n"
+                                                 "P: \"InheritType\", \"enum\", \"\", \"\",%d",
+                                                 way);
+        load(replaced(file, "P: \"GeometricTranslation\", \"Vector3D\", \"Vector\", \"\",300,0,0", properties));
+        assert_bounds(10 - sizes[way][0], 0, 0, 10, sizes[way][1], 1);
+    }
+}
+
+static void a_point_cloud_is_one_error_and_no_warning(void **state) {
+    (void)state;
+    tb_bytes points = replaced(text(tetrahedron_ply), "face 4", "face 0");
+    assert_refused(replaced(points, "3 0 2 1\n3 0 1 3\n3 0 3 2\n3 1 2 3", ""), "no faces");
+    assert_string_equal(warnings, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         import_test(obj_loads_however_it_was_saved),
@@ -130,6 +176,9 @@ int main(void) {
         import_test(ply_loads_as_text_and_in_both_byte_orders),
         import_test(collada_units_and_up_axis_are_converted),
         import_test(fbx_geometric_offset_moves_the_mesh_but_not_the_pivot),
+        import_test(collada_loads_however_it_was_laid_out),
+        import_test(fbx_nodes_inherit_scale_in_the_way_that_they_state),
+        import_test(a_point_cloud_is_one_error_and_no_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
