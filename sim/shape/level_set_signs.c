@@ -9,6 +9,10 @@ enum {
     MAJORITY = 4,
 };
 
+// Rays start this far from their nodes, in cells. Nodes lie in the planes of the mesh's bounds, where a ray would graze
+// a rim and might take it for a back face, which puts a lid on a ring or a cup.
+static const tb_vec3 RAY_OFFSET = {1.1e-3f, 1.3e-3f, 1.7e-3f};
+
 typedef struct node_view {
     uint8_t walls;         // a bit for each way in which the surface comes before the next node
     uint8_t fronts, backs; // in how many ways the first thing seen is that side of the surface
@@ -43,7 +47,8 @@ static void look_along(const survey *state, size_t node, int way) {
             continue;
         }
         if (ahead < 0) {
-            side = tb_mesh_side_seen(state->mesh, tb_grid_position(grid, node), direction, &ahead);
+            tb_vec3 origin = tb_add(tb_grid_position(grid, node), tb_mul(RAY_OFFSET, grid->spacing));
+            side = tb_mesh_side_seen(state->mesh, origin, direction, &ahead);
             side *= state->mesh->solid.outward;
         }
         node_view *view = &state->views[node];

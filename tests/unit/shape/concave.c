@@ -33,6 +33,15 @@ static void a_ring_has_a_toruss_mass(void **state) {
     }
 }
 
+static void a_rings_hole_stays_open_at_every_resolution(void **state) {
+    (void)state;
+    for (uint32_t resolution = 8; resolution <= 24; resolution++) {
+        tb_shape shape = solid_of(ring(0.8f, 0.3f, 12, 24), resolution);
+        tb_ray_hit hit;
+        assert_false(tb_shape_raycast(&shape, (tb_ray){{0, 2, 0}, {0, -1, 0}, 9}, &hit));
+    }
+}
+
 static void open_and_flat_meshes_weigh_as_shells(void **state) {
     (void)state;
     tb_shape sheet = solid_of(floor_sheet(1, 3), 0);
@@ -132,6 +141,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scaled_box_has_a_boxs_mass_however_it_is_wound),
         cmocka_unit_test(a_ring_has_a_toruss_mass),
+        cmocka_unit_test(a_rings_hole_stays_open_at_every_resolution),
         cmocka_unit_test(open_and_flat_meshes_weigh_as_shells),
         cmocka_unit_test(distances_and_rays_match_a_sphere),
         cmocka_unit_test(signs_survive_holes_overlaps_and_stray_windings),
