@@ -1,6 +1,7 @@
 #include "sim/dynamics/broad_phase.h"
 
 #include "sim/dynamics/contact.h"
+#include "sim/dynamics/crowd.h"
 
 enum {
     SEARCH_GRAIN = 32
@@ -10,7 +11,16 @@ typedef struct search {
     const tb_world *world;
     tb_seat *seat;
     uint32_t slot;
+    uint32_t visits_left;
 } search;
+
+// The search of a body that cannot take on all its pairs.
+typedef struct rationed_search {
+    tb_world *world;
+    float *appetites; // by slot; below 0 until it is known
+    uint32_t slot;
+    bool is_unfinished;
+} rationed_search;
 
 static tb_tree *tree_of(tb_world *world, uint32_t slot) {
     return world->bodies.records[slot].type == TB_STATIC ? &world->static_tree : &world->moving_tree;
@@ -74,33 +84,97 @@ void tb_leave_broad_phase(tb_world *world, uint32_t slot) {
     }
 }
 
-static bool consider_pair(void *context, uint32_t other) {
-    const search *from = context;
-    const tb_world *world = from->world;
-
+static bool is_missing(const tb_world *world, uint32_t slot, uint32_t other) {
     // When both are searching, one of them reports the pair.
-    if (other <= from->slot && world->bodies.records[other].is_unpaired) {
-        return true;
+    return (other > slot || !world->bodies.records[other].is_unpaired) &&
+           tb_map_get(&world->contacts.by_key, tb_pair_key(world, slot, other)) == TB_NONE &&
+           tb_should_collide(world, slot, other);
+}
+
+static bool consider_pair(void *context, uint32_t other) {
+    search *from = context;
+    if (is_missing(from->world, from->slot, other)) {
+        tb_keyed pair = {tb_pair_key(from->world, from->slot, other), from->slot, other};
+        from->seat->failed |= !tb_push(&from->seat->found, pair);
     }
-    uint64_t key = tb_pair_key(world, from->slot, other);
-    if (tb_map_get(&world->contacts.by_key, key) == TB_NONE && tb_should_collide(world, from->slot, other)) {
-        from->seat->failed |= !tb_push(&from->seat->found, (tb_keyed){key, from->slot, other});
+    return --from->visits_left > 0;
+}
+
+// False if it gave up, on meeting its `limit`th body.
+static bool search_tree(search from, const tb_tree *tree, uint32_t limit) {
+    from.visits_left = limit;
+    tb_tree_query(tree, from.world->bodies.bounds[from.slot], consider_pair, &from);
+    return from.visits_left > 0;
+}
+
+// A body that must be rationed is reported with the key 0, in place of its pairs.
+static void search_moving_bodies(search from) {
+    size_t count_before = from.seat->found.count;
+    if (search_tree(from, &from.world->moving_tree, TB_CROWD + 1)) {
+        return;
     }
-    return !from->seat->failed;
+    from.seat->found.count = count_before;
+    if (tb_appetite_of(from.world, from.slot) < 1) {
+        from.seat->failed |= !tb_push(&from.seat->found, (tb_keyed){.index = from.slot});
+    } else {
+        search_tree(from, &from.world->moving_tree, UINT32_MAX);
+    }
 }
 
 static void search_bodies(void *context, size_t begin, size_t end, int seat) {
     const tb_world *world = context;
-    for (size_t i = begin; i < end; i++) {
-        search from = {world, &world->seats[seat], world->bodies.unpaired.items[i]};
+    for (size_t i = begin; i < end && !world->seats[seat].failed; i++) {
+        search from = {.world = world, .seat = &world->seats[seat], .slot = world->bodies.unpaired.items[i]};
         const tb_body *body = &world->bodies.records[from.slot];
         if (body->colliders) {
-            tb_tree_query(&world->moving_tree, world->bodies.bounds[from.slot], consider_pair, &from);
+            search_moving_bodies(from);
         }
         if (body->colliders && body->type != TB_STATIC) {
-            tb_tree_query(&world->static_tree, world->bodies.bounds[from.slot], consider_pair, &from);
+            search_tree(from, &world->static_tree, UINT32_MAX);
         }
     }
+}
+
+static float appetite_of(const rationed_search *from, uint32_t slot) {
+    if (from->appetites[slot] < 0) {
+        from->appetites[slot] = tb_appetite_of(from->world, slot);
+    }
+    return from->appetites[slot];
+}
+
+static bool consider_rationed_pair(void *context, uint32_t other) {
+    rationed_search *from = context;
+    tb_world *world = from->world;
+    if (is_missing(world, from->slot, other)) {
+        tb_keyed pair = {tb_pair_key(world, from->slot, other), from->slot, other};
+        if (tb_is_pair_admitted(world, pair.key, tb_maxf(appetite_of(from, from->slot), appetite_of(from, other)))) {
+            world->seats->failed |= !tb_push(&world->seats->found, pair);
+        } else {
+            from->is_unfinished = true;
+        }
+    }
+    return true;
+}
+
+// Replaces each rationed body in the list by the pairs that it takes on. One that leaves any out stays in the list.
+static const tb_keyed *search_crowds(tb_world *world, const tb_keyed *found, size_t *count) {
+    float *appetites = TB_NEW_RAW(&world->scratch, float, world->bodies.slot_count);
+    if (!appetites) {
+        return NULL;
+    }
+    for (size_t slot = 0; slot < world->bodies.slot_count; slot++) {
+        appetites[slot] = -1;
+    }
+    for (size_t i = 0; i < *count; i++) {
+        rationed_search from = {.world = world, .appetites = appetites, .slot = found[i].index};
+        if (found[i].key == 0) {
+            tb_tree_query(&world->moving_tree, world->bodies.bounds[from.slot], consider_rationed_pair, &from);
+        }
+        if (found[i].key != 0 || from.is_unfinished) {
+            world->seats->failed |= !tb_push(&world->seats->found, found[i]);
+        }
+    }
+    return tb_collect_found(world, count);
 }
 
 bool tb_find_pairs(tb_world *world) {
@@ -110,13 +184,18 @@ bool tb_find_pairs(tb_world *world) {
         return false;
     }
     tb_team_for(world->team, unpaired->count, SEARCH_GRAIN, search_bodies, world);
+    size_t count = 0;
+    const tb_keyed *pairs = tb_collect_found(world, &count);
+    if (pairs && count > 0 && pairs[0].key == 0) {
+        pairs = search_crowds(world, pairs, &count);
+    }
     while (unpaired->count > 0) {
         world->bodies.records[unpaired->items[--unpaired->count]].is_unpaired = false;
     }
-    size_t count = 0;
-    const tb_keyed *pairs = tb_collect_found(world, &count);
     for (size_t i = 0; pairs && i < count; i++) {
-        if (!tb_contact_create(world, pairs[i].index, pairs[i].other)) {
+        if (pairs[i].key == 0) {
+            tb_mark_unpaired(world, pairs[i].index);
+        } else if (!tb_contact_create(world, pairs[i].index, pairs[i].other)) {
             return false;
         }
     }

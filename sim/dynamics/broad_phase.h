@@ -1,6 +1,7 @@
-// Keeps a contact for just those pairs of bodies whose bounds overlap, touching only what moved.
+// Keeps a contact for just those pairs of bodies whose bounds overlap, touching only what moved. crowd.h has
+// the one exception.
 //
-// Since that set follows from the bounds alone, nothing depends on the shape of the trees.
+// Since that set follows from the world's state alone, nothing depends on the shape of the trees.
 #pragma once
 
 #include "sim/dynamics/store.h"

@@ -44,6 +44,13 @@
 #define TB_MAX_BOUNDS_ROOM 0.1f
 #define TB_BOUNDS_TICKS 3.0f
 
+// A body that lacks more than TB_CROWD contacts takes on fewer in a tick the more it lacks, down to TB_LEAST_RATION.
+// One that is sunk into TB_BURIED_CONTACTS others, by TB_BURIED_SHARE of the smaller one's reach, takes on none.
+#define TB_CROWD 64
+#define TB_LEAST_RATION 8
+#define TB_BURIED_CONTACTS 12
+#define TB_BURIED_SHARE 0.1f
+
 // A body that moves by more than this share of its inner radius in a tick is swept against static bodies, and stops
 // when it is TB_SWEEP_DEPTH of that radius deep. Together they must stay under 1, or its centre could cross a triangle.
 #define TB_FAST_SHARE 0.4f

@@ -3,6 +3,7 @@
 
 #include "proto/fields.h"
 #include "sim/dynamics/check.h"
+#include "sim/scene/checkpoint.h"
 
 #include <stdlib.h>
 
@@ -283,19 +284,65 @@ static void mass_ratio_of_a_million_throws_nothing(void **state) {
     }
 }
 
-static void thousand_bodies_in_one_spot_are_survived(void **state) {
+static void spawn(int count, const char *body) {
+    for (int i = 0; i < count; i++) {
+        apply(tb_arena_format(&arena, "{'create_body': {%s}}", body));
+    }
+}
+
+static void thousand_bodies_in_one_spot_come_apart(void **state) {
     (void)state;
     load("{'bodies': [" GROUND "]}");
-    for (int i = 0; i < 1000; i++) {
-        apply("{'create_body': {'position': [0,0.5,0], " BALL "}}");
-    }
-    step(2);
+    spawn(1000, "'position': [0,0.5,0], " BALL);
+    step(4);
+    assert_true(tb_world_count(tb_simulation_world(simulation)).manifolds < 20000);
+    step(4);
     expect_sound_state();
     tb_msg_State now = current_state();
     assert_int_equal(now.bodies.count, 1001);
+    float highest = 0;
     for (size_t i = 1; i < now.bodies.count; i++) {
-        assert_vec3_near(VEC3(&now.bodies.items[i], position), tb_v3(0, 0.5f, 0), 5);
+        assert_true(now.bodies.items[i].position[1] > 0);
+        highest = tb_maxf(highest, now.bodies.items[i].position[1]);
     }
+    assert_true(highest > 1 && highest < 10);
+}
+
+// Each long plank's box overlaps every other's, so that they count as a crowd, though none is in another.
+static void crowd_that_is_only_close_gets_all_its_contacts(void **state) {
+    (void)state;
+    load("{'gravity': [0,0,0]}");
+    for (int i = 0; i < 100; i++) {
+        spawn(1, tb_arena_format(&arena,
+                                 "'position': [%g,0,%g], 'rotation': [0,0.38268343,0,0.92387953],"
+                                 " 'colliders': [{'box': {'half_extents': [10,0.5,0.05]}}]",
+                                 i * 0.1 * sqrt(0.5), i * 0.1 * sqrt(0.5)));
+    }
+    step(2);
+    assert_int_equal(tb_world_count(tb_simulation_world(simulation)).manifolds, 99);
+}
+
+static void crowd_carries_on_alike_from_a_checkpoint(void **state) {
+    (void)state;
+    const char *hashes[2];
+    for (int is_restored = 0; is_restored < 2; is_restored++) {
+        load("{'bodies': [" GROUND "]}");
+        spawn(150, "'position': [0,0.5,0], " BALL);
+        apply("{'remove_body': {'body_id': 2}}, {'remove_body': {'body_id': 3}}");
+        spawn(20, "'position': [0.3,0.7,0], " BALL);
+        for (int round = 0; round < 8; round++) {
+            step(3);
+            tb_bytes saved;
+            expect_success(tb_simulation_save(simulation, &arena, &saved, &error));
+            if (is_restored) {
+                tb_simulation_destroy(simulation);
+                simulation = tb_simulation_restore(saved, SIZE_MAX, tb_world_defaults().compute, &error);
+                expect_success(simulation != NULL);
+            }
+        }
+        hashes[is_restored] = current_state().hash;
+    }
+    assert_string_equal(hashes[0], hashes[1]);
 }
 
 int main(void) {
@@ -303,7 +350,9 @@ int main(void) {
         cmocka_unit_test_teardown(any_number_is_refused_or_survived, name_the_seed),
         FIXTURE_TEST(no_size_and_absurd_speed_are_refused_by_name),
         FIXTURE_TEST(mass_ratio_of_a_million_throws_nothing),
-        FIXTURE_TEST(thousand_bodies_in_one_spot_are_survived),
+        FIXTURE_TEST(thousand_bodies_in_one_spot_come_apart),
+        FIXTURE_TEST(crowd_that_is_only_close_gets_all_its_contacts),
+        FIXTURE_TEST(crowd_carries_on_alike_from_a_checkpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
