@@ -12,7 +12,7 @@ typedef struct reading {
 
 typedef struct joint_pose {
     lane_mat3 axes_a;
-    lane3 arm_a, arm_b; // from each centre to B's anchor
+    lane3 arm_a, arm_b; // from each centre to its own anchor
     lane3 offset;       // between the anchors, in world axes
     lane_quat turn;     // of B's frame in A's, by the shorter way
     reading angles[3];  // twist, and swing about Y and Z
@@ -59,7 +59,7 @@ LANE_INLINE void measure_pose(const tb_solver_view *view, joint_batch *batch, jo
     pose->axes_a = lane_mat3_from_quat(frames[0]);
     pose->offset = lane3_add(lane3_add(lane3_sub(centers[1], centers[0]), lane3_sub(arms[1], arms[0])),
                              lane3_sub(shifts[1], shifts[0]));
-    pose->arm_a = lane3_add(arms[0], pose->offset);
+    pose->arm_a = arms[0];
     pose->arm_b = arms[1];
 
     lane_quat turn = lane_quat_mul(lane_quat_inverse(frames[0]), frames[1]);
@@ -111,8 +111,13 @@ LANE_INLINE void measure_row(const joint_batch *batch, const joint_pose *pose, j
     }
     lane_mask angular = row->measure >= (float)TB_MEASURE_ANGLE;
     row->linear = lane3_select(angular, lane3_zero(), row->direction);
+
+    // An axis of A's frame turns with A, so its lever reaches to B's anchor. A world axis must do without that, or the
+    // gap of an overloaded joint would become a lever and throw the load.
+    lane_mask is_shared_point = row->measure == (float)TB_MEASURE_WORLD_OFFSET;
+    lane3 arm_a = lane3_select(is_shared_point, pose->arm_a, lane3_add(pose->arm_a, pose->offset));
     row->arm_a = factor_apply(&batch->ends[0].response.factor,
-                              lane3_select(angular, row->direction, lane3_cross(pose->arm_a, row->direction)));
+                              lane3_select(angular, row->direction, lane3_cross(arm_a, row->direction)));
     row->arm_b = factor_apply(&batch->ends[1].response.factor,
                               lane3_select(angular, row->direction, lane3_cross(pose->arm_b, row->direction)));
 }

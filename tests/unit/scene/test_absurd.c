@@ -274,13 +274,26 @@ static void mass_ratio_of_a_million_throws_nothing(void **state) {
         expect_sound_state();
         assert_true(position_at(2).y > 0.45f && position_at(2).y < 1.8f);
     }
-    load("{'bodies': [{'name': 'link', 'position': [1,0,0], 'mass': 1, " BALL "}, {'name': 'load', 'position': [2,0,0],"
-         " 'mass': 1e6, " BALL "}], 'joints': [{'body_a': 'link', 'anchor': [0,0,0]},"
-         " {'body_a': 'link', 'body_b': 'load', 'anchor': [1.5,0,0]}]}");
-    for (int tick = 0; tick < 300; tick++) {
-        step(1);
-        expect_sound_state();
-        assert_true(position_at(1).y < 0.1f);
+}
+
+// The links stretch or give way, but the load is never faster than its fall has made it.
+static void overloaded_chain_does_not_throw_its_load(void **state) {
+    (void)state;
+    static const double loads[] = {1e3, 1e4, 1e6};
+    for (size_t i = 0; i < TB_COUNT(loads); i++) {
+        load(tb_arena_format(&arena,
+                             "{'bodies': [{'name': 'link', 'position': [1,0,0], 'mass': 1, " BALL "},"
+                             " {'name': 'load', 'position': [2,0,0], 'mass': %g, " BALL "}],"
+                             " 'joints': [{'body_b': 'link', 'anchor': [0.5,0,0]},"
+                             " {'body_a': 'link', 'body_b': 'load', 'anchor': [1.5,0,0]}]}",
+                             loads[i]));
+        for (int tick = 0; tick < 600; tick += 10) {
+            step(10);
+            expect_sound_state();
+            const tb_msg_BodyState *weight = body_at(1);
+            assert_true(0.5f * tb_length_squared(VEC3(weight, linear_velocity)) <
+                        1 - 9.81f * 1.01f * weight->position[1]);
+        }
     }
 }
 
@@ -350,6 +363,7 @@ int main(void) {
         cmocka_unit_test_teardown(any_number_is_refused_or_survived, name_the_seed),
         FIXTURE_TEST(no_size_and_absurd_speed_are_refused_by_name),
         FIXTURE_TEST(mass_ratio_of_a_million_throws_nothing),
+        FIXTURE_TEST(overloaded_chain_does_not_throw_its_load),
         FIXTURE_TEST(thousand_bodies_in_one_spot_come_apart),
         FIXTURE_TEST(crowd_that_is_only_close_gets_all_its_contacts),
         FIXTURE_TEST(crowd_carries_on_alike_from_a_checkpoint),
