@@ -83,6 +83,7 @@ static bool send_request(tb_client *client, tb_msg_ClientMessage request, tb_err
     }
     client->last_request_id = client->last_request_id % UINT32_MAX + 1;
     request.request_id = client->last_request_id;
+    request.progress = true; // even unheard, it keeps a long cook from timing out
     tb_arena arena = {0};
     tb_bytes bytes = {0};
     bool sent = tb_encode(&tb_type_ClientMessage, &request, &arena, &bytes, error) &&
@@ -107,7 +108,13 @@ static bool exchange(tb_client *client, const tb_msg_ClientMessage *request, tb_
         if (status == TB_FRAME_FAILED || (is_stream(reply) && !add_to_backlog(client, bytes))) {
             return report_failure(client, error);
         }
-        if (!is_stream(reply) && reply->request_id == client->last_request_id) {
+        bool is_ours = !is_stream(reply) && reply->request_id == client->last_request_id;
+        if (is_ours && reply->which_content == tb_msg_ServerMessage_progress_tag) {
+            if (client->options.on_progress) {
+                client->options.on_progress(client->options.context, reply->content.progress.share);
+            }
+            deadline = tb_seconds() + client->options.timeout;
+        } else if (is_ours) {
             return reply->which_content != tb_msg_ServerMessage_error_tag || fail_as_told(&reply->content.error, error);
         }
     } while (tb_seconds() < deadline);
@@ -170,6 +177,36 @@ bool tb_client_request(tb_client *client, const tb_msg_ClientMessage *request, t
     tb_msg_ServerMessage received = {0};
     return exchange(client, request, &received, error) &&
            (tb_copy_message(&tb_type_ServerMessage, &received, arena, reply) || tb_fail_memory(error));
+}
+
+// Copies the content of a reply that must have that tag and type.
+static bool ask(tb_client *client, const tb_msg_ClientMessage *request, pb_size_t tag, const tb_message_type *type,
+                tb_arena *arena, void *content, tb_error *error) {
+    tb_msg_ServerMessage reply = {0};
+    return exchange(client, request, &reply, error) &&
+           (reply.which_content == tag || tb_fail(error, TB_INVALID, "the server's reply is of the wrong kind")) &&
+           (tb_copy_message(type, &reply.content, arena, content) || tb_fail_memory(error));
+}
+
+bool tb_client_put_world(tb_client *client, const char *world, const tb_msg_PutWorld *put, tb_arena *arena,
+                         tb_msg_WorldInfo *info, tb_error *error) {
+    tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_put_world_tag};
+    request.request.put_world = *put;
+    return ask(client, &request, tb_msg_ServerMessage_world_info_tag, &tb_type_WorldInfo, arena, info, error);
+}
+
+bool tb_client_put_asset(tb_client *client, const char *world, const tb_msg_PutAsset *put, tb_arena *arena,
+                         tb_msg_AssetInfo *info, tb_error *error) {
+    tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_put_asset_tag};
+    request.request.put_asset = *put;
+    return ask(client, &request, tb_msg_ServerMessage_asset_info_tag, &tb_type_AssetInfo, arena, info, error);
+}
+
+bool tb_client_apply(tb_client *client, const char *world, const tb_msg_CommandBatch *batch, tb_arena *arena,
+                     tb_msg_BatchResult *result, tb_error *error) {
+    tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_commands_tag};
+    request.request.commands = *batch;
+    return ask(client, &request, tb_msg_ServerMessage_results_tag, &tb_type_BatchResult, arena, result, error);
 }
 
 bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error) {

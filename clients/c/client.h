@@ -10,8 +10,13 @@ typedef struct tb_client tb_client;
 
 typedef struct tb_client_options {
     const char *token;    // or NULL
-    double timeout;       // seconds to wait for the connection, and for each reply
+    double timeout;       // seconds to wait for the connection, and for each reply or sign of progress
     size_t message_limit; // bytes in one message from the server, and in all those that wait for tb_client_poll
+
+    // Hears, during a request, how far the server has come in cooking for it: from 0 to 1. It may be NULL, and must not
+    // use the client.
+    void (*on_progress)(void *context, float share);
+    void *context;
 } tb_client_options;
 
 tb_client_options tb_client_defaults(void);
@@ -25,6 +30,14 @@ void tb_client_close(tb_client *client);
 // outlives a refusal or a time-out, though a request that timed out may still take effect.
 bool tb_client_request(tb_client *client, const tb_msg_ClientMessage *request, tb_arena *arena,
                        tb_msg_ServerMessage *reply, tb_error *error);
+
+// These three are requests. The first creates or replaces a world, and the second gives one a mesh.
+bool tb_client_put_world(tb_client *client, const char *world, const tb_msg_PutWorld *put, tb_arena *arena,
+                         tb_msg_WorldInfo *info, tb_error *error);
+bool tb_client_put_asset(tb_client *client, const char *world, const tb_msg_PutAsset *put, tb_arena *arena,
+                         tb_msg_AssetInfo *info, tb_error *error);
+bool tb_client_apply(tb_client *client, const char *world, const tb_msg_CommandBatch *batch, tb_arena *arena,
+                     tb_msg_BatchResult *result, tb_error *error);
 
 // Replaces the subscription, if there is one. `options`, which may be NULL, says which events snapshots carry.
 bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error);

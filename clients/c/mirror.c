@@ -33,6 +33,16 @@ const tb_mirror_joint *tb_mirror_find_joint(const tb_mirror *mirror, uint32_t id
     return find_joint(mirror, id);
 }
 
+const tb_msg_Mesh *tb_mirror_find_mesh(const tb_mirror *mirror, const char *name) {
+    for (size_t i = 0; name && i < mirror->start.scene.meshes.count; i++) {
+        const tb_msg_Mesh *mesh = &mirror->start.scene.meshes.items[i];
+        if (mesh->name && strcmp(mesh->name, name) == 0) {
+            return mesh;
+        }
+    }
+    return NULL;
+}
+
 static void drop_removed(tb_mirror *mirror) {
     size_t bodies = 0;
     for (size_t i = 0; i < mirror->bodies.count; i++) {
@@ -117,6 +127,13 @@ static bool redescribe_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint 
     return joint->description || !description || tb_fail_memory(error);
 }
 
+static bool add_mesh(tb_mirror *mirror, const tb_msg_Mesh *mesh, tb_error *error) {
+    tb_msg_Mesh copy;
+    return (tb_copy_message(&tb_type_Mesh, mesh, &mirror->arena, &copy) &&
+            tb_push_in(&mirror->arena, &mirror->start.scene.meshes, copy)) ||
+           tb_fail_memory(error);
+}
+
 static bool apply_change(tb_mirror *mirror, const tb_msg_Change *change, tb_error *error) {
     const tb_msg_Body *body = &change->kind.body_created;
     const tb_msg_Joint *joint = &change->kind.joint_created;
@@ -133,6 +150,8 @@ static bool apply_change(tb_mirror *mirror, const tb_msg_Change *change, tb_erro
         return redescribe_joint(mirror, change->kind.joint_updated.id, &change->kind.joint_updated, error);
     case tb_msg_Change_joint_removed_tag:
         return redescribe_joint(mirror, change->kind.joint_removed, NULL, error);
+    case tb_msg_Change_mesh_added_tag:
+        return add_mesh(mirror, &change->kind.mesh_added, error);
     default:
         return true;
     }

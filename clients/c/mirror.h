@@ -24,7 +24,7 @@ typedef struct tb_mirror {
     uint64_t epoch;
     TB_ARRAY(tb_mirror_body) bodies;  // by id
     TB_ARRAY(tb_mirror_joint) joints; // by id
-    tb_msg_StreamStart start;         // the world and its meshes as the stream began
+    tb_msg_StreamStart start;         // the world as the stream began, but with every mesh since
     tb_arena arena;
 } tb_mirror;
 
@@ -35,6 +35,9 @@ bool tb_mirror_apply(tb_mirror *mirror, const tb_msg_ServerMessage *message, tb_
 // NULL if there is no such body or joint.
 const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id);
 const tb_mirror_joint *tb_mirror_find_joint(const tb_mirror *mirror, uint32_t id);
+
+// NULL if there is none of that name.
+const tb_msg_Mesh *tb_mirror_find_mesh(const tb_mirror *mirror, const char *name);
 
 // Leaves it empty.
 void tb_mirror_free(tb_mirror *mirror);

@@ -4,6 +4,7 @@
 #include "server/host/limits.h"
 #include "server/host/packet.h"
 #include "server/host/sandbox.h"
+#include "sim/cook/asset.h"
 #include "sim/scene/cooked_file.h"
 
 #include <errno.h>
@@ -58,14 +59,22 @@ static void add_warning(void *context, const char *message) {
     }
 }
 
+static void report_progress(void *context, float share) {
+    (void)context;
+    uint8_t percent = (uint8_t)(share * TB_IMPORTER_ALL_DONE + 0.5f);
+    write_output((tb_bytes){&percent, 1});
+}
+
 static bool cook(import_job *job, int thread_count, tb_error *error) {
-    tb_msg_PutWorld put;
+    tb_msg_ClientMessage head;
     tb_import_source source = {0};
-    if (!tb_envelope_open((tb_bytes){job->input.items, job->input.count}, &tb_type_PutWorld, &job->arena, &put,
+    if (!tb_envelope_open((tb_bytes){job->input.items, job->input.count}, &tb_type_ClientMessage, &job->arena, &head,
                           &source.content, error)) {
         return false;
     }
-    source.name = put.file_name;
+    bool is_asset = head.which_request == tb_msg_ClientMessage_put_asset_tag;
+    source.name = is_asset ? head.request.put_asset.file_name : head.request.put_world.file_name;
+    const tb_msg_ImportOptions *options = is_asset ? &head.request.put_asset.options : &head.request.put_world.options;
 
     // Without helpers the result is the same, only later.
     tb_team *team = tb_team_create(tb_pool_create(thread_count - 1, NULL), thread_count);
@@ -73,8 +82,10 @@ static bool cook(import_job *job, int thread_count, tb_error *error) {
         return tb_fail_memory(error);
     }
     tb_msg_Scene scene;
-    bool is_cooked = tb_cook_file(&source, &put.options, team, (tb_warnings){add_warning, job}, (tb_progress){0},
-                                  &job->arena, &scene, error);
+    tb_warnings warnings = {add_warning, job};
+    tb_progress progress = {.report = report_progress};
+    bool is_cooked = (is_asset ? tb_cook_asset : tb_cook_file)(&source, options, team, warnings, progress, &job->arena,
+                                                               &scene, error);
     tb_team_dismiss(team);
     return is_cooked && tb_encode_cooked_file(&scene, &job->arena, &job->cooked, error);
 }
@@ -97,9 +108,10 @@ int tb_import_upload_main(int argc, char **argv) {
         job.cooked = (tb_bytes){0};
         tb_arena_free(&job.arena);
     }
+    uint8_t outcome = job.cooked.size ? TB_IMPORTER_COOKED : TB_IMPORTER_FAILED;
     tb_bytes head;
     bool is_sent = tb_envelope_head(&tb_type_ServerMessage, &job.notes, &job.arena, &head, NULL) &&
-                   write_output(head) && write_output(job.cooked);
+                   write_output((tb_bytes){&outcome, 1}) && write_output(head) && write_output(job.cooked);
 
     // The system frees everything sooner than we could, and exit handlers may need what the sandbox forbids.
     _exit(is_sent ? TB_EXIT_DONE : TB_EXIT_FAILED);

@@ -2,6 +2,7 @@
 
 #include "server/host/log.h"
 #include "server/host/upload.h"
+#include "sim/scene/collision.h"
 
 #include <string.h>
 #include <time.h>
@@ -114,9 +115,7 @@ tb_hosted *tb_host_put(tb_host *host, const char *name, tb_simulation *simulatio
     return world;
 }
 
-static void finish_upload(void *context, tb_request *request, tb_simulation *simulation,
-                          const tb_msg_WorldInfo *notes) {
-    tb_host *host = context;
+static void put_world(tb_host *host, tb_request *request, tb_simulation *simulation, const tb_msg_WorldInfo *notes) {
     request->created = !look_up(host, request->message.world);
     tb_hosted *world = tb_host_put(host, request->message.world, simulation, &request->error);
     if (world) {
@@ -126,6 +125,28 @@ static void finish_upload(void *context, tb_request *request, tb_simulation *sim
         tb_request_set_reply(request, &reply);
     }
     tb_request_return(request);
+}
+
+static void pass_to_world(tb_host *host, tb_request *request) {
+    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
+    if (world) {
+        tb_hosted_submit(world, request);
+    } else {
+        tb_request_return(request);
+    }
+}
+
+static void finish_upload(void *context, tb_request *request, const tb_delivery *delivery) {
+    if (delivery->simulation) {
+        put_world(context, request, delivery->simulation, &delivery->notes);
+        return;
+    }
+    // The reply to a batch has no place for them.
+    for (size_t i = 0; request->order_count && i < delivery->notes.warnings.count; i++) {
+        const char *warning = delivery->notes.warnings.items[i];
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", request->message.world, warning ? warning : "");
+    }
+    pass_to_world(context, request);
 }
 
 static void delete_world(tb_host *host, tb_request *request) {
@@ -192,18 +213,20 @@ void tb_host_submit(tb_host *host, tb_request *request) {
             return;
         }
         break;
+    case tb_msg_ClientMessage_put_asset_tag:
+        if (tb_host_find(host, request->message.world, &request->error) &&
+            tb_check_mesh_name(request->message.request.put_asset.name, &request->error)) {
+            tb_uploads_submit(&host->uploads, request);
+            return;
+        }
+        break;
     case tb_msg_ClientMessage_get_state_tag:
     case tb_msg_ClientMessage_get_scene_tag:
     case tb_msg_ClientMessage_get_checkpoint_tag:
     case tb_msg_ClientMessage_step_world_tag:
-    case tb_msg_ClientMessage_commands_tag: {
-        tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
-        if (world) {
-            tb_hosted_submit(world, request);
-            return;
-        }
-        break;
-    }
+    case tb_msg_ClientMessage_commands_tag:
+        pass_to_world(host, request);
+        return;
     default:
         tb_error_set(&request->error, TB_UNSUPPORTED, "the message holds no request that this server knows");
     }
@@ -224,6 +247,8 @@ tb_host *tb_host_create(uv_loop_t *loop, int thread_count, tb_simd simd, tb_erro
     facilities->loop = loop;
     facilities->compute = (tb_compute){facilities->workers.pool, thread_count, simd};
     host->uploads = (tb_uploads){.facilities = facilities, .on_built = finish_upload, .context = host};
+    host->uploads.cache.limit = TB_LIMIT_COOK_CACHE;
+    facilities->uploads = &host->uploads;
 
     // Epochs count up from the time in microseconds, so those of a restarted server are new too.
     host->last_epoch = (uint64_t)time(NULL) * 1000000 + uv_hrtime() / 1000 % 1000000;
@@ -252,6 +277,7 @@ void tb_host_destroy(tb_host *host) {
     tb_schedule_close(&host->facilities.schedule);
     tb_workers_close(&host->facilities.workers);
     uv_run(host->facilities.loop, UV_RUN_DEFAULT);
+    tb_cook_cache_free(&host->uploads.cache);
     tb_array_free(&host->worlds);
     free(host);
 }

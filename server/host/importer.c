@@ -84,15 +84,33 @@ static void lend_space(uv_handle_t *handle, size_t suggested, uv_buf_t *space) {
     *space = (uv_buf_t){.base = bytes, .len = bytes ? suggested : 0};
 }
 
+// Takes what comes before the envelope from the front of `output`.
+static void read_progress(tb_importer *importer, tb_bytes *output) {
+    int before = importer->next_percent;
+    for (; output->size && !importer->has_outcome; output->data++, output->size--) {
+        int percent = output->data[0];
+        importer->has_outcome = percent > TB_IMPORTER_ALL_DONE;
+        importer->has_cooked = percent == TB_IMPORTER_COOKED;
+        if (!importer->has_outcome && percent >= importer->next_percent) {
+            importer->next_percent = percent + 1;
+        }
+    }
+    if (importer->next_percent > before) {
+        importer->on_progress(importer->context, (float)(importer->next_percent - 1) / TB_IMPORTER_ALL_DONE);
+    }
+}
+
 static void read_answer(uv_stream_t *stream, ssize_t size, const uv_buf_t *space) {
     tb_importer *importer = stream->data;
+    tb_bytes output = {(uint8_t *)space->base, size > 0 ? (size_t)size : 0};
+    read_progress(importer, &output);
     tb_error cause;
     if (size < 0) {
         close_handle(stream);
-    } else if (importer->answer.bytes.count + (size_t)size > TB_LIMIT_COOKED) {
+    } else if (importer->answer.bytes.count + output.size > TB_LIMIT_COOKED) {
         tb_error_set(&cause, TB_TOO_LARGE, "the cooked scene is over the limit of %d MiB", TB_LIMIT_COOKED / TB_MIB);
         give_up(importer, &cause);
-    } else if (!tb_buffer_append(&importer->answer, (tb_bytes){(uint8_t *)space->base, (size_t)size}, &cause)) {
+    } else if (!tb_buffer_append(&importer->answer, output, &cause)) {
         give_up(importer, &cause);
     }
     free(space->base);
@@ -155,7 +173,8 @@ static int exchange(tb_importer *importer, tb_bytes head, tb_bytes file) {
     return status < 0 ? status : uv_read_start((uv_stream_t *)&importer->output, lend_space, read_answer);
 }
 
-void tb_importer_start(tb_importer *importer, tb_facilities *facilities, const tb_msg_PutWorld *put, tb_arena *arena) {
+void tb_importer_start(tb_importer *importer, tb_facilities *facilities, tb_bytes head, tb_bytes file,
+                       tb_arena *arena) {
     importer->metrics = &facilities->metrics;
     uv_pipe_init(facilities->loop, &importer->input, false);
     uv_pipe_init(facilities->loop, &importer->output, false);
@@ -164,19 +183,12 @@ void tb_importer_start(tb_importer *importer, tb_facilities *facilities, const t
     importer->open_handles = 3;
     uv_timer_start(&importer->time_limit, run_out_of_time, (uint64_t)TB_LIMIT_IMPORT_SECONDS * 1000, 0);
 
-    tb_msg_PutWorld without_file = *put;
-    without_file.file = (tb_bytes){0};
-    tb_bytes head;
-    tb_error cause;
-    if (!tb_envelope_head(&tb_type_PutWorld, &without_file, arena, &head, &cause)) {
-        give_up(importer, &cause);
-        return;
-    }
     int status = spawn(importer, facilities, arena);
     if (status == 0) {
-        status = exchange(importer, head, put->file);
+        status = exchange(importer, head, file);
     }
     if (status < 0) {
+        tb_error cause;
         tb_error_set(&cause, TB_UNAVAILABLE, "cannot start an importer: %s", uv_strerror(status));
         report_failure(importer, &cause);
     }

@@ -15,6 +15,7 @@ enum {
     TB_LIMIT_SESSION_REQUESTS = 64, // unanswered in one session, after which it is not read
     TB_LIMIT_IMPORTERS = 8,         // child processes at once, on a machine with as many cores
     TB_LIMIT_UPLOADS = 256,         // being imported, or waiting for it
+    TB_LIMIT_ORDERS = 3,            // by one batch, whose world may change while it waits
     TB_LIMIT_WARNINGS = 100,        // from one import
     TB_LIMIT_EVENTS = 65536,        // of each kind, in one snapshot or one step's reply
 };
@@ -27,6 +28,7 @@ enum {
     TB_LIMIT_UPLOAD = 256 * TB_MIB,
     TB_LIMIT_MESSAGE = TB_LIMIT_UPLOAD + 4 * TB_KIB,
     TB_LIMIT_COOKED = 512 * TB_MIB,     // what an importer sends back
+    TB_LIMIT_COOK_CACHE = 512 * TB_MIB, // the answers that are kept for equal uploads
     TB_LIMIT_DECODED = 1024 * TB_MIB,   // memory for one decoded message or scene
     TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all waiting requests and importers' answers together
     TB_LIMIT_UNSENT = TB_MIB,           // past this a connection is not read, and its stream skips ahead

@@ -10,6 +10,7 @@ static const tb_message_type *const reply_types[] = {
     [tb_msg_ServerMessage_scene_tag] = &tb_type_Scene,
     [tb_msg_ServerMessage_results_tag] = &tb_type_BatchResult,
     [tb_msg_ServerMessage_status_tag] = &tb_type_Status,
+    [tb_msg_ServerMessage_asset_info_tag] = &tb_type_AssetInfo,
 };
 
 tb_packet *tb_packet_copy(tb_bytes content) {

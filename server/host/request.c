@@ -89,6 +89,49 @@ void tb_request_decode(tb_request *request, tb_workers *workers) {
     }
 }
 
+tb_msg_CommandBatch tb_commands_of(const tb_request *request) {
+    tb_msg_CommandBatch batch = {0};
+    if (request->message.which_request == tb_msg_ClientMessage_commands_tag) {
+        batch = request->message.request.commands;
+    } else if (request->message.which_request == tb_msg_ClientMessage_step_world_tag) {
+        batch.commands.items = request->message.request.step_world.commands.items;
+        batch.commands.count = request->message.request.step_world.commands.count;
+    }
+    return batch;
+}
+
+static bool may_order(const tb_msg_Command *command) {
+    const tb_msg_UpdateBody *update = &command->action.update_body;
+    if (command->which_action == tb_msg_Command_update_body_tag) {
+        return update->mesh || update->has_collision || update->has_type || update->clear.count;
+    }
+    return command->which_action == tb_msg_Command_create_body_tag && command->action.create_body.mesh;
+}
+
+bool tb_request_may_order(const tb_request *request) {
+    tb_msg_CommandBatch batch = tb_commands_of(request);
+    for (size_t i = 0; i < batch.commands.count; i++) {
+        if (may_order(&batch.commands.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tb_request_report_progress(tb_request *request, float share) {
+    if (!request->message.progress || request->abandoned) {
+        return;
+    }
+    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(progress, .share = share);
+    message.request_id = request->message.request_id;
+    tb_error ignored;
+    tb_packet *packet = tb_packet_encode(&message, request->encoding, &ignored);
+    if (packet) {
+        request->on_progress(request, packet);
+    }
+    tb_packet_release(packet);
+}
+
 void tb_request_set_reply(tb_request *request, tb_msg_ServerMessage *reply) {
     reply->request_id = request->message.request_id;
     request->reply = request->content_only ? tb_packet_encode_content(reply, request->encoding, &request->error)

@@ -28,12 +28,20 @@ struct tb_request {
     tb_encoding encoding; // of the reply
     bool content_only;    // whether the reply goes without its ServerMessage
     void (*on_return)(tb_request *request);
+    void (*on_progress)(tb_request *request, tb_packet *progress); // a ServerMessage, if `message` asks for them
     void *owner;
 
     // The outcome: a reply or an error.
     tb_packet *reply;
     tb_error error;
     bool created; // a world that did not exist before
+
+    // On its way between the uploads and its world, in `arena`.
+    tb_bytes order;       // a scene that must be cooked before its commands can be applied
+    uint64_t order_epoch; // of the world that made it
+    int order_count;
+    tb_msg_CommandBatch additions; // what was cooked, to be applied first
+    tb_msg_AssetInfo asset;        // the reply to a PutAsset
 
     // For the borrower.
     bool lent;
@@ -53,6 +61,15 @@ void tb_request_release(tb_request *request);
 
 // Lends the request out to have its body decoded into `message`, off the loop if it is large. Failure sets `error`.
 void tb_request_decode(tb_request *request, tb_workers *workers);
+
+// Those of a batch or a step, and none for any other request.
+tb_msg_CommandBatch tb_commands_of(const tb_request *request);
+
+// Whether its commands may have to wait for a cook, and so be overtaken in their world's queue.
+bool tb_request_may_order(const tb_request *request);
+
+// For the borrower, on the loop thread.
+void tb_request_report_progress(tb_request *request, float share);
 
 // For the borrower, on any thread: encodes `reply` as the outcome.
 void tb_request_set_reply(tb_request *request, tb_msg_ServerMessage *reply);

@@ -3,7 +3,11 @@
 #include "server/host/limits.h"
 #include "sim/base/clock.h"
 #include "sim/scene/checkpoint.h"
+#include "sim/scene/cooked_file.h"
 #include "sim/scene/limits.h"
+#include "sim/scene/order.h"
+
+#include <string.h>
 
 // How long a turn of requests holds a worker before other worlds get theirs: well inside a tick at 60 Hz.
 static const double SLICE_SECONDS = 0.002;
@@ -59,30 +63,20 @@ static void listen_for(tb_turn *turn, tb_event_kinds step_kinds) {
     tb_simulation_listen(turn->simulation, (tb_listener){turn->untold_events.kinds | step_kinds, hear, turn});
 }
 
-static tb_msg_CommandBatch commands_of(const tb_request *request) {
-    tb_msg_CommandBatch batch = {0};
-    if (request->message.which_request == tb_msg_ClientMessage_commands_tag) {
-        batch = request->message.request.commands;
-    } else if (request->message.which_request == tb_msg_ClientMessage_step_world_tag) {
-        batch.commands.items = request->message.request.step_world.commands.items;
-        batch.commands.count = request->message.request.step_world.commands.count;
-    }
-    return batch;
-}
-
-// A batch is applied in one call, however many ticks its step commands ask for.
-static bool has_step_command(const tb_request *request) {
-    tb_msg_CommandBatch batch = commands_of(request);
+// A batch is applied in one call, however many ticks it steps and however large the meshes that it adds.
+static bool may_be_long(const tb_request *request) {
+    tb_msg_CommandBatch batch = tb_commands_of(request);
     for (size_t i = 0; i < batch.commands.count; i++) {
-        if (batch.commands.items[i].which_action == tb_msg_Command_step_tag) {
+        pb_size_t action = batch.commands.items[i].which_action;
+        if (action == tb_msg_Command_step_tag || action == tb_msg_Command_add_mesh_tag) {
             return true;
         }
     }
-    return false;
+    return request->additions.commands.count > 0;
 }
 
 bool tb_turn_may_be_long(const tb_turn *turn) {
-    return turn->requests && !turn->is_mid_step && has_step_command(turn->requests);
+    return turn->requests && !turn->is_mid_step && may_be_long(turn->requests);
 }
 
 static bool run_tick(tb_turn *turn, tb_error *error) {
@@ -99,10 +93,31 @@ static void run_due_ticks(tb_turn *turn) {
     turn->step_seconds += tb_seconds() - start;
 }
 
-static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
-    tb_msg_CommandBatch batch = commands_of(request);
+// What was cooked for a world that has since been replaced may not fit its successor's meshes.
+static bool apply_additions(tb_turn *turn, tb_request *request) {
+    tb_msg_CommandBatch batch = request->additions;
+    request->additions = (tb_msg_CommandBatch){0};
+    if (batch.commands.count == 0 || (request->order_count && request->order_epoch != turn->info.epoch)) {
+        return true;
+    }
     turn->has_untold_changes = true;
-    return tb_simulation_apply(turn->simulation, &batch, &turn->stop_batch, &turn->scratch, result, &request->error);
+    tb_msg_BatchResult unused;
+    return tb_simulation_apply(turn->simulation, &batch, NULL, &turn->scratch, &unused, &request->error);
+}
+
+static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
+    tb_msg_CommandBatch batch = tb_commands_of(request);
+    tb_msg_Scene order = {0};
+    turn->has_untold_changes = true;
+    bool is_applied =
+        apply_additions(turn, request) && tb_simulation_apply_or_order(turn->simulation, &batch, &turn->stop_batch,
+                                                                       &turn->scratch, result, &order, &request->error);
+    if (order.bodies.count && request->order_count < TB_LIMIT_ORDERS) {
+        request->order_count++;
+        request->order_epoch = turn->info.epoch;
+        tb_encode_cooked_file(&order, &request->arena, &request->order, &request->error);
+    }
+    return is_applied;
 }
 
 static bool begin_step(tb_turn *turn, tb_request *request) {
@@ -149,6 +164,18 @@ static bool serve_step(tb_turn *turn, tb_request *request, double slice_end, tb_
     return served;
 }
 
+// An uploader sent no commands, so an error should not speak of one.
+static bool serve_asset(tb_turn *turn, tb_request *request, tb_msg_AssetInfo *info) {
+    *info = request->asset;
+    info->tick = tb_world_tick(tb_simulation_world(turn->simulation));
+    if (apply_additions(turn, request)) {
+        return true;
+    }
+    tb_error cause = request->error;
+    const char *place_end = strstr(cause.message, "]: ");
+    return tb_fail(&request->error, cause.code, "%s", place_end ? place_end + strlen("]: ") : cause.message);
+}
+
 static void serve(tb_turn *turn, tb_request *request, double slice_end) {
     tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(state, 0);
     tb_error *error = &request->error;
@@ -157,6 +184,10 @@ static void serve(tb_turn *turn, tb_request *request, double slice_end) {
     case tb_msg_ClientMessage_commands_tag:
         reply.which_content = tb_msg_ServerMessage_results_tag;
         served = apply_commands(turn, request, &reply.content.results);
+        break;
+    case tb_msg_ClientMessage_put_asset_tag:
+        reply.which_content = tb_msg_ServerMessage_asset_info_tag;
+        served = serve_asset(turn, request, &reply.content.asset_info);
         break;
     case tb_msg_ClientMessage_get_scene_tag:
         reply.which_content = tb_msg_ServerMessage_scene_tag;

@@ -1,6 +1,7 @@
 #include "server/host/world.h"
 
 #include "server/host/log.h"
+#include "server/host/upload.h"
 #include "sim/base/clock.h"
 
 #include <math.h>
@@ -151,12 +152,18 @@ void tb_hosted_wake(tb_hosted *world) {
     }
 }
 
+// A request with an order leaves the queue while that is cooked, so it holds up no other client.
 static void answer(tb_hosted *world, tb_request **list) {
     while (*list) {
         tb_request *request = *list;
         *list = request->next;
         world->request_count--;
-        tb_request_return(request);
+        if (request->order.size && !request->abandoned && !world->end_reason) {
+            request->error.code = TB_OK;
+            tb_uploads_submit(world->facilities->uploads, request);
+        } else {
+            tb_request_return(request);
+        }
     }
 }
 

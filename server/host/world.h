@@ -15,6 +15,7 @@ typedef struct tb_facilities {
     tb_schedule schedule;
     tb_metrics metrics;
     tb_compute compute;
+    struct tb_uploads *uploads;
 } tb_facilities;
 
 typedef struct tb_hosted {
@@ -51,7 +52,7 @@ void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch)
 // Ends its stream, refuses its requests, and frees it once its turn is over. `reason` must be static.
 void tb_hosted_close(tb_hosted *world, const char *reason);
 
-// Borrows a request for state, scene, a checkpoint, a step or commands.
+// Borrows a request for state, scene, a checkpoint, a step or commands, or a PutAsset that has been cooked.
 void tb_hosted_submit(tb_hosted *world, tb_request *request);
 
 // Starts a turn if there is anything to do, and otherwise sets the alarm.

@@ -1,5 +1,4 @@
 include(Llhttp)
-pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 find_path(WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 

@@ -103,6 +103,13 @@ static void take_back(tb_request *request) {
     }
 }
 
+static void send_progress(tb_request *request, tb_packet *progress) {
+    http *self = request->owner;
+    if (self->parser.http_major == 1 && self->parser.http_minor == 1) {
+        tb_send_early_line(self->peer, &self->plan.response, progress);
+    }
+}
+
 static bool is_blank(tb_bytes text) {
     size_t i = 0;
     while (i < text.size && text.data[i] && strchr(" \t\r\n", text.data[i])) {
@@ -132,6 +139,8 @@ static void act_on_request(http *self) {
     } else {
         if (kind == tb_msg_ClientMessage_put_world_tag) {
             request->message.request.put_world.file = body;
+        } else if (kind == tb_msg_ClientMessage_put_asset_tag) {
+            request->message.request.put_asset.file = body;
         }
         ask_host(self);
     }
@@ -142,7 +151,11 @@ static int begin_request(llhttp_t *parser) {
     self->phase = READING_HEAD;
     tb_peer_set_deadline(self->peer, TB_LIMIT_OPENING_SECONDS);
     self->request = tb_request_create(&self->peer->site->facilities->metrics.buffered_bytes, take_back, self);
-    return self->request ? GO_ON : break_off(self, 0, &(tb_error){TB_UNAVAILABLE, "out of memory"});
+    if (!self->request) {
+        return break_off(self, 0, &(tb_error){TB_UNAVAILABLE, "out of memory"});
+    }
+    self->request->on_progress = send_progress;
+    return GO_ON;
 }
 
 static int add_to_head(llhttp_t *parser, const char *text, size_t size) {

@@ -1,6 +1,7 @@
 #include "server/net/response.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 typedef struct status_row {
@@ -38,16 +39,11 @@ static const status_row *find_status(int status, tb_code code) {
     return row;
 }
 
-void tb_send_response(tb_peer *peer, const tb_response *response) {
-    const status_row *row = find_status(response->status, TB_OK);
+// `content` is the headers that describe the body.
+static void send_with_head(tb_peer *peer, const tb_response *response, const status_row *row, const char *content) {
     struct tm calendar;
     char date[32];
     strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&(time_t){time(NULL)}, &calendar));
-    char content[256] = "";
-    if (row->status != TB_HTTP_NO_CONTENT) {
-        snprintf(content, sizeof content, "Content-Type: %s\r\nContent-Length: %zu\r\n",
-                 response->content_type ? response->content_type : "application/json", response->body.size);
-    }
 
     // A browser never adds a bearer token by itself, so any page may try: only one that has the token gets anywhere.
     const char *sharing = peer->site->access.needs_token ? "Access-Control-Allow-Origin: *\r\n" : "";
@@ -63,6 +59,37 @@ void tb_send_response(tb_peer *peer, const tb_response *response) {
     }
     tb_peer_send(peer, (tb_bytes){(uint8_t *)head, (size_t)size}, response->omits_body ? (tb_bytes){0} : response->body,
                  response->holder);
+}
+
+static void send_line(tb_peer *peer, tb_bytes line, tb_packet *holder, const char *ending) {
+    char size[24];
+    int length = snprintf(size, sizeof size, "%zx\r\n", line.size + 1);
+    tb_peer_send(peer, (tb_bytes){(uint8_t *)size, (size_t)length}, line, holder);
+    tb_peer_send(peer, (tb_bytes){(const uint8_t *)ending, strlen(ending)}, (tb_bytes){0}, NULL);
+}
+
+void tb_send_early_line(tb_peer *peer, tb_response *response, tb_packet *line) {
+    if (!response->has_begun) {
+        // The last header asks a proxy not to gather the lines.
+        send_with_head(peer, response, find_status(TB_HTTP_OK, TB_OK),
+                       "Content-Type: application/x-ndjson\r\nTransfer-Encoding: chunked\r\nX-Accel-Buffering: no\r\n");
+        response->has_begun = true;
+    }
+    send_line(peer, (tb_bytes){line->data, line->size}, line, "\n\r\n");
+}
+
+void tb_send_response(tb_peer *peer, const tb_response *response) {
+    const status_row *row = find_status(response->status, TB_OK);
+    char content[256] = "";
+    if (row->status != TB_HTTP_NO_CONTENT) {
+        snprintf(content, sizeof content, "Content-Type: %s\r\nContent-Length: %zu\r\n",
+                 response->content_type ? response->content_type : "application/json", response->body.size);
+    }
+    if (response->has_begun) {
+        send_line(peer, response->body, response->holder, "\n\r\n0\r\n\r\n");
+    } else {
+        send_with_head(peer, response, row, content);
+    }
     peer->site->facilities->metrics.requests++;
     if (!response->is_kept_alive) {
         tb_peer_finish(peer);

@@ -22,9 +22,13 @@ typedef struct tb_response {
     tb_packet *holder;  // of the body, unless that is static
     bool omits_body;    // as the answer to HEAD does
     bool is_kept_alive; // otherwise the connection ends with it
+    bool has_begun;     // as a 200 with lines of JSON, of which the body will be the last
 } tb_response;
 
 void tb_send_response(tb_peer *peer, const tb_response *response);
+
+// Sends a line ahead of the body, and before the first of them the head. The peer must speak HTTP/1.1.
+void tb_send_early_line(tb_peer *peer, tb_response *response, tb_packet *line);
 
 // Sends `error` in place of the response's body.
 void tb_send_error_response(tb_peer *peer, tb_response response, const tb_error *error);

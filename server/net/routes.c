@@ -27,12 +27,29 @@ typedef enum guard {
 
 typedef struct route {
     const char *method;
-    const char *pattern; // '*' stands for a world's name
+    const char *pattern; // '*' stands for a world's name, and a second one for an asset's
     pb_size_t request;   // the tag of what to ask the host, or 0
     guard guard;
     bool (*set_parameter)(routing *self, const char *name, const char *value); // NULL if it takes none
     bool (*prepare)(routing *self);                                            // may be NULL
 } route;
+
+static bool set_progress(routing *self, const char *name, const char *value) {
+    return tb_set_field(&tb_type_ClientMessage, &self->request->message, name, value, &self->request->arena,
+                        self->error);
+}
+
+static bool set_import_parameter(routing *self, tb_msg_ImportOptions *options, const char *name, const char *value) {
+    return strcmp(name, "progress") == 0
+               ? set_progress(self, name, value)
+               : tb_set_field(&tb_type_ImportOptions, options, name, value, &self->request->arena, self->error);
+}
+
+static bool set_asset_parameter(routing *self, const char *name, const char *value) {
+    tb_msg_PutAsset *put = &self->request->message.request.put_asset;
+    put->has_options = true;
+    return set_import_parameter(self, &put->options, name, value);
+}
 
 static bool set_upload_parameter(routing *self, const char *name, const char *value) {
     tb_msg_PutWorld *put = &self->request->message.request.put_world;
@@ -40,7 +57,7 @@ static bool set_upload_parameter(routing *self, const char *name, const char *va
         return tb_set_field(&tb_type_PutWorld, put, name, value, &self->request->arena, self->error);
     }
     put->has_options = true;
-    return tb_set_field(&tb_type_ImportOptions, &put->options, name, value, &self->request->arena, self->error);
+    return set_import_parameter(self, &put->options, name, value);
 }
 
 static bool refuse_parameter(routing *self, const char *name, const char *taken) {
@@ -95,6 +112,11 @@ static bool prepare_upload(routing *self) {
     return true;
 }
 
+// A missing world is told before its upload is sent.
+static bool prepare_asset(routing *self) {
+    return tb_host_find(self->site->host, self->request->message.world, self->error) && prepare_upload(self);
+}
+
 static bool prepare_commands(routing *self) {
     self->plan->body_limit = TB_LIMIT_JSON;
     self->request->body_kind = TB_BODY_COMMANDS_JSON;
@@ -141,6 +163,7 @@ static const route routes[] = {
     {"GET", "/v1/worlds", ASK(list_worlds), TOKEN_IN_HEADER, NULL, NULL},
     {"PUT", "/v1/worlds/*", ASK(put_world), TOKEN_IN_HEADER, set_upload_parameter, prepare_upload},
     {"DELETE", "/v1/worlds/*", ASK(delete_world), TOKEN_IN_HEADER, NULL, NULL},
+    {"PUT", "/v1/worlds/*/assets/*", ASK(put_asset), TOKEN_IN_HEADER, set_asset_parameter, prepare_asset},
     {"GET", "/v1/worlds/*/state", ASK(get_state), TOKEN_IN_HEADER, NULL, prepare_download},
     {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, NULL, prepare_download},
     {"GET", "/v1/worlds/*/checkpoint", ASK(get_checkpoint), TOKEN_IN_HEADER, NULL, prepare_checkpoint},
@@ -150,13 +173,14 @@ static const route routes[] = {
 };
 
 static bool matches(const char *pattern, const char *path) {
-    size_t fixed = strcspn(pattern, "*");
-    if (strncmp(pattern, path, fixed) != 0) {
-        return false;
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '*' ? strcspn(path, "/") : *path == *pattern;
+        if (length == 0) {
+            return false;
+        }
+        path += length;
     }
-    size_t name_length = strcspn(path + fixed, "/");
-    return pattern[fixed] ? name_length > 0 && strcmp(pattern + fixed + 1, path + fixed + name_length) == 0
-                          : !path[fixed];
+    return !*path;
 }
 
 static bool has_method(const routing *self, const char *method) {
@@ -184,6 +208,16 @@ static bool read_world_name(routing *self, const route *row) {
     return tb_percent_decode(name, self->error) && tb_check_world_name(name, self->error);
 }
 
+static bool read_asset_name(routing *self, const route *row) {
+    if (row->request != ASK(put_asset)) {
+        return true;
+    }
+    char *name = strrchr(self->path, '/') + 1;
+    return tb_percent_decode(name, self->error) &&
+           tb_set_field(&tb_type_PutAsset, &self->request->message.request.put_asset, "name", name,
+                        &self->request->arena, self->error);
+}
+
 static bool read_query(routing *self, const route *row) {
     while (self->query) {
         char *value = tb_cut(&self->query, '&');
@@ -207,8 +241,8 @@ static bool read_query(routing *self, const route *row) {
 static bool follow(routing *self, const route *row) {
     self->request->message.which_request = row->request;
     self->plan->action = row->request ? TB_ACTION_ASK_HOST : TB_ACTION_RESPOND;
-    return check_token(self, row->guard) && read_world_name(self, row) && read_query(self, row) &&
-           (!row->prepare || row->prepare(self));
+    return check_token(self, row->guard) && read_asset_name(self, row) && read_world_name(self, row) &&
+           read_query(self, row) && (!row->prepare || row->prepare(self));
 }
 
 static const tb_static_file *find_file(const routing *self) {

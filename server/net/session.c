@@ -156,10 +156,11 @@ static bool advance_once(tb_session *session) {
         tb_request_decode(entry->request, &session->peer->site->facilities->workers);
         return true;
     }
-    if (next > 0 && !(is_batch(entry) && is_batch(entry - 1))) {
+    if (next > 0 && !(is_batch(entry) && is_batch(entry - 1) && !entry[-1].may_order)) {
         return false;
     }
     entry->stage = TB_PENDING_SUBMITTED;
+    entry->may_order = tb_request_may_order(entry->request);
     if (entry->request->error.code == TB_OK) {
         submit(session, entry->request);
     }
@@ -183,6 +184,10 @@ static void take_back(tb_request *request) {
         advance(session);
         tb_peer_resume(session->peer);
     }
+}
+
+static void send_progress(tb_request *request, tb_packet *progress) {
+    send_packet(request->owner, progress);
 }
 
 void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,
@@ -229,6 +234,7 @@ void tb_session_begin_message(tb_session *session, tb_encoding encoding) {
         return;
     }
     session->incoming->body_kind = encoding == TB_ENCODING_JSON ? TB_BODY_MESSAGE_JSON : TB_BODY_MESSAGE;
+    session->incoming->on_progress = send_progress;
     session->incoming->encoding = session->options.encoding;
     if (session->is_welcomed) {
         tb_peer_set_deadline(session->peer, TB_LIMIT_SILENCE_SECONDS);
@@ -262,7 +268,7 @@ void tb_session_end_message(tb_session *session) {
     if (session->peer->is_finished) {
         return;
     }
-    if (!tb_push(&session->pending, (tb_pending){session->incoming, TB_PENDING_RECEIVED})) {
+    if (!tb_push(&session->pending, (tb_pending){.request = session->incoming})) {
         tb_peer_drop(session->peer);
         return;
     }

@@ -1,7 +1,8 @@
 // The conversation of session.proto, over any transport that carries whole messages.
 //
 // Requests take effect, and are answered, in the order in which they came. Each waits for those before it to be
-// answered, except that batches of commands follow one another into their world's queue without waiting.
+// answered, except that batches of commands follow one another into their world's queue without waiting, unless one may
+// need a cook.
 #pragma once
 
 #include "server/net/peer.h"
@@ -28,6 +29,7 @@ typedef struct tb_pending {
         TB_PENDING_DECODED,
         TB_PENDING_SUBMITTED,
     } stage; // which is complete unless the request is lent out
+    bool may_order;
 } tb_pending;
 
 // A transport's state starts with its session, so the functions here that take `void *` serve as its tb_protocol's.

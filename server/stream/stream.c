@@ -26,6 +26,7 @@ typedef struct tb_stream {
     TB_ARRAY(edition) editions;
     opening openings[TB_ENCODING_COUNT];
     uint64_t tick;
+    bool has_meshes;    // among the changes
     tb_event_log tally; // the frame's counts, without its events
     tb_error error;
 } stream;
@@ -53,6 +54,7 @@ static void begin_turn(tb_audience *audience) {
     self->is_turn_stale = false;
     self->error.code = TB_OK;
     self->tally = (tb_event_log){0};
+    self->has_meshes = false;
     audience->event_kinds = 0;
     for (size_t i = 0; i < self->subscribers.count; i++) {
         tb_subscriber *subscriber = self->subscribers.items[i];
@@ -110,6 +112,8 @@ static void capture(tb_audience *audience, const tb_frame *frame) {
     self->tick = frame->info->tick;
     if (frame->changes) {
         memcpy(self->tally.heard, frame->events->heard, sizeof self->tally.heard);
+        self->has_meshes = frame->changes->changes.count &&
+                           frame->changes->changes.items[0].which_kind == tb_msg_Change_mesh_added_tag;
         encode_editions(self, frame);
     }
     for (tb_encoding encoding = 0; encoding < TB_ENCODING_COUNT; encoding++) {
@@ -154,6 +158,7 @@ static void deliver(stream *self, tb_subscriber *subscriber) {
     }
     if (has_mail && subscriber->stage == TB_SUBSCRIBER_LIVE) {
         subscriber->calls->send(subscriber->context, changes);
+        subscriber->start_bytes += self->has_meshes ? changes->size : 0;
     } else if (has_mail && subscriber->stage == TB_SUBSCRIBER_JOINING) {
         send_opening(subscriber, made);
     }

@@ -35,7 +35,7 @@ struct tb_subscriber {
     size_t edition;   // among this turn's, if it is live
     bool has_started; // in this epoch, so that the events that it is not sent count as missed
     uint64_t missed_events;
-    size_t start_bytes; // the size of its last start, which does not count as falling behind
+    size_t start_bytes; // the size of its last start and of the meshes since, which do not count as falling behind
 };
 
 // Replaces its subscription, if it has one. Nothing is sent before this returns.

@@ -8,11 +8,6 @@
 
 #include <stdio.h>
 
-// What stands in when a body asks for collision that was not cooked.
-typedef struct stand_ins {
-    tb_msg_CookedCollision by_mode[_tb_msg_Collision_Mode_ARRAYSIZE];
-} stand_ins;
-
 typedef struct shared_set {
     tb_collider_set set;
     size_t users;
@@ -23,24 +18,23 @@ typedef struct shared_set {
 
 struct tb_assets {
     tb_geometry geometry;
-    tb_arena scratch;     // for one acquisition
-    stand_ins *stand_ins; // for each mesh
+    tb_arena scratch; // for one acquisition
     tb_table sets;
     size_t collider_count;
+    tb_msg_Scene *order; // NULL unless one is being taken
+    tb_arena *order_arena;
 };
 
 // What a set is made from.
 typedef struct recipe {
     const tb_msg_Body *body;              // for its properties, and for its colliders unless they are cooked
     const tb_msg_CookedCollision *cooked; // NULL for colliders that were given
+    const tb_msg_Mesh *mesh;              // that `cooked` belongs to
 } recipe;
 
 tb_assets *tb_assets_create(const tb_msg_Scene *scene, tb_error *error) {
     tb_assets *assets = calloc(1, sizeof *assets);
-    if (assets) {
-        assets->stand_ins = TB_NEW(&assets->geometry.arena, stand_ins, scene->meshes.count);
-    }
-    if (assets && assets->stand_ins ? tb_geometry_load(&assets->geometry, scene, error) : tb_fail_memory(error)) {
+    if (assets ? tb_mesh_list_load(&assets->geometry.meshes, scene, error) : tb_fail_memory(error)) {
         return assets;
     }
     tb_assets_destroy(assets);
@@ -57,11 +51,28 @@ void tb_assets_destroy(tb_assets *assets) {
 }
 
 void tb_assets_list_meshes(const tb_assets *assets, tb_msg_Scene *scene) {
-    scene->meshes = assets->geometry.scene.meshes;
+    scene->meshes = assets->geometry.meshes.scene.meshes;
+}
+
+bool tb_assets_add_mesh(tb_assets *assets, const tb_msg_Mesh *mesh, tb_error *error) {
+    return tb_mesh_list_add(&assets->geometry.meshes, mesh, error);
+}
+
+size_t tb_assets_mark(const tb_assets *assets) {
+    return assets->geometry.meshes.additions.count;
+}
+
+void tb_assets_rewind(tb_assets *assets, size_t mark) {
+    tb_geometry_rewind(&assets->geometry, mark);
+}
+
+void tb_assets_take_order(tb_assets *assets, tb_msg_Scene *order, tb_arena *arena) {
+    assets->order = order;
+    assets->order_arena = arena;
 }
 
 const tb_msg_Mesh *tb_assets_find_mesh(const tb_assets *assets, const char *name, tb_error *error) {
-    return tb_find_mesh(&assets->geometry.mesh_names, name, error);
+    return tb_find_mesh(&assets->geometry.meshes.names, name, error);
 }
 
 // Only the shape and the pose of a cooked collider count.
@@ -123,9 +134,10 @@ static bool key_of(tb_assets *assets, recipe from, tb_bytes *key, tb_error *erro
 #define COPY(field) body.has_##field = from.body->has_##field, body.field = from.body->field;
     TB_COLLIDER_PROPERTIES(COPY)
 #undef COPY
-    char identity[32];
+    char identity[48];
     if (from.cooked) {
-        snprintf(identity, sizeof identity, "%p", (const void *)from.cooked);
+        snprintf(identity, sizeof identity, "%zu %td", tb_mesh_index(&assets->geometry.meshes, from.mesh),
+                 from.cooked - from.mesh->cooked.items);
         body.user_data = identity;
         TB_SET_VEC3(&body, scale, TB_GET_VEC3(from.body, scale, tb_splat(1)));
     }
@@ -160,54 +172,96 @@ static const tb_collider_set *share_set(tb_assets *assets, recipe from, tb_error
     return &shared->set;
 }
 
-// A body made on a running world may ask for anything, so what the cooker did not foresee gets the nearest plain mode.
-static const tb_msg_CookedCollision *stand_in(tb_assets *assets, const tb_msg_Mesh *mesh,
-                                              const tb_msg_CookedCollision *request, tb_error *error) {
-    tb_msg_Collision options = {.mode = request->options.mode};
-    if (options.mode != tb_msg_Collision_Mode_AABB && options.mode != tb_msg_Collision_Mode_MESH &&
-        options.mode != tb_msg_Collision_Mode_LEVEL_SET) {
-        bool as_triangles = request->for_static && mesh->indices.count;
-        options.mode = as_triangles ? tb_msg_Collision_Mode_MESH : tb_msg_Collision_Mode_HULL;
+// The order holds a mesh's triangles alone, so that equal orders from any world are equal bytes.
+static bool add_to_order(tb_assets *assets, const tb_msg_Mesh *mesh, const tb_msg_Body *body) {
+    tb_msg_Scene *order = assets->order;
+    size_t index = 0;
+    while (index < order->meshes.count && strcmp(order->meshes.items[index].name, mesh->name) != 0) {
+        index++;
     }
-    tb_msg_CookedCollision *cooked =
-        &assets->stand_ins[mesh - assets->geometry.scene.meshes.items].by_mode[options.mode];
-    if (cooked->colliders.count) {
-        return cooked;
+    tb_msg_Mesh bare = {.name = mesh->name, .vertices = mesh->vertices, .indices = mesh->indices};
+    tb_msg_Mesh copy;
+    if (index == order->meshes.count && !(tb_copy_message(&tb_type_Mesh, &bare, assets->order_arena, &copy) &&
+                                          tb_push_in(assets->order_arena, &order->meshes, copy))) {
+        return false;
     }
-    tb_arena scratch = {0};
-    tb_centered_mesh centered;
-    tb_msg_Collider collider;
-    bool is_made = tb_center_mesh(mesh, &scratch, &centered, error) &&
-                   tb_plain_collider(mesh, &centered, &options, &assets->geometry.arena, &collider, error) &&
-                   (tb_push_in(&assets->geometry.arena, &cooked->colliders, collider) || tb_fail_memory(error));
-    tb_arena_free(&scratch);
-    return is_made ? cooked : NULL;
+    tb_msg_Body user = {
+        .type = body->type,
+        .mesh = order->meshes.items[index].name,
+        .has_collision = true,
+        .collision = tb_collision_request(body).options,
+    };
+    TB_SET_VEC3(&user, scale, TB_GET_VEC3(body, scale, tb_splat(1)));
+    return tb_push_in(assets->order_arena, &order->bodies, user);
 }
 
 static const tb_msg_Mesh *complex_mesh_of(const tb_assets *assets, const tb_msg_Body *body) {
-    return tb_complex_mesh(&assets->geometry.mesh_names, body->mesh, body->has_collision ? &body->collision : NULL);
+    return tb_complex_mesh(&assets->geometry.meshes.names, body->mesh, body->has_collision ? &body->collision : NULL);
+}
+
+static bool add_entry(tb_assets *assets, const tb_msg_Mesh *mesh, tb_msg_CookedCollision entry, tb_error *error) {
+    return tb_assets_add_mesh(assets, &(tb_msg_Mesh){.name = mesh->name, .cooked = {&entry, 1, 1}}, error);
+}
+
+static bool add_plain_entry(tb_assets *assets, const tb_msg_Mesh *mesh, const tb_msg_Body *body,
+                            tb_msg_Collision_Mode mode, tb_error *error) {
+    const tb_msg_Mesh *source = mode == tb_msg_Collision_Mode_MESH ? complex_mesh_of(assets, body) : mesh;
+    tb_msg_Collider collider;
+    tb_msg_CookedCollision entry = tb_collision_request(body);
+    entry.colliders.items = &collider;
+    entry.colliders.count = 1;
+    tb_msg_Collision options = entry.options;
+    options.mode = mode;
+    tb_arena scratch = {0};
+    tb_centered_mesh centered;
+    bool is_added = tb_center_mesh(source, &scratch, &centered, error) &&
+                    tb_plain_collider(source, &centered, &options, &scratch, &collider, error) &&
+                    add_entry(assets, mesh, entry, error);
+    tb_arena_free(&scratch);
+    return is_added;
+}
+
+static tb_msg_Collision_Mode nearest_plain_mode(const tb_msg_Mesh *mesh, const tb_msg_CookedCollision *request) {
+    tb_msg_Collision_Mode mode = request->options.mode;
+    if (mode == tb_msg_Collision_Mode_AABB || mode == tb_msg_Collision_Mode_MESH ||
+        mode == tb_msg_Collision_Mode_LEVEL_SET) {
+        return mode;
+    }
+    return request->for_static && mesh->indices.count ? tb_msg_Collision_Mode_MESH : tb_msg_Collision_Mode_HULL;
+}
+
+// Gives the mesh an entry for what the cooker did not foresee, so that the body gets the same after a restore, whatever
+// is cooked later. What was cooked for another kind of scale beats a plain mode, and beats a cook with no triangles to
+// go by. If the entry is ordered, a box lets the batch's check go on.
+static bool improvise(tb_assets *assets, const tb_msg_Mesh *mesh, const tb_msg_Body *body, tb_error *error) {
+    tb_msg_CookedCollision request = tb_collision_request(body);
+    tb_msg_CookedCollision other_scale = request;
+    other_scale.for_stretched = !request.for_stretched;
+    const tb_msg_CookedCollision *near = tb_find_cooked(mesh, &other_scale);
+    if (near && (!assets->order || mesh->indices.count == 0)) {
+        tb_msg_CookedCollision entry = *near;
+        entry.for_stretched = request.for_stretched;
+        return add_entry(assets, mesh, entry, error);
+    }
+    if (assets->order && request.options.mode != tb_msg_Collision_Mode_MESH) {
+        return (add_to_order(assets, mesh, body) || tb_fail_memory(error)) &&
+               add_plain_entry(assets, mesh, body, tb_msg_Collision_Mode_AABB, error);
+    }
+    return add_plain_entry(assets, mesh, body, nearest_plain_mode(mesh, &request), error);
 }
 
 const tb_collider_set *tb_assets_acquire(tb_assets *assets, const tb_msg_Body *body, tb_error *error) {
     if (!tb_wants_generated_collision(body)) {
-        return share_set(assets, (recipe){body, NULL}, error);
+        return share_set(assets, (recipe){.body = body}, error);
     }
     const tb_msg_Mesh *mesh = tb_assets_find_mesh(assets, body->mesh, error);
     if (!mesh) {
         return NULL;
     }
     tb_msg_CookedCollision request = tb_collision_request(body);
-    const tb_msg_CookedCollision *cooked = tb_find_cooked(mesh, &request);
-    if (!cooked) {
-        request.for_stretched = !request.for_stretched;
-        cooked = tb_find_cooked(mesh, &request);
-    }
-    if (!cooked) {
-        const tb_msg_Mesh *complex = complex_mesh_of(assets, body);
-        mesh = request.options.mode == tb_msg_Collision_Mode_MESH && complex ? complex : mesh;
-        cooked = stand_in(assets, mesh, &request, error);
-    }
-    const tb_collider_set *set = cooked ? share_set(assets, (recipe){body, cooked}, error) : NULL;
+    const tb_collider_set *set = tb_find_cooked(mesh, &request) || improvise(assets, mesh, body, error)
+                                     ? share_set(assets, (recipe){body, tb_find_cooked(mesh, &request), mesh}, error)
+                                     : NULL;
     if (!set) {
         tb_error_prefix(error, "collision from mesh \"%s\"", mesh->name);
     }
@@ -243,7 +297,7 @@ bool tb_assets_acquire_complex(tb_assets *assets, const tb_msg_Body *body, const
         .sensor = is_all_sensor(simple->compound),
     };
     tb_error cause;
-    *complex = share_set(assets, (recipe){&holder, NULL}, &cause);
+    *complex = share_set(assets, (recipe){.body = &holder}, &cause);
 
     // A body may look like something that cannot be collided with, such as a cloud of points.
     bool is_asked_for = body->has_collision && body->collision.complex_mesh;

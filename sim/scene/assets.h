@@ -23,6 +23,17 @@ void tb_assets_destroy(tb_assets *assets);
 // Points `scene` at the meshes.
 void tb_assets_list_meshes(const tb_assets *assets, tb_msg_Scene *scene);
 
+// As the add_mesh command. It may move the meshes, but not their names.
+bool tb_assets_add_mesh(tb_assets *assets, const tb_msg_Mesh *mesh, tb_error *error);
+
+// Rewinding takes back the meshes and collision added since the mark, whose collider sets must have been released.
+size_t tb_assets_mark(const tb_assets *assets);
+void tb_assets_rewind(tb_assets *assets, size_t mark);
+
+// Until it is called again with NULL, collision that needs the cooker is added to `order` (see order.h). What is
+// acquired in its place is of no use, and must be rewound.
+void tb_assets_take_order(tb_assets *assets, tb_msg_Scene *order, tb_arena *arena);
+
 // NULL, with `error` set, if there is none of that name.
 const tb_msg_Mesh *tb_assets_find_mesh(const tb_assets *assets, const char *name, tb_error *error);
 

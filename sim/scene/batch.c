@@ -2,6 +2,7 @@
 #include "sim/scene/command.h"
 
 #include "sim/scene/limits.h"
+#include "sim/scene/order.h"
 #include "sim/scene/queries.h"
 
 // What an id stands for after the commands checked so far, given what it stood for before them.
@@ -112,6 +113,7 @@ static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_p
                       : tb_fail(error, TB_INVALID, "it has no action that this build knows"))) {
             return tb_fail_in(error, "commands", i, NULL);
         }
+        plans[i].assets_mark = tb_assets_mark(batch->simulation->assets);
     }
     return reserve(batch, error);
 }
@@ -132,6 +134,7 @@ static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_p
                       tb_msg_CommandResult *results, tb_error *error) {
     for (size_t i = 0; i < commands->commands.count; i++) {
         const tb_msg_Command *command = &commands->commands.items[i];
+        batch->kept_mark = plans[i].assets_mark;
         if (bring_up_to_date(batch, &plans[i])) {
             tb_handler_of(command)->apply(batch, command, &plans[i], &results[i]);
             tb_drain_events(batch->simulation);
@@ -162,10 +165,22 @@ static void free_batch(tb_batch *batch) {
     free_staging(&batch->joints);
     tb_array_free(&batch->joint_ids);
     tb_arena_free(&batch->scratch);
+    tb_assets_take_order(batch->simulation->assets, NULL, NULL);
+    tb_assets_rewind(batch->simulation->assets, batch->kept_mark);
 }
 
-bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
-                         tb_arena *arena, tb_msg_BatchResult *result, tb_error *error) {
+static bool check_cooked(const tb_msg_Scene *order, tb_error *error) {
+    return order->bodies.count == 0 ||
+           tb_fail(error, TB_CONFLICT, "mesh \"%.100s\" has yet to be cooked for the collision that a command asks for",
+                   order->bodies.items[0].mesh);
+}
+
+bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
+                                  tb_arena *arena, tb_msg_BatchResult *result, tb_msg_Scene *order, tb_error *error) {
+    tb_msg_Scene wanted = {0};
+    if (order) {
+        *order = wanted;
+    }
     size_t count = batch->commands.count;
     if (count > TB_MAX_BATCH_COMMANDS) {
         return tb_fail(error, TB_TOO_LARGE, "a batch may have at most %d commands", TB_MAX_BATCH_COMMANDS);
@@ -179,7 +194,18 @@ bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *b
     tb_batch state = {.simulation = simulation, .stop = stop, .arena = arena, .is_paused = simulation->is_paused};
     state.bodies.first_id = tb_world_next_body_id(simulation->world);
     state.joints.first_id = tb_world_next_joint_id(simulation->world);
-    bool is_applied = check_all(&state, batch, plans, error) && apply_all(&state, batch, plans, results, error);
+    state.kept_mark = tb_assets_mark(simulation->assets);
+    tb_assets_take_order(simulation->assets, order ? &wanted : NULL, arena);
+    bool is_right = check_all(&state, batch, plans, error);
+    bool is_applied = is_right && check_cooked(&wanted, error) && apply_all(&state, batch, plans, results, error);
     free_batch(&state);
+    if (order && is_right) {
+        *order = wanted;
+    }
     return is_applied;
+}
+
+bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
+                         tb_arena *arena, tb_msg_BatchResult *result, tb_error *error) {
+    return tb_simulation_apply_or_order(simulation, batch, stop, arena, result, NULL, error);
 }

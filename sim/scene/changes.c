@@ -138,7 +138,13 @@ static void list_present_joints(const tb_simulation *simulation, size_t first_ne
     }
 }
 
-// In this order, no joint is ever without its bodies.
+static tb_msg_Scene meshes_of(const tb_simulation *simulation) {
+    tb_msg_Scene scene = {0};
+    tb_assets_list_meshes(simulation->assets, &scene);
+    return scene;
+}
+
+// In this order, no joint is ever without its bodies, nor a body without its meshes.
 static bool list_changes(const tb_simulation *simulation, size_t first_new_slot, tb_arena *arena,
                          tb_msg_Snapshot *snapshot) {
     size_t first_new_joint = tb_find_joint_index(simulation, simulation->first_new_joint);
@@ -146,8 +152,12 @@ static bool list_changes(const tb_simulation *simulation, size_t first_new_slot,
         simulation->slots.count - first_new_slot + simulation->removals.count + simulation->updated_bodies.count;
     size_t joints =
         simulation->joints.count - first_new_joint + count_gone_joints(simulation) + simulation->updated_joints.count;
-    if (!tb_reserve_in(arena, &snapshot->changes, bodies + joints)) {
+    tb_msg_Scene held = meshes_of(simulation);
+    if (!tb_reserve_in(arena, &snapshot->changes, held.meshes.count - simulation->first_new_mesh + bodies + joints)) {
         return false;
+    }
+    for (size_t i = simulation->first_new_mesh; i < held.meshes.count; i++) {
+        add_change(snapshot, tb_msg_Change_mesh_added_tag)->kind.mesh_added = held.meshes.items[i];
     }
     list_removed_joints(simulation, first_new_joint, snapshot);
     list_bodies(simulation, first_new_slot, snapshot);
@@ -178,6 +188,7 @@ static void forget_changes(tb_simulation *simulation, size_t first_new_slot) {
         }
     }
     tb_close_gaps(simulation);
+    simulation->first_new_mesh = meshes_of(simulation).meshes.count;
     simulation->first_new_id = tb_world_next_body_id(simulation->world);
     simulation->removals.count = 0;
     simulation->short_lived_count = 0;

@@ -17,6 +17,11 @@ bool tb_fail_in(tb_error *error, const char *list, size_t index, const char *nam
 // It may have no triangle, but not no vertex.
 bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error);
 
+bool tb_check_mesh_name(const char *name, tb_error *error);
+
+// False unless `index` has each of the mesh's levels of detail.
+bool tb_check_lods(const tb_msg_Mesh *mesh, const tb_table *index, tb_error *error);
+
 // Checks every mesh, and that their names differ. The caller frees `index` with tb_table_free, even on failure.
 bool tb_index_meshes(const tb_msg_Scene *scene, tb_table *index, tb_error *error);
 

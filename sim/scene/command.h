@@ -38,6 +38,8 @@ typedef struct tb_batch {
     bool is_paused;
     uint64_t ticks;
 
+    size_t kept_mark; // of the assets: what the commands applied so far have added
+
     // The id that each created joint got, which is 0 if a step had removed one of its bodies.
     TB_ARRAY(tb_joint_id) joint_ids;
     tb_error step_error; // its code is TB_OK unless a step was stopped or ran out of memory
@@ -48,6 +50,7 @@ typedef struct tb_batch {
 typedef struct tb_plan {
     tb_body_id body;
     tb_joint_id joint;
+    size_t assets_mark; // after its check, which is when meshes and their collision are added
     union {
         size_t record;      // its index in a staging
         const void *answer; // in the results' arena

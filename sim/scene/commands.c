@@ -149,6 +149,19 @@ static void set_bounds(tb_batch *batch, const tb_msg_Command *command, const tb_
     tb_world_set_bounds(batch->simulation->world, tb_bounds_of(&command->action.set_bounds));
 }
 
+// Later checks need the mesh, so it is added here, and the batch takes it back if it fails.
+static bool check_add_mesh(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)plan;
+    const tb_msg_Mesh *mesh = &command->action.add_mesh;
+    return tb_assets_add_mesh(batch->simulation->assets, mesh, error) ||
+           tb_fail_at(error, "mesh \"%.100s\"", mesh->name ? mesh->name : "");
+}
+
+static void keep_mesh(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                      tb_msg_CommandResult *result) {
+    (void)batch, (void)command, (void)plan, (void)result;
+}
+
 static bool check_pause_or_resume(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     (void)plan, (void)error;
     batch->is_paused = command->which_action == tb_msg_Command_pause_tag;
@@ -192,6 +205,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_remove_body_tag] = {tb_check_remove_body, tb_apply_remove_body},
     [tb_msg_Command_update_body_tag] = {tb_check_update_body, tb_apply_update_body},
     [tb_msg_Command_get_body_tag] = {tb_check_get_body, tb_answer_get_body},
+    [tb_msg_Command_add_mesh_tag] = {check_add_mesh, keep_mesh},
     [tb_msg_Command_create_joint_tag] = {tb_check_create_joint, tb_apply_create_joint},
     [tb_msg_Command_remove_joint_tag] = {tb_check_remove_joint, tb_apply_remove_joint},
     [tb_msg_Command_update_joint_tag] = {tb_check_update_joint, tb_apply_update_joint},

@@ -31,36 +31,37 @@ typedef struct borrowing {
     const tb_msg_Mesh *mesh;
 } borrowing;
 
-bool tb_geometry_load(tb_geometry *geometry, const tb_msg_Scene *scene, tb_error *error) {
-    geometry->triangles = TB_NEW(&geometry->arena, tb_mesh_triangles, scene->meshes.count);
-    tb_msg_Scene copy;
-    if (!geometry->triangles ||
-        !tb_copy_message(&tb_type_Scene, &(tb_msg_Scene){.meshes = scene->meshes}, &geometry->arena, &copy)) {
-        return tb_fail_memory(error);
+static void forget_triangles(tb_geometry *geometry, size_t kept) {
+    while (geometry->triangles.count > kept) {
+        tb_mesh *mesh = geometry->triangles.items[--geometry->triangles.count].mesh;
+        if (mesh) {
+            tb_mesh_release(mesh);
+        }
     }
-    geometry->scene = copy;
-    return tb_index_meshes(&geometry->scene, &geometry->mesh_names, error);
+}
+
+void tb_geometry_rewind(tb_geometry *geometry, size_t addition_count) {
+    tb_mesh_list_rewind(&geometry->meshes, addition_count);
+    forget_triangles(geometry, geometry->meshes.scene.meshes.count);
 }
 
 void tb_geometry_free(tb_geometry *geometry) {
-    for (size_t i = 0; i < geometry->scene.meshes.count; i++) {
-        if (geometry->triangles[i].mesh) {
-            tb_mesh_release(geometry->triangles[i].mesh);
-        }
-    }
-    tb_table_free(&geometry->mesh_names);
+    forget_triangles(geometry, 0);
+    tb_array_free(&geometry->triangles);
+    tb_mesh_list_free(&geometry->meshes);
     tb_table_free(&geometry->hulls);
     tb_table_free(&geometry->heightfields);
     tb_table_free(&geometry->level_sets);
-    tb_arena_free(&geometry->arena);
-}
-
-static size_t index_of(const tb_geometry *geometry, const tb_msg_Mesh *mesh) {
-    return (size_t)(mesh - geometry->scene.meshes.items);
 }
 
 static bool build_mesh(tb_geometry *geometry, const tb_msg_Mesh *mesh, tb_error *error) {
-    tb_mesh_triangles *triangles = &geometry->triangles[index_of(geometry, mesh)];
+    size_t index = tb_mesh_index(&geometry->meshes, mesh);
+    while (geometry->triangles.count <= index) {
+        if (!tb_push(&geometry->triangles, (tb_mesh_triangles){0})) {
+            return tb_fail_memory(error);
+        }
+    }
+    tb_mesh_triangles *triangles = &geometry->triangles.items[index];
     if (triangles->mesh || triangles->has_none) {
         return triangles->mesh ||
                tb_fail(error, TB_INVALID, "mesh \"%s\": it has no triangle to collide with", mesh->name);
@@ -81,11 +82,11 @@ static bool build_mesh(tb_geometry *geometry, const tb_msg_Mesh *mesh, tb_error 
 static tb_mesh *borrow_mesh(void *context, const char *name, tb_vec3 *origin, tb_error *error) {
     borrowing *borrowed = context;
     tb_geometry *geometry = borrowed->geometry;
-    borrowed->mesh = tb_find_mesh(&geometry->mesh_names, name, error);
+    borrowed->mesh = tb_find_mesh(&geometry->meshes.names, name, error);
     if (!borrowed->mesh || !build_mesh(geometry, borrowed->mesh, error)) {
         return NULL;
     }
-    const tb_mesh_triangles *triangles = &geometry->triangles[index_of(geometry, borrowed->mesh)];
+    const tb_mesh_triangles *triangles = &geometry->triangles.items[tb_mesh_index(&geometry->meshes, borrowed->mesh)];
     *origin = triangles->origin;
     return triangles->mesh;
 }
@@ -167,11 +168,11 @@ static tb_level_set *borrow_level_set(void *context, const char *name, uint32_t 
                                       tb_error *error) {
     borrowing *borrowed = context;
     tb_geometry *geometry = borrowed->geometry;
-    borrowed->mesh = tb_find_mesh(&geometry->mesh_names, name, error);
+    borrowed->mesh = tb_find_mesh(&geometry->meshes.names, name, error);
     if (!borrowed->mesh) {
         return NULL;
     }
-    const size_t key[] = {index_of(geometry, borrowed->mesh), resolution};
+    const size_t key[] = {tb_mesh_index(&geometry->meshes, borrowed->mesh), resolution};
     tb_shared_shape *shared =
         share(borrowed, &geometry->level_sets, (tb_bytes){(const uint8_t *)key, sizeof key}, error);
     if (!shared || (!shared->level_set && !make_level_set(borrowed, resolution, shared, error))) {

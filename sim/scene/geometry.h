@@ -1,22 +1,21 @@
 // A world's meshes, and the geometry that its colliders borrow. For assets.c alone.
 #pragma once
 
-#include "sim/scene/collision.h"
+#include "sim/scene/mesh_list.h"
 
 // A hull, heightfield or level set, shared by what it was made from for as long as it has a user.
 typedef struct tb_shared_shape tb_shared_shape;
 
 // All zeros is empty.
 typedef struct tb_geometry {
-    tb_arena arena;                      // lasts as long as the geometry
-    tb_msg_Scene scene;                  // the meshes alone
-    struct tb_mesh_triangles *triangles; // for each mesh
-    tb_table mesh_names, hulls, heightfields, level_sets;
+    tb_mesh_list meshes;
+    TB_ARRAY(struct tb_mesh_triangles) triangles; // by mesh, as far as any has been needed
+    tb_table hulls, heightfields, level_sets;
     size_t level_set_cells;
 } tb_geometry;
 
-// Checks and copies the scene's meshes.
-bool tb_geometry_load(tb_geometry *geometry, const tb_msg_Scene *scene, tb_error *error);
+// See tb_mesh_list_rewind. No collider may still borrow from what is taken back.
+void tb_geometry_rewind(tb_geometry *geometry, size_t addition_count);
 
 // Every shared shape must have been returned.
 void tb_geometry_free(tb_geometry *geometry);

@@ -8,9 +8,10 @@ enum {
     TB_MAX_BODY_TAGS = 64,
     TB_MAX_USER_DATA = 65536, // bytes
     TB_MAX_BODY_COLLIDERS = 65536,
-    TB_MAX_WORLD_COLLIDERS = 4000000, // bodies with equal colliders count them once
-    TB_MAX_COOKED_VARIANTS = 256,     // the different collision options that one mesh is cooked with
-    TB_MAX_LEVEL_SET_CELLS = 1 << 27, // the cubes of the resolutions of a world's different level sets
+    TB_MAX_WORLD_COLLIDERS = 4000000,  // bodies with equal colliders count them once
+    TB_MAX_COOKED_VARIANTS = 256,      // the different collision options that one mesh is cooked with
+    TB_MAX_LEVEL_SET_CELLS = 1 << 27,  // the cubes of the resolutions of a world's different level sets
+    TB_MAX_ADDED_MESH_BYTES = 1 << 30, // that commands add to a world
     TB_MAX_BATCH_COMMANDS = 100000,
     TB_MAX_BATCH_HITS = 500000, // in the lists of all its queries, which are cut short instead
     TB_MAX_BATCH_TICKS = 1000000,

@@ -44,13 +44,19 @@ bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
     return true;
 }
 
-static bool index_mesh(tb_msg_Mesh *mesh, tb_table *index, tb_error *error) {
-    tb_bytes key = tb_name_key(mesh->name);
-    if (key.size == 0) {
+bool tb_check_mesh_name(const char *name, tb_error *error) {
+    size_t length = tb_name_key(name).size;
+    if (length == 0) {
         return tb_fail(error, TB_INVALID, "name is missing");
     }
-    if (key.size > TB_MAX_NAME_LENGTH) {
-        return tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+    return length <= TB_MAX_NAME_LENGTH ||
+           tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+}
+
+static bool index_mesh(tb_msg_Mesh *mesh, tb_table *index, tb_error *error) {
+    tb_bytes key = tb_name_key(mesh->name);
+    if (!tb_check_mesh_name(mesh->name, error)) {
+        return false;
     }
     if (tb_table_get(index, key)) {
         return tb_fail(error, TB_INVALID, "another mesh has the same name");
@@ -58,7 +64,7 @@ static bool index_mesh(tb_msg_Mesh *mesh, tb_table *index, tb_error *error) {
     return tb_check_mesh(mesh, error) && (tb_table_set(index, key, mesh) || tb_fail_memory(error));
 }
 
-static bool check_lods(const tb_msg_Mesh *mesh, const tb_table *index, tb_error *error) {
+bool tb_check_lods(const tb_msg_Mesh *mesh, const tb_table *index, tb_error *error) {
     for (size_t i = 0; i < mesh->lods.count; i++) {
         if (!tb_find_mesh(index, mesh->lods.items[i], error)) {
             return tb_fail_in(error, "lods", i, NULL);
@@ -75,7 +81,7 @@ bool tb_index_meshes(const tb_msg_Scene *scene, tb_table *index, tb_error *error
         }
     }
     for (size_t i = 0; i < scene->meshes.count; i++) {
-        if (!check_lods(&scene->meshes.items[i], index, error)) {
+        if (!tb_check_lods(&scene->meshes.items[i], index, error)) {
             return tb_fail_in(error, "meshes", i, scene->meshes.items[i].name);
         }
     }

@@ -52,6 +52,7 @@ struct tb_simulation {
     tb_table joint_names;
 
     // What tb_simulation_take_changes has yet to report.
+    size_t first_new_mesh;
     tb_body_id first_new_id;
     TB_ARRAY(tb_removal) removals;
     size_t short_lived_count; // bodies that are both new and removed

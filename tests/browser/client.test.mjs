@@ -20,6 +20,8 @@ const DROP = JSON.stringify({
     ],
 });
 
+const WEDGE = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+
 const createBall = (position) => ({
     case: "createBody",
     value: { position, colliders: [{ shape: { case: "sphere", value: { radius: 0.5 } } }] },
@@ -53,10 +55,19 @@ test("a world is uploaded, listed, read and deleted", async (t) => {
 
 test("import options reach the importer", async (t) => {
     const { client } = await pausedDrop(t);
-    const wedge = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
-    await client.putWorld("wedge", wedge, { fileName: "wedge.obj", options: { mode: CollisionMode.AABB } });
+    await client.putWorld("wedge", WEDGE, { fileName: "wedge.obj", options: { mode: CollisionMode.AABB } });
     const [body] = (await client.subscribe("wedge")).bodies.values();
     assert.deepEqual(body.definition.colliders[0].shape.value.halfExtents, [1, 1, 1]);
+});
+
+test("an asset shows its progress, reaches the mirror and makes a body", async (t) => {
+    const { client } = await pausedDrop(t);
+    const mirror = await client.subscribe("drop");
+    const shares = [];
+    const info = await client.putAsset("drop", "wedge", WEDGE, { onProgress: (share) => shares.push(share) });
+    assert.deepEqual([info.triangleCount, shares.at(-1), mirror.meshes.get("wedge").indices.length], [4, 1, 12]);
+    const { results } = await client.sendCommands("drop", [{ case: "createBody", value: { mesh: "wedge" } }]);
+    assert.equal(mirror.bodies.get(results[0].bodyId).definition.colliders.length, info.colliderCount);
 });
 
 test("a ball falls half g t squared, and a ray finds it", async (t) => {

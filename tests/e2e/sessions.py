@@ -176,7 +176,7 @@ class Mirror:
                 assert (value.id in self.joints) == (what == "joint_updated")
                 assert {value.body_a_id, value.body_b_id} - {0} <= self.poses.keys()
                 self.joints[value.id] = value
-            else:
+            elif what != "mesh_added":
                 del (self.poses if what == "body_removed" else self.joints)[value]
         for pose in snapshot.bodies:
             assert pose.id in self.poses

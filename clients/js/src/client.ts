@@ -9,7 +9,7 @@ import { webSocketDial } from "./transport.js";
 import type { BatchResult, CommandSchema } from "./tumble/v1/command_pb.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
 import type { Scene } from "./tumble/v1/scene_pb.js";
-import type { PutWorldSchema, Status, Welcome, WorldInfo } from "./tumble/v1/session_pb.js";
+import type { AssetInfo, PutWorldSchema, Status, Welcome, WorldInfo } from "./tumble/v1/session_pb.js";
 import type { State } from "./tumble/v1/state_pb.js";
 
 const PROTOCOL_VERSION = 1;
@@ -23,7 +23,15 @@ export interface ConnectOptions {
 /** Such as `{ case: "applyImpulse", value: { body: "ball", impulse: [100, 0, 0] } }`. */
 export type Command = NonNullable<MessageInitShape<typeof CommandSchema>["action"]>;
 
-export type PutOptions = Pick<MessageInitShape<typeof PutWorldSchema>, "fileName" | "options" | "paused">;
+export interface ProgressOptions {
+    /** Hears how far the server has come, from 0 to 1, if it has to cook for the request. */
+    onProgress?: (share: number) => void;
+}
+
+export type PutOptions = Pick<MessageInitShape<typeof PutWorldSchema>, "fileName" | "options" | "paused"> &
+    ProgressOptions;
+
+export type AssetOptions = Omit<PutOptions, "paused">;
 
 export interface StepOptions {
     /** The kinds that the state should carry; default: none. */
@@ -77,9 +85,24 @@ export class Client {
     }
 
     /** Creates or replaces a world from the contents of a scene file or a checkpoint. */
-    putWorld(world: string, file: Uint8Array | string, options: PutOptions = {}): Promise<WorldInfo> {
-        const bytes = typeof file === "string" ? new TextEncoder().encode(file) : file;
-        return this.#session.request(world, { case: "putWorld", value: { ...options, file: bytes } }, "worldInfo");
+    putWorld(
+        world: string,
+        file: Uint8Array | string,
+        { onProgress, ...options }: PutOptions = {},
+    ): Promise<WorldInfo> {
+        const value = { ...options, file: toBytes(file) };
+        return this.#session.request(world, { case: "putWorld", value }, "worldInfo", { onProgress });
+    }
+
+    /** Cooks the contents of a scene file into a mesh of that name, for `createBody` to use. */
+    putAsset(
+        world: string,
+        name: string,
+        file: Uint8Array | string,
+        { onProgress, ...options }: AssetOptions = {},
+    ): Promise<AssetInfo> {
+        const value = { ...options, name, file: toBytes(file) };
+        return this.#session.request(world, { case: "putAsset", value }, "assetInfo", { onProgress });
     }
 
     async deleteWorld(world: string): Promise<void> {
@@ -111,9 +134,9 @@ export class Client {
     }
 
     /** Applies the commands in order between two ticks, all or none. */
-    sendCommands(world: string, commands: readonly Command[]): Promise<BatchResult> {
+    sendCommands(world: string, commands: readonly Command[], options: ProgressOptions = {}): Promise<BatchResult> {
         const value = { commands: commands.map((action) => ({ action })) };
-        return this.#session.request(world, { case: "commands", value }, "results");
+        return this.#session.request(world, { case: "commands", value }, "results", options);
     }
 
     /** Follows a world in place of any other. Resolves once the mirror holds all of it. */
@@ -122,17 +145,23 @@ export class Client {
         const value = { events: [...(options.events ?? [])] };
         // Whatever arrives before the reply belongs to the stream before.
         this.#session
-            .request(world, { case: "subscribe", value }, "done", () => this.#follow(subscription))
+            .request(world, { case: "subscribe", value }, "done", { onReply: () => this.#follow(subscription) })
             .catch((error) => subscription.cancel(error));
         return subscription.ready;
     }
 
     async unsubscribe(): Promise<void> {
-        await this.#session.request("", { case: "unsubscribe", value: {} }, "done", () => this.#follow(undefined));
+        await this.#session.request("", { case: "unsubscribe", value: {} }, "done", {
+            onReply: () => this.#follow(undefined),
+        });
     }
 
     #follow(subscription: Subscription | undefined): void {
         this.#subscription?.cancel();
         this.#subscription = subscription;
     }
+}
+
+function toBytes(file: Uint8Array | string): Uint8Array {
+    return typeof file === "string" ? new TextEncoder().encode(file) : file;
 }

@@ -1,4 +1,12 @@
-export { Client, type Command, type ConnectOptions, type PutOptions, type StepOptions } from "./client.js";
+export {
+    type AssetOptions,
+    Client,
+    type Command,
+    type ConnectOptions,
+    type ProgressOptions,
+    type PutOptions,
+    type StepOptions,
+} from "./client.js";
 export { TumbleError } from "./error.js";
 export type { Mirror, MirroredBody, MirrorUpdate, Rotation, Vector } from "./mirror.js";
 export type { SubscribeOptions } from "./subscription.js";
@@ -17,5 +25,5 @@ export {
     type Mesh,
     type Scene,
 } from "./tumble/v1/scene_pb.js";
-export type { Status, WorldInfo } from "./tumble/v1/session_pb.js";
+export type { AssetInfo, Status, WorldInfo } from "./tumble/v1/session_pb.js";
 export type { State } from "./tumble/v1/state_pb.js";

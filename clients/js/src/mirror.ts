@@ -127,6 +127,8 @@ export class WorldMirror implements Mirror {
             this.joints.set(kind.value.id, kind.value);
         } else if (kind.case === "jointRemoved") {
             this.joints.delete(kind.value);
+        } else if (kind.case === "meshAdded") {
+            this.meshes.set(kind.value.name, kind.value);
         }
     }
 

@@ -9,7 +9,13 @@ export type Content = ServerMessage["content"];
 type Request = MessageInitShape<typeof ClientMessageSchema>["request"];
 type Reply<Case> = Extract<Content, { case: Case }>["value"];
 
-interface Pending {
+interface Listeners {
+    /** Runs on success, before any later message is handled; a promise's callbacks may run after them. */
+    onReply?: () => void;
+    onProgress?: ((share: number) => void) | undefined;
+}
+
+interface Pending extends Pick<Listeners, "onProgress"> {
     expected: Content["case"];
     resolve(value: unknown): void;
     reject(error: TumbleError): void;
@@ -36,25 +42,25 @@ export class Session {
         this.#transport = dial({ message: (bytes) => this.#receive(bytes), closed: (reason) => this.close(reason) });
     }
 
-    /** `onReply` runs on success, before any later message is handled; a promise's callbacks may run after them. */
     request<Case extends Content["case"]>(
         world: string,
         request: Request,
         expected: Case,
-        onReply?: () => void,
+        { onReply, onProgress }: Listeners = {},
     ): Promise<Reply<Case>> {
         return new Promise<unknown>((resolve, reject) => {
             if (this.#closeReason) {
                 throw this.#closeReason;
             }
             const requestId = (this.#requestId % LAST_REQUEST_ID) + 1;
-            const bytes = toBinary(ClientMessageSchema, create(ClientMessageSchema, { requestId, world, request }));
+            const message = { requestId, world, request, progress: onProgress !== undefined };
+            const bytes = toBinary(ClientMessageSchema, create(ClientMessageSchema, message));
             const accept = (value: unknown) => {
                 onReply?.();
                 resolve(value);
             };
             this.#requestId = requestId;
-            this.#pending.set(requestId, { expected, resolve: accept, reject });
+            this.#pending.set(requestId, { expected, resolve: accept, reject, onProgress });
             this.#transport.send(bytes);
         }) as Promise<Reply<Case>>;
     }
@@ -85,7 +91,9 @@ export class Session {
             return;
         }
         const { requestId, content } = message;
-        if (requestId !== 0) {
+        if (content.case === "progress") {
+            this.#pending.get(requestId)?.onProgress?.(content.value.share);
+        } else if (requestId !== 0) {
             this.#settle(requestId, content);
         } else if (content.case === "error") {
             // The server could not tell which request is at fault, so none can count on an answer.

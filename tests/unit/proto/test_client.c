@@ -19,6 +19,7 @@ static struct {
     TB_ARRAY(uint8_t) script;
     bool hangs_up;
     size_t heard;
+    float share_sum; // of the progress that the client has passed on
 } peer;
 
 static tb_msg_ServerMessage parse(const char *json) {
@@ -51,6 +52,11 @@ static void *run_peer(void *unused) {
     return unused;
 }
 
+static void add_share(void *context, float share) {
+    (void)context;
+    peer.share_sum += share;
+}
+
 static tb_client *connect_to_peer(double timeout) {
     struct sockaddr_in bound = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     peer.listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -60,6 +66,7 @@ static tb_client *connect_to_peer(double timeout) {
     assert_int_equal(pthread_create(&peer.thread, NULL, run_peer, NULL), 0);
     tb_client_options options = tb_client_defaults();
     options.timeout = timeout;
+    options.on_progress = add_share;
     return tb_client_connect(&(tb_address){.host = "127.0.0.1", .port = ntohs(bound.sin_port)}, &options, &error);
 }
 
@@ -95,6 +102,34 @@ TEST(the_stream_keeps_its_order_around_a_request) {
     assert_int_equal(tb_client_poll(client, 0, &event, &error), TB_POLL_IDLE);
     finish(client);
     assert_string_equal(reply.content.state.hash, "abc");
+}
+
+TEST(an_upload_hears_its_own_progress_and_a_mirror_takes_the_mesh) {
+    say(WELCOME);
+    say("{'request_id': 99, 'progress': {'share': 0.125}}");
+    say("{'request_id': 2, 'progress': {'share': 0.5}}");
+    say("{'request_id': 2, 'progress': {'share': 1}}");
+    say("{'snapshot': {'changes': [{'mesh_added': {'name': 'rock', 'vertices': [1, 2, 3]}}]}}");
+    say("{'request_id': 2, 'asset_info': {'name': 'rock'}}");
+    say("{'request_id': 3, 'results': {'tick': 7}}");
+    say("{'request_id': 4, 'done': {}}");
+    tb_client *client = connect_to_peer(60);
+    tb_msg_AssetInfo info;
+    tb_msg_BatchResult result;
+    assert_true(tb_client_put_asset(client, "demo", &(tb_msg_PutAsset){.name = "rock"}, &arena, &info, &error));
+    assert_true(tb_client_apply(client, "demo", &(tb_msg_CommandBatch){0}, &arena, &result, &error));
+    assert_false(tb_client_put_world(client, "demo", &(tb_msg_PutWorld){0}, &arena, &(tb_msg_WorldInfo){0}, &error));
+    assert_true(peer.share_sum == 1.5f && result.tick == 7 && strstr(error.message, "wrong kind"));
+    assert_string_equal(info.name, "rock");
+
+    tb_client_event event;
+    tb_mirror mirror = {0};
+    assert_int_equal(tb_client_poll(client, 0, &event, &error), TB_POLL_EVENT);
+    assert_true(tb_mirror_apply(&mirror, &event.message, &error));
+    finish(client);
+    assert_true(tb_mirror_find_mesh(&mirror, "rock")->vertices.items[2] == 3);
+    assert_null(tb_mirror_find_mesh(&mirror, "stone"));
+    tb_mirror_free(&mirror);
 }
 
 TEST(a_session_outlives_a_refusal_and_a_time_out) {
@@ -201,6 +236,7 @@ TEST(urls_are_taken_apart_or_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_stream_keeps_its_order_around_a_request),
+        cmocka_unit_test(an_upload_hears_its_own_progress_and_a_mirror_takes_the_mesh),
         cmocka_unit_test(a_session_outlives_a_refusal_and_a_time_out),
         cmocka_unit_test(a_lost_connection_fails_every_later_call),
         cmocka_unit_test(a_failed_handshake_says_why),
