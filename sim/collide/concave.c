@@ -299,7 +299,9 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surfa
     approach.skin = a->outward == 0 && b->outward == 0 ? approach.graze : 0;
 
     // The work grows with the square of the triangles in reach, so two fine meshes look less far ahead.
-    approach.margin = tb_clampf(0.25f * tb_maxf(a->grain, b->grain), 0.25f * pair->margin, pair->margin);
+    // What the margin has beyond its usual size is there for spin, which needs more of it.
+    float least_margin = tb_maxf(0.02f * pair->margin, 0.25f * (pair->margin - 4 * TB_SLOP));
+    approach.margin = tb_clampf(0.25f * tb_maxf(a->grain, b->grain), least_margin, pair->margin);
     approach.least_separation = -tb_maxf(approach.margin, approach.graze) - approach.skin;
     approach.crossings = TB_AABB_EMPTY;
     run_both_ways(&approach, meet_features);

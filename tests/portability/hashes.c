@@ -20,7 +20,7 @@ typedef struct maker {
     uint64_t seed;
     tb_error error;
     tb_hull *rock;
-    tb_mesh *wedge;
+    tb_mesh *wedge, *scoop; // a solid, and a shell
     tb_level_set *blob;
     tb_heightfield *field;
 } maker;
@@ -57,9 +57,10 @@ static void make_geometry(maker *m) {
     const uint32_t faces[] = {0, 1, 2, 0, 3, 1, 1, 3, 2, 2, 3, 0};
     m->rock = tb_hull_create(points, TB_COUNT(points), 32, &m->error);
     m->wedge = tb_mesh_create(corners, 4, faces, 4, &m->error);
+    m->scoop = tb_mesh_create(corners, 4, faces, 3, &m->error);
     m->blob = tb_level_set_create(corners, 4, faces, 4, 8, &m->error);
     m->field = tb_heightfield_create(FIELD_SIDE, FIELD_SIDE, 0.7f, heights, &m->error);
-    require(m, m->rock && m->wedge && m->blob && m->field);
+    require(m, m->rock && m->wedge && m->scoop && m->blob && m->field);
 }
 
 static tb_body_id add(maker *m, tb_body_options options, tb_shape shape, tb_material material) {
@@ -74,16 +75,43 @@ static tb_body_id add(maker *m, tb_body_options options, tb_shape shape, tb_mate
     return body;
 }
 
-static void join(maker *m, tb_body_id a, tb_body_id b) {
-    tb_joint_options options = tb_joint_defaults();
-    tb_transform frame = tb_body_get_state(m->world, b).pose;
+#define LOCKED_PLACE                                                                                                   \
+    { .axes = TB_XYZ }
+#define LOCKED_TURN                                                                                                    \
+    { .angular = true, .axes = TB_XYZ }
+
+static const tb_joint_options joint_kinds[] = {
+    // fixed, and bound to break
+    {.limit_count = 2, .limits = {LOCKED_PLACE, LOCKED_TURN}, .break_force = 20000, .break_torque = 5000},
+    // ball
+    {.limit_count = 1, .limits = {LOCKED_PLACE}, .collide = true},
+    // ball, with a cone and a twist limit
+    {.limit_count = 3,
+     .limits = {LOCKED_PLACE,
+                {.angular = true, .axes = TB_Y | TB_Z, .max = 0.6f},
+                {.angular = true, .axes = TB_X, .min = -0.3f, .max = 0.2f}}},
+    // hinge, with a motor
+    {.limit_count = 2,
+     .limits = {LOCKED_PLACE, {.angular = true, .axes = TB_Y | TB_Z}},
+     .angular_drives = {{.velocity = 2, .max_force = 50}}},
+    // slider, with stops and a servo
+    {.limit_count = 3,
+     .limits = {{.axes = TB_Y | TB_Z}, LOCKED_TURN, {.axes = TB_X, .min = -0.1f, .max = 0.3f}},
+     .linear_drives = {{.position = 0.2f, .stiffness = 40, .damping = 5, .max_force = 900, .acceleration = true}}},
+    // distance
+    {.limit_count = 1, .limits = {{.axes = TB_XYZ, .max = 0.2f}}},
+    // generic: springs on a line's distance and on the whole angle, and a drive on a swing
+    {.limit_count = 2,
+     .limits = {{.axes = TB_X | TB_Z, .max = 0.1f, .stiffness = 3000, .damping = 50},
+                {.angular = true, .axes = TB_XYZ, .max = 0.4f, .stiffness = 200, .damping = 5}},
+     .angular_drives = {[1] = {.position = 0.3f, .stiffness = 100, .damping = 10, .max_force = 50}}},
+};
+
+static void join(maker *m, tb_body_id a, tb_body_id b, tb_joint_options options) {
     options.body_a = a;
     options.body_b = b;
-    options.frame_a = tb_transform_relative(tb_body_get_state(m->world, a).pose, frame);
-    options.limits[0] = (tb_joint_limit){.axes = TB_XYZ, .max = b % 3 ? 0 : 0.2f};
-    options.limits[1] = (tb_joint_limit){.angular = true, .axes = TB_Y | TB_Z, .max = b % 2 ? 0 : 0.6f};
-    options.limit_count = 2;
-    options.angular_drives[0] = (tb_joint_drive){.velocity = 2, .damping = 10, .max_force = 50};
+    options.frame_a = tb_transform_relative(tb_body_get_state(m->world, a).pose, tb_body_get_state(m->world, b).pose);
+    options.frame_b = TB_TRANSFORM_IDENTITY;
     require(m, tb_joint_create(m->world, &options, &m->error) != 0);
 }
 
@@ -96,6 +124,7 @@ static void populate(maker *m) {
         {.kind = TB_BOX, .box = {{0.3f, 0.15f, 0.2f}}},
         {.kind = TB_HULL, .hull = m->rock},
         {.kind = TB_MESH, .mesh = {m->wedge, {1, -1, 1.1f}}},
+        {.kind = TB_MESH, .mesh = {m->scoop, {1, 1, 1}}},
         {.kind = TB_LEVEL_SET, .level_set = {m->blob, {1, 1, 1}}},
     };
     const tb_material materials[] = {{.friction = 0.6f},
@@ -105,6 +134,10 @@ static void populate(maker *m) {
     options.type = TB_STATIC;
     add(m, options, (tb_shape){.kind = TB_PLANE, .plane = {{0, 1, 0}, -0.1f}}, materials[0]);
     add(m, options, (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = m->field}, materials[0]);
+    options.pose.position = tb_v3(2, 0, 2);
+    add(m, options, (tb_shape){.kind = TB_MESH, .mesh = {m->wedge, {3, 2, 3}}}, materials[0]);
+    options.pose.position = tb_v3(4, 0.2f, 4);
+    add(m, options, (tb_shape){.kind = TB_BOX, .box = {{1.5f, 0.1f, 1.5f}}}, materials[0]);
 
     options.type = TB_DYNAMIC;
     for (int i = 0; i < BODY_COUNT; i++) {
@@ -114,9 +147,9 @@ static void populate(maker *m) {
         options.angular_velocity = draw_point(m, 4);
         options.linear_velocity.y = i % 31 ? 0 : -150;
         options.locked_angular = i % 23 ? 0 : TB_X;
-        tb_body_id body = add(m, options, shapes[(size_t)i % TB_COUNT(shapes)], materials[i % 3]);
+        tb_body_id body = add(m, options, shapes[(size_t)i % TB_COUNT(shapes)], materials[i / 2 % 3]);
         if (i % 5 == 1) {
-            join(m, body - 1, body);
+            join(m, body - 1, body, joint_kinds[(size_t)i / 5 % TB_COUNT(joint_kinds)]);
         }
     }
 }
@@ -142,6 +175,7 @@ int main(int argc, char **argv) {
     tb_pool_destroy(options.compute.pool);
     tb_hull_release(m.rock);
     tb_mesh_release(m.wedge);
+    tb_mesh_release(m.scoop);
     tb_level_set_release(m.blob);
     tb_heightfield_release(m.field);
     return 0;

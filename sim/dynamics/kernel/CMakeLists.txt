@@ -8,7 +8,10 @@ set(flags_16 -mavx512f -mavx512dq -mavx512vl)
 
 # These checks pin every local in memory, and a kernel that is inlined whole then takes minutes to compile.
 if(TUMBLE_SANITIZE)
-    set(lighter_checks -g1 -fno-sanitize=null,alignment,object-size,pointer-overflow -fno-sanitize-address-use-after-scope)
+    set(lighter_checks -g1 -fno-sanitize=null,alignment,object-size,pointer-overflow)
+endif()
+if(TUMBLE_SANITIZE MATCHES address)
+    list(APPEND lighter_checks -fno-sanitize-address-use-after-scope)
 endif()
 
 foreach(width ${widths})

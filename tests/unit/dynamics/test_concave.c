@@ -154,6 +154,75 @@ static void linked_rings_hang_without_parting(void **state) {
     }
 }
 
+// The wall rises 0.1 m and leans out by 0.015. It is 0.003 thick along the radius, so one cup stands 0.02 above
+// another.
+static void small_cups_nest(void **state) {
+    (void)state;
+    const float profile[][2] = {{0, 0}, {0.03f, 0}, {0.045f, 0.1f}, {0.042f, 0.1f}, {0.0276f, 0.004f}, {0, 0.004f}};
+    soup *cup = empty_soup();
+    for (int i = 0; i < 5 * 24; i++) {
+        tb_vec3 corners[4];
+        for (int n = 0; n < 4; n++) {
+            const float *point = profile[i % 5 + (n == 1 || n == 2)];
+            float angle = TB_PI / 12 * (float)((i / 5 + n / 2) % 24);
+            corners[n] = tb_v3(point[0] * tb_cos(angle), point[1], point[0] * tb_sin(angle));
+        }
+        add_quad(cup, corners[0], corners[1], corners[2], corners[3]);
+    }
+    tb_collider collider = concave(cup, 0);
+    tb_world *world = make_world(GRAVITY, true);
+    add_floor(world);
+    add_body(world, body_at(TB_DYNAMIC, 0, 0.01f, 0), collider);
+    expect_rest(world, add_body(world, body_at(TB_DYNAMIC, 0.002f, 0.12f, 0), collider), 0.02f, 0.001f, 0, 0);
+}
+
+static void scaled_and_mirrored_cubes_meet_edge_on_edge(void **state) {
+    (void)state;
+    for (int kind = 0; kind < 4; kind++) {
+        tb_collider lower = concave(cuboid(0.5f, 0.5f, 0.5f), forms[kind % 2]);
+        tb_collider upper = concave(cuboid(0.5f, 0.5f, 0.5f), forms[kind / 2]);
+        *(kind / 2 ? &upper.shape.level_set.scale : &upper.shape.mesh.scale) = tb_v3(-0.5f, 0.5f, 2);
+        tb_world *world = make_world(GRAVITY, true);
+        tb_body_options options = body_at(TB_STATIC, 0, 0, 0);
+        options.pose.rotation = tb_quat_from_axis_angle(tb_axis(0), TB_PI / 4);
+        add_body(world, options, lower);
+        options = body_at(TB_DYNAMIC, 0.1f, 2, 0.2f);
+        options.pose.rotation = tb_quat_from_axis_angle(tb_axis(2), TB_PI / 4);
+        options.locked_angular = TB_XYZ;
+        expect_rest(world, add_body(world, options, upper), 0.75f * sqrtf(2), 0.002f, 0, kind);
+    }
+}
+
+// The same cubes as boxes say how deep they are in each other.
+static void coarse_cubes_that_tumble_on_each_other_do_not_tangle(void **state) {
+    (void)state;
+    tb_collider cube = concave(cuboid(0.5f, 0.5f, 0.5f), 0);
+    tb_collider twin = block(0.5f, 0.5f, 0.5f);
+    tb_compound *box = tb_compound_create(&twin, 1, NULL);
+    for (int round = 0; round < 30; round++) {
+        tb_world *world = make_world(GRAVITY, true);
+        add_floor(world);
+        tb_body_id bodies[4];
+        for (int i = 0; i < 4; i++) {
+            float draw = (float)(4 * round + i);
+            tb_vec3 way = tb_normalize(tb_v3(tb_sin(draw), tb_cos(1.7f * draw), tb_cos(draw)));
+            tb_body_options options = body_at(TB_DYNAMIC, 0.15f * way.x, 1.5f + 1.8f * (float)i, 0.15f * way.y);
+            options.pose.rotation = tb_quat_from_axis_angle(way, draw);
+            bodies[i] = add_body(world, options, cube);
+        }
+        step(world, 300);
+        for (int i = 0; i < 16; i++) {
+            tb_transform pose = tb_transform_relative(tb_body_get_state(world, bodies[i / 4]).pose,
+                                                      tb_body_get_state(world, bodies[i % 4]).pose);
+            tb_pair_contacts found;
+            tb_collide(&(tb_pair){.a = box, .b = box, .b_in_a = pose}, &(tb_pair_hint){0}, &found);
+            assert_true(i / 4 == i % 4 || found.count == 0 || found.manifolds[0].points[0].separation > -2 * TB_SLOP);
+        }
+        tb_world_destroy(world);
+    }
+    tb_compound_release(box);
+}
+
 static void a_cube_slides_over_seams_and_tiles(void **state) {
     (void)state;
     for (int kind = 0; kind < 6; kind++) {
@@ -231,6 +300,9 @@ int main(void) {
         cmocka_unit_test(every_kind_rests_on_a_dynamic_cube),
         cmocka_unit_test(a_ball_rests_inside_a_dynamic_bowl),
         cmocka_unit_test(linked_rings_hang_without_parting),
+        cmocka_unit_test(small_cups_nest),
+        cmocka_unit_test(scaled_and_mirrored_cubes_meet_edge_on_edge),
+        cmocka_unit_test(coarse_cubes_that_tumble_on_each_other_do_not_tangle),
         cmocka_unit_test(a_cube_slides_over_seams_and_tiles),
         cmocka_unit_test(fast_ones_do_not_tunnel),
         cmocka_unit_test(sweeps_sensors_and_gaps_agree_with_two_spheres),
