@@ -11,79 +11,143 @@ enum {
 // The squared sine of the angle up to which two round sides lie along each other.
 #define ALONGSIDE 0.04f
 
+// What is left of a face, with each corner's heights over four planes. What is over any of them is to go.
 typedef struct outline {
     int count;
-    const tb_vec3 *corners;
+    struct corner {
+        tb_quad place, heights;
+    } corners[MAX_CLIPPED];
 } outline;
 
-// Keeps what is at most `slack` outside the plane (Sutherland and Hodgman, 1974). A segment stays a segment.
-static inline outline cut(outline shape, tb_vec3 origin, tb_vec3 outward, float slack, tb_vec3 *spare) {
-    float heights[MAX_CLIPPED];
-    float highest = -FLT_MAX;
-    for (int index = 0; index < shape.count; index++) {
-        heights[index] = tb_dot(outward, tb_sub(shape.corners[index], origin));
-        highest = tb_maxf(highest, heights[index]);
-    }
-    if (highest <= 0 || highest * highest <= slack * slack * tb_length_squared(outward)) {
-        return shape;
-    }
-    int count = 0;
-    for (int from = shape.count - 1, to = 0; to < shape.count && count + 2 <= MAX_CLIPPED; from = to++) {
-        if ((heights[from] > 0) != (heights[to] > 0) && (shape.count > 2 || to == 1)) {
-            spare[count++] =
-                tb_lerp(shape.corners[from], shape.corners[to], heights[from] / (heights[from] - heights[to]));
-        }
-        spare[count] = shape.corners[to];
-        count += heights[to] <= 0;
-    }
-    return (outline){count, spare};
+// The planes that stand on four edges of a face.
+typedef struct fence {
+    tb_quad3 origins, outward; // not unit
+    tb_quad slack;             // heights that are not worth a cut
+} fence;
+
+static inline fence fence_on(const tb_quad corners[5], tb_vec3 up, float slack) {
+    tb_quad3 origins = tb_quad3_of(corners[0], corners[1], corners[2], corners[3]);
+    tb_quad3 spans = tb_quad3_sub(tb_quad3_of(corners[1], corners[2], corners[3], corners[4]), origins);
+    tb_quad3 outward = tb_quad3_cross(spans, tb_quad3_splat(up));
+    return (fence){origins, outward, tb_quad_sqrt(tb_quad3_dot(outward, outward)) * slack};
 }
 
-// Whether the edge that leaves a corner of a's face is a seam between triangles.
-static bool is_seam(const tb_convex *a, const tb_feature *face, int corner) {
+static inline tb_quad heights_over(const fence *planes, tb_quad point) {
+    return tb_quad3_dot(planes->outward, tb_quad3_sub(tb_quad3_spread(point), planes->origins));
+}
+
+// Shortens a segment, given its ends' heights, and returns how many ends are left.
+static inline int trim(tb_quad ends[2], tb_quad first, tb_quad second, tb_quad slack) {
+    tb_quad_mask is_cut = tb_quad_max(first, second) > slack;
+    tb_quad drop = tb_quad_max(tb_quad_abs(first - second), tb_quad_splat(1e-30f));
+    tb_quad none = tb_quad_splat(0);
+    tb_quad head = tb_quad_largest(tb_quad_select(is_cut, tb_quad_max(first, none) / drop, none));
+    tb_quad tail = tb_quad_largest(tb_quad_select(is_cut, tb_quad_max(second, none) / drop, none));
+    tb_quad span = ends[1] - ends[0];
+    ends[0] += span * head;
+    ends[1] -= span * tail;
+    return head[0] + tail[0] <= 1 ? 2 : 0;
+}
+
+// Keeps what is under one plane (Sutherland and Hodgman, 1974). Every corner and crossing is written, and only those
+// that count are kept, since no branch could be predicted here.
+static inline void cut(const outline *shape, int plane, outline *rest) {
+    int count = 0;
+    const struct corner *from = &shape->corners[shape->count - 1];
+    for (const struct corner *to = shape->corners; to < shape->corners + shape->count && count + 2 <= MAX_CLIPPED;
+         from = to++) {
+        float before = from->heights[plane];
+        float after = to->heights[plane];
+        float share = before / (before - after);
+        rest->corners[count] = (struct corner){from->place + (to->place - from->place) * share,
+                                               from->heights + (to->heights - from->heights) * share};
+        count += (before > 0) != (after > 0);
+        rest->corners[count] = *to;
+        count += !(after > 0);
+    }
+    rest->count = count;
+}
+
+// Cuts the polygon to the fence, in place, and returns how many corners are left.
+static int cut_polygon(tb_quad *corners, int count, const fence *planes) {
+    outline buffers[2];
+    outline *shape = &buffers[0];
+    tb_quad highest = tb_quad_splat(-FLT_MAX);
+    for (int index = 0; index < count; index++) {
+        shape->corners[index] = (struct corner){corners[index], heights_over(planes, corners[index])};
+        highest = tb_quad_max(highest, shape->corners[index].heights);
+    }
+    unsigned crossed = tb_quad_bits(highest > planes->slack);
+    if (!crossed) {
+        return count;
+    }
+    for (shape->count = count; crossed && shape->count > 0; crossed &= crossed - 1) {
+        outline *rest = &buffers[shape == buffers];
+        cut(shape, __builtin_ctz(crossed), rest);
+        shape = rest;
+    }
+    for (int index = 0; index < shape->count; index++) {
+        corners[index] = shape->corners[index].place;
+    }
+    return shape->count;
+}
+
+// How far a segment may lie past each edge of a's face: a little, where that is a seam between triangles.
+static inline tb_quad seam_reaches(const tb_couple *couple, const tb_feature *face) {
+    const tb_convex *a = couple->a;
     if (a->core != TB_CORE_TRIANGLE) {
-        return false;
+        return tb_quad_splat(0);
     }
     bool is_front = tb_dot(face->normal, a->plane.normal) > 0;
-    return !((is_front ? a->triangle->front_ridges >> corner : a->triangle->back_ridges >> (2 - corner)) & 1);
+    tb_quad_mask ridges = is_front ? (tb_quad_mask){1, 2, 4, 0} & a->triangle->front_ridges
+                                   : (tb_quad_mask){4, 2, 1, 0} & a->triangle->back_ridges;
+    return tb_quad_select(ridges == 0, tb_quad_splat(tb_couple_seam_reach(couple)), tb_quad_splat(0));
+}
+
+// Adds a point of b's core, moved by `lift` along the normal, if it is near enough.
+static inline void add_point(tb_patch *patch, tb_quad corner, float lift, float separation, float limit) {
+    tb_quad point = corner + tb_quad_of(patch->normal) * lift;
+    point[3] = separation;
+    tb_quad_store(&patch->points[patch->count], point);
+    patch->count += separation <= limit;
 }
 
 // `up` is the normal as it leaves the reference face.
-static void clip_to_face(const tb_couple *couple, const tb_feature *reference, const tb_feature *incident, bool is_a,
-                         float limit, tb_patch *patch) {
-    tb_vec3 up = is_a ? patch->normal : tb_negate(patch->normal);
-    tb_vec3 buffers[2][MAX_CLIPPED];
-    outline shape = {incident->count, incident->corners};
+static void clip_to_face(const tb_couple *couple, tb_feature *reference, tb_feature *incident, bool is_a, float limit,
+                         tb_patch *patch) {
+    tb_vec3 up = tb_scale(patch->normal, is_a ? 1 : -1);
+    tb_quad *corners = incident->corners;
+    int count = incident->count;
     float slack = 0.01f * tb_couple_graze(couple);
-    for (int from = reference->count - 1, to = 0; to < reference->count && shape.count > 0; from = to++) {
-        tb_vec3 outward = tb_cross(tb_sub(reference->corners[to], reference->corners[from]), up);
-        tb_vec3 origin = reference->corners[to];
-        if (incident->count == 2 && is_a && is_seam(couple->a, reference, from)) {
-            origin = tb_add_scaled(origin, tb_normalize(outward), tb_couple_seam_reach(couple));
+    for (int spare = 0; spare < 4; spare++) {
+        reference->corners[reference->count + spare] = reference->corners[0];
+    }
+    for (int first = 0; first < reference->count && count > 0; first += 4) {
+        fence planes = fence_on(&reference->corners[first], up, slack);
+        if (incident->count == 2) {
+            tb_quad leeway = is_a ? seam_reaches(couple, reference) * (1 / slack) * planes.slack : tb_quad_splat(0);
+            count = trim(corners, heights_over(&planes, corners[0]) - leeway,
+                         heights_over(&planes, corners[1]) - leeway, planes.slack);
+        } else {
+            count = cut_polygon(corners, count, &planes);
         }
-        shape = cut(shape, origin, outward, slack, buffers[shape.corners == buffers[0]]);
     }
 
     tb_vec3 gradient = tb_scale(reference->normal, 1 / tb_dot(reference->normal, up));
-    float radii = couple->a->radius + couple->b->radius;
-    int count = 0;
-    for (int index = 0; index < shape.count; index++) {
-        float height = tb_dot(gradient, tb_sub(shape.corners[index], reference->corners[0]));
-        tb_vec3 on_b = tb_add_scaled(shape.corners[index], patch->normal, (is_a ? 0 : height) - couple->b->radius);
-        patch->points[count] = (tb_patch_point){on_b, height - radii};
-        count += height - radii <= limit;
+    float radius = couple->b->radius;
+    float radii = couple->a->radius + radius;
+    for (int index = 0; index < count; index++) {
+        float height = tb_dot(gradient, tb_quad_point(corners[index] - reference->corners[0]));
+        add_point(patch, corners[index], (is_a ? 0 : height) - radius, height - radii, limit);
     }
-    patch->count = count;
 }
 
-// For points of b's core, against a plane that a's surface lies in.
-static void measure(const tb_couple *couple, outline shape, float offset, float limit, tb_patch *patch) {
-    for (int index = 0; index < shape.count; index++) {
-        tb_vec3 on_b = tb_add_scaled(shape.corners[index], patch->normal, -couple->b->radius);
-        float separation = tb_dot(patch->normal, on_b) - offset;
-        if (separation <= limit) {
-            patch->points[patch->count++] = (tb_patch_point){on_b, separation};
-        }
+// For b's face, against a plane that a's surface lies in.
+static void measure(const tb_couple *couple, const tb_feature *face, float offset, float limit, tb_patch *patch) {
+    float radius = couple->b->radius;
+    for (int index = 0; index < face->count; index++) {
+        float height = tb_dot(patch->normal, tb_quad_point(face->corners[index])) - offset;
+        add_point(patch, face->corners[index], -radius, height - radius, limit);
     }
 }
 
@@ -96,35 +160,58 @@ static float beside(const tb_convex *convex, tb_vec3 point) {
 }
 
 // Two round sides that lie along each other touch at both ends of the stretch that they share.
-static void clip_to_side(const tb_couple *couple, const tb_feature *side, const tb_feature *segment, float limit,
+static void clip_to_side(const tb_couple *couple, const tb_feature *side, tb_feature *segment, float limit,
                          tb_patch *patch) {
-    tb_vec3 along = tb_normalize(tb_sub(side->corners[0], side->corners[1]));
-    float cosine = tb_dot(along, tb_normalize(tb_sub(segment->corners[0], segment->corners[1])));
-    if (1 - cosine * cosine > ALONGSIDE || fabsf(tb_dot(along, patch->normal)) > 0.2f) {
+    tb_vec3 span = tb_quad_point(side->corners[0] - side->corners[1]);
+    tb_vec3 other = tb_quad_point(segment->corners[0] - segment->corners[1]);
+    float squared = tb_length_squared(span);
+    float both = tb_dot(span, other);
+    float rise = tb_dot(span, patch->normal);
+    if (both * both <= (1 - ALONGSIDE) * squared * tb_length_squared(other) || rise * rise > ALONGSIDE * squared) {
         return;
     }
-    tb_vec3 buffers[2][MAX_CLIPPED];
-    outline shape = cut((outline){2, segment->corners}, side->corners[0], along, 0, buffers[0]);
-    shape = cut(shape, side->corners[1], tb_negate(along), 0, buffers[1]);
-    for (int index = 0; index < shape.count; index++) {
-        tb_vec3 corner = shape.corners[index];
-        float separation = beside(couple->a, corner) - couple->b->radius;
-        if (separation <= limit) {
-            tb_vec3 on_b = tb_add_scaled(corner, patch->normal, -couple->b->radius);
-            patch->points[patch->count++] = (tb_patch_point){on_b, separation};
-        }
+    tb_quad heights[2];
+    for (int end = 0; end < 2; end++) {
+        float beyond = tb_dot(span, tb_quad_point(segment->corners[end] - side->corners[0]));
+        heights[end] = (tb_quad){beyond, -beyond - squared, 0, 0};
     }
+    int count = trim(segment->corners, heights[0], heights[1], tb_quad_splat(0));
+    for (int end = 0; end < count; end++) {
+        float separation = beside(couple->a, tb_quad_point(segment->corners[end])) - couple->b->radius;
+        add_point(patch, segment->corners[end], -couple->b->radius, separation, limit);
+    }
+}
+
+// The part of b that faces against the normal, in a's frame.
+static inline void find_face_of_b(const tb_couple *couple, tb_vec3 normal, tb_feature *face) {
+    tb_quad position = tb_quad_of(couple->position);
+    tb_quad y = tb_quad_of(couple->turn.y);
+    if (couple->b->core == TB_CORE_SEGMENT) {
+        face->normal = tb_splat(0);
+        face->count = 2;
+        face->corners[0] = position + y * couple->b->half_extents.y;
+        face->corners[1] = position - y * couple->b->half_extents.y;
+        return;
+    }
+    tb_quad x = tb_quad_of(couple->turn.x);
+    tb_quad z = tb_quad_of(couple->turn.z);
+    tb_convex_face(couple->b, tb_mat3_apply_transposed(couple->turn, tb_negate(normal)), face);
+    face->normal = tb_quad_point(x * face->normal.x + y * face->normal.y + z * face->normal.z);
+    for (int index = 0; index < face->count; index++) {
+        tb_quad own = face->corners[index];
+        face->corners[index] = x * own[0] + y * own[1] + z * own[2] + position;
+    }
+}
+
+static float squared_breadth(const tb_feature *face) {
+    return tb_length_squared(tb_quad_point(face->corners[2] - face->corners[0]));
 }
 
 static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
     tb_feature face_b;
-    tb_convex_face(couple->b, tb_mat3_apply_transposed(couple->turn, tb_negate(patch->normal)), &face_b);
-    face_b.normal = tb_mat3_apply(couple->turn, face_b.normal);
-    for (int index = 0; index < face_b.count; index++) {
-        face_b.corners[index] = tb_couple_place(couple, face_b.corners[index]);
-    }
+    find_face_of_b(couple, patch->normal, &face_b);
     if (couple->a->core == TB_CORE_PLANE) {
-        measure(couple, (outline){face_b.count, face_b.corners}, couple->a->plane.offset, limit, patch);
+        measure(couple, &face_b, couple->a->plane.offset, limit, patch);
         return;
     }
 
@@ -143,8 +230,7 @@ static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
     // Either way gives the same points. Cutting the smaller face keeps more precision, and mostly needs no cut at all.
     bool is_a = alignment_a >= alignment_b;
     if (tb_minf(alignment_a, alignment_b) > 0.9f) {
-        is_a = 4 * tb_length_squared(tb_sub(face_a.corners[2], face_a.corners[0])) >=
-               tb_length_squared(tb_sub(face_b.corners[2], face_b.corners[0]));
+        is_a = 4 * squared_breadth(&face_a) >= squared_breadth(&face_b);
     }
     clip_to_face(couple, is_a ? &face_a : &face_b, is_a ? &face_b : &face_a, is_a, limit, patch);
 }

@@ -31,80 +31,6 @@ typedef struct gathering {
     group groups[TB_MAX_MANIFOLDS + 1]; // one more arrives before the least useful one leaves
 } gathering;
 
-// The deepest point. A slight slope settles ties, so that a face lying flat picks the same corner every tick.
-static int first_choice(const tb_patch_point *points, int count) {
-    const tb_vec3 slope = {0.00083f, 0.00047f, 0.00029f};
-    int best = 0;
-    float least = FLT_MAX;
-    for (int index = 0; index < count; index++) {
-        float score = points[index].separation + tb_dot(slope, points[index].on_b);
-        best = score < least ? index : best;
-        least = tb_minf(score, least);
-    }
-    return best;
-}
-
-// The point that has the largest weighted score, if any scores over `least`; otherwise -1. An earlier point wins a near
-// tie, for the same reason as above.
-static int best_choice(const float *scores, const float *weights, int count, float least) {
-    int best = -1;
-    float most = 0;
-    for (int index = 0; index < count; index++) {
-        float score = scores[index] > least ? scores[index] * weights[index] : 0;
-        best = score > most ? index : best;
-        most = score > most ? 1.002f * score : most;
-    }
-    return best;
-}
-
-// Twice the area that `point` adds beyond the edge, which runs counter-clockwise round `normal`.
-static inline float area_beyond(tb_vec3 from, tb_vec3 to, tb_vec3 normal, tb_vec3 point) {
-    return tb_dot(tb_cross(tb_sub(to, from), normal), tb_sub(point, from));
-}
-
-// Keeps the deepest point and up to three that span the largest area with it. Returns how many that is.
-static int reduce(tb_patch_point *points, int count, tb_vec3 normal, float resolution) {
-    float weights[2 * TB_MAX_CORNERS + 1];
-    float scores[2 * TB_MAX_CORNERS + 1];
-    tb_patch_point kept[TB_MAX_POINTS] = {points[first_choice(points, count)]};
-    tb_vec3 first = kept[0].on_b;
-    for (int index = 0; index < count; index++) {
-        // Points that bear weight now count for more than those that only may.
-        weights[index] = TB_SLOP / (TB_SLOP + tb_maxf(points[index].separation - tb_maxf(kept[0].separation, 0), 0));
-        scores[index] = tb_length_squared(tb_cross(tb_sub(points[index].on_b, first), normal));
-    }
-    int kept_count = 1;
-    int choice = best_choice(scores, weights, count, resolution * resolution);
-    float least_area = choice < 0 ? 0 : resolution * sqrtf(scores[choice]);
-    if (choice >= 0) {
-        kept[kept_count++] = points[choice];
-        for (int index = 0; index < count; index++) {
-            scores[index] = fabsf(area_beyond(first, kept[1].on_b, normal, points[index].on_b));
-        }
-        choice = best_choice(scores, weights, count, least_area);
-    }
-    if (choice >= 0) {
-        kept[kept_count++] = points[choice];
-        tb_vec3 second = kept[1].on_b;
-        tb_vec3 third = kept[2].on_b;
-        tb_vec3 up = area_beyond(first, second, normal, third) < 0 ? normal : tb_negate(normal);
-        for (int index = 0; index < count; index++) {
-            tb_vec3 point = points[index].on_b;
-            scores[index] =
-                tb_maxf(area_beyond(first, second, up, point),
-                        tb_maxf(area_beyond(second, third, up, point), area_beyond(third, first, up, point)));
-        }
-        choice = best_choice(scores, weights, count, least_area);
-    }
-    if (choice >= 0) {
-        kept[kept_count++] = points[choice];
-    }
-    for (int index = 0; index < kept_count; index++) {
-        points[index] = kept[index];
-    }
-    return kept_count;
-}
-
 static bool is_same_material(const tb_compound *compound, uint32_t first, uint32_t second) {
     const tb_material *one = &compound->colliders[first].material;
     const tb_material *other = &compound->colliders[second].material;
@@ -185,10 +111,10 @@ static void add_patch(gathering *state, tb_patch *patch, const tb_couple *couple
     }
     into->resolution = tb_minf(into->resolution, resolution);
     if (patch->count > GROUP_POINTS - TB_MAX_POINTS) {
-        patch->count = reduce(patch->points, patch->count, patch->normal, resolution);
+        patch->count = tb_reduce_points(patch->points, patch->count, patch->normal, resolution);
     }
     if (into->count + patch->count > GROUP_POINTS) {
-        into->count = reduce(into->points, into->count, into->normal, into->resolution);
+        into->count = tb_reduce_points(into->points, into->count, into->normal, into->resolution);
     }
     for (int index = 0; index < patch->count; index++) {
         into->points[into->count++] = patch->points[index];
@@ -261,7 +187,8 @@ void tb_collide(const tb_pair *pair, tb_pair_hint *hint, tb_pair_contacts *conta
         manifold->normal = from->normal;
         manifold->collider_a = from->collider_a;
         manifold->collider_b = from->collider_b;
-        manifold->point_count = from->count > 1 ? reduce(from->points, from->count, from->normal, from->resolution) : 1;
+        manifold->point_count =
+            from->count > 1 ? tb_reduce_points(from->points, from->count, from->normal, from->resolution) : 1;
         for (int point = 0; point < manifold->point_count; point++) {
             manifold->points[point].on_b = from->points[point].on_b;
             manifold->points[point].separation = from->points[point].separation;

@@ -101,9 +101,7 @@ static inline void challenge(leaders *best, tb_quad values, int quad) {
 
 // The first lane wins a tie, so an item wins over its copies in the padding of the same quad.
 static inline int winner(const leaders *best, int count) {
-    tb_quad top = tb_quad_max(best->values, __builtin_shufflevector(best->values, best->values, 2, 3, 0, 1));
-    top = tb_quad_max(top, __builtin_shufflevector(top, top, 1, 0, 3, 2));
-    int lane = __builtin_ctz(tb_quad_bits(best->values == top) | 8U);
+    int lane = __builtin_ctz(tb_quad_bits(best->values == tb_quad_largest(best->values)) | 8U);
     int index = 4 * best->indices[lane] + lane;
     return index < count ? index : count - 1;
 }
@@ -151,14 +149,14 @@ static void hull_face(const tb_hull *hull, tb_vec3 direction, tb_feature *polygo
     int stride = (face->corner_count + TB_MAX_CORNERS - 1) / TB_MAX_CORNERS;
     int count = 0;
     for (int corner = 0; corner < face->corner_count; corner += stride) {
-        polygon->corners[count++] = tb_hull_vertex(hull, hull->corners[face->first_corner + corner]);
+        polygon->corners[count++] = tb_quad_of(tb_hull_vertex(hull, hull->corners[face->first_corner + corner]));
     }
     polygon->normal = face->normal;
     polygon->count = count;
 }
 
 static void box_face(tb_vec3 half, tb_vec3 direction, tb_feature *face) {
-    static const tb_vec3 corners[6][4] = {
+    static const tb_quad corners[6][4] = {
         {{1, 1, 1}, {1, -1, 1}, {1, -1, -1}, {1, 1, -1}}, {{-1, 1, 1}, {-1, 1, -1}, {-1, -1, -1}, {-1, -1, 1}},
         {{1, 1, 1}, {1, 1, -1}, {-1, 1, -1}, {-1, 1, 1}}, {{1, -1, 1}, {-1, -1, 1}, {-1, -1, -1}, {1, -1, -1}},
         {{1, 1, 1}, {-1, 1, 1}, {-1, -1, 1}, {1, -1, 1}}, {{1, 1, -1}, {1, -1, -1}, {-1, -1, -1}, {-1, 1, -1}},
@@ -170,7 +168,7 @@ static void box_face(tb_vec3 half, tb_vec3 direction, tb_feature *face) {
     face->normal = normals[side];
     face->count = 4;
     for (int corner = 0; corner < 4; corner++) {
-        face->corners[corner] = tb_mul(half, corners[side][corner]);
+        face->corners[corner] = tb_quad_of(half) * corners[side][corner];
     }
 }
 
@@ -178,9 +176,9 @@ static void triangle_face(const tb_convex *convex, tb_vec3 direction, tb_feature
     bool is_front = tb_dot(convex->plane.normal, direction) >= 0;
     face->normal = is_front ? convex->plane.normal : tb_negate(convex->plane.normal);
     face->count = 3;
-    face->corners[0] = convex->triangle->vertices[0];
-    face->corners[1] = convex->triangle->vertices[is_front ? 1 : 2];
-    face->corners[2] = convex->triangle->vertices[is_front ? 2 : 1];
+    face->corners[0] = tb_quad_of(convex->triangle->vertices[0]);
+    face->corners[1] = tb_quad_of(convex->triangle->vertices[is_front ? 1 : 2]);
+    face->corners[2] = tb_quad_of(convex->triangle->vertices[is_front ? 2 : 1]);
 }
 
 // The farthest point of one of the two balls along a unit vector.
@@ -208,8 +206,8 @@ static void cylinder_face(const tb_convex *convex, tb_vec3 direction, tb_feature
     if (tilt > 0.5f) {
         face->normal = tb_splat(0);
         face->count = 2;
-        face->corners[0] = tb_v3(lead.x, convex->half_extents.y, lead.z);
-        face->corners[1] = tb_v3(lead.x, -convex->half_extents.y, lead.z);
+        face->corners[0] = tb_quad_of(tb_v3(lead.x, convex->half_extents.y, lead.z));
+        face->corners[1] = tb_quad_of(tb_v3(lead.x, -convex->half_extents.y, lead.z));
         return;
     }
     face->normal = tb_v3(0, copysignf(1, lead.y), 0);
@@ -217,7 +215,8 @@ static void cylinder_face(const tb_convex *convex, tb_vec3 direction, tb_feature
     for (int corner = 0; corner < 16; corner++) {
         float sine = sines[corner] * face->normal.y;
         float cosine = sines[(corner + 4) % 16];
-        face->corners[corner] = tb_v3(lead.x * cosine + lead.z * sine, lead.y, lead.z * cosine - lead.x * sine);
+        face->corners[corner] =
+            tb_quad_of(tb_v3(lead.x * cosine + lead.z * sine, lead.y, lead.z * cosine - lead.x * sine));
     }
 }
 
@@ -235,8 +234,8 @@ void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face
     case TB_CORE_TAPER:
         face->normal = tb_splat(0);
         face->count = 2;
-        face->corners[0] = taper_end(&convex->taper, 0, direction);
-        face->corners[1] = taper_end(&convex->taper, 1, direction);
+        face->corners[0] = tb_quad_of(taper_end(&convex->taper, 0, direction));
+        face->corners[1] = tb_quad_of(taper_end(&convex->taper, 1, direction));
         break;
     case TB_CORE_TRIANGLE:
         triangle_face(convex, direction, face);
@@ -244,8 +243,8 @@ void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face
     default:
         face->normal = tb_splat(0);
         face->count = convex->vertex_count;
-        face->corners[0] = convex->half_extents;
-        face->corners[1] = tb_negate(convex->half_extents);
+        face->corners[0] = tb_quad_of(convex->half_extents);
+        face->corners[1] = tb_quad_of(tb_negate(convex->half_extents));
         break;
     }
 }

@@ -41,8 +41,22 @@ typedef struct tb_convex {
 typedef struct tb_feature {
     tb_vec3 normal;
     int count;
-    tb_vec3 corners[TB_MAX_CORNERS];
+    tb_quad corners[2 * TB_MAX_CORNERS]; // with room for clipping
 } tb_feature;
+
+// A triangle's edges, each from its vertex to the next. The last lane repeats the first.
+typedef struct tb_edges {
+    tb_quad3 starts, spans;
+} tb_edges;
+
+static inline tb_edges tb_edges_of(const tb_triangle *triangle) {
+    tb_quad a = tb_triangle_corner(triangle, 0);
+    tb_quad3 starts = tb_quad3_of(a, tb_triangle_corner(triangle, 1), tb_triangle_corner(triangle, 2), a);
+    tb_quad3 ends = {__builtin_shufflevector(starts.x, starts.x, 1, 2, 0, 1),
+                     __builtin_shufflevector(starts.y, starts.y, 1, 2, 0, 1),
+                     __builtin_shufflevector(starts.z, starts.z, 1, 2, 0, 1)};
+    return (tb_edges){starts, tb_quad3_sub(ends, starts)};
+}
 
 // Of a plane or a convex shape.
 void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex);

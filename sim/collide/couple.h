@@ -29,11 +29,15 @@ typedef struct tb_patch_point {
     float separation;
 } tb_patch_point;
 
+enum {
+    TB_MAX_PATCH_POINTS = 2 * TB_MAX_CORNERS + 1
+};
+
 // A manifold before it is reduced.
 typedef struct tb_patch {
     tb_vec3 normal;
     int count;
-    tb_patch_point points[2 * TB_MAX_CORNERS + 1];
+    tb_patch_point points[TB_MAX_PATCH_POINTS];
 } tb_patch;
 
 static inline float tb_patch_deepest(const tb_patch *patch) {
@@ -48,10 +52,24 @@ static inline tb_vec3 tb_couple_place(const tb_couple *couple, tb_vec3 point_of_
     return tb_add(tb_mat3_apply(couple->turn, point_of_b), couple->position);
 }
 
+static inline tb_vec3 tb_couple_center(const tb_couple *couple) {
+    return couple->b->core <= TB_CORE_SEGMENT ? couple->position : tb_couple_place(couple, couple->b->center);
+}
+
+// From the centre of b, whose core is a segment or a point, to its upper end.
+static inline tb_vec3 tb_couple_half_axis(const tb_couple *couple) {
+    return tb_scale(couple->turn.y, couple->b->half_extents.y);
+}
+
+tb_vec3 tb_couple_lowest_of_solid(const tb_couple *couple, tb_vec3 normal);
+
 // The point of b's core that lies lowest along `normal`.
 static inline tb_vec3 tb_couple_lowest(const tb_couple *couple, tb_vec3 normal) {
-    tb_vec3 down = tb_mat3_apply_transposed(couple->turn, tb_negate(normal));
-    return tb_couple_place(couple, tb_convex_farthest(couple->b, down));
+    if (couple->b->core > TB_CORE_SEGMENT) {
+        return tb_couple_lowest_of_solid(couple, normal);
+    }
+    float height = copysignf(couple->b->half_extents.y, -tb_dot(couple->turn.y, normal));
+    return tb_add_scaled(couple->position, couple->turn.y, height);
 }
 
 static inline bool tb_couple_is_curved(const tb_couple *couple) {
@@ -126,6 +144,10 @@ bool tb_cast(const tb_couple *couple, float goal, float tolerance, float *share,
 
 // The points in reach where the two supporting faces overlap, and the parting's own point if they miss it.
 void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_patch *patch);
+
+// Keeps the deepest point and up to three that span the largest area with it, and returns how many that is. Points
+// within `resolution` of those add nothing. There must be room for four.
+int tb_reduce_points(tb_patch_point *points, int count, tb_vec3 normal, float resolution);
 
 // Takes a patch found after `share` of the travel back to the present pose.
 void tb_patch_rewind(tb_patch *patch, const tb_couple *couple, float share);

@@ -6,7 +6,6 @@
 
 enum {
     BATCH_SIZE = 16, // colliders of A that are tested together against each of B's
-    TRIANGLE_BATCH_SIZE = 28,
 };
 
 // How far past the margin a large compound is searched, in metres. It is the most that the gap can then promise.
@@ -31,40 +30,22 @@ typedef struct batch {
     tb_quad3 centers[BATCH_SIZE / 4], halves[BATCH_SIZE / 4];
 } batch;
 
-// Triangles that wait to be sieved.
-typedef struct triangle_batch {
+// One convex piece against the triangles of a surface.
+typedef struct surface_walk {
     walk *state;
     const tb_couple *couple;
-    int count;
-    tb_triangle triangles[TRIANGLE_BATCH_SIZE];
-} triangle_batch;
+} surface_walk;
 
-static void flush_triangles(triangle_batch *group) {
-    uint32_t near = 0;
-    for (int first = 0; first < group->count; first += 4) {
-        const tb_triangle *four[4];
-        for (int lane = 0; lane < 4; lane++) {
-            four[lane] = &group->triangles[first + lane < group->count ? first + lane : first];
-        }
-        near |= tb_sieve_triangles(group->couple, four) << first;
-    }
-    walk *state = group->state;
-    for (near &= (1U << group->count) - 1; near; near &= near - 1) {
-        tb_convex piece;
-        tb_couple couple = *group->couple;
-        couple.a = &piece;
-        if (tb_convex_from_triangle(&group->triangles[__builtin_ctz(near)], &piece)) {
+static bool visit_triangles(void *context, const tb_triangle *triangles, int count) {
+    const surface_walk *surface = context;
+    walk *state = surface->state;
+    tb_convex piece;
+    tb_couple couple = *surface->couple;
+    couple.a = &piece;
+    for (uint64_t near = tb_sieve_triangles(&couple, triangles, count); near; near &= near - 1) {
+        if (tb_convex_from_triangle(&triangles[__builtin_ctzll(near)], &piece)) {
             state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
         }
-    }
-    group->count = 0;
-}
-
-static bool add_triangle(void *context, const tb_triangle *triangle) {
-    triangle_batch *group = context;
-    group->triangles[group->count++] = *triangle;
-    if (group->count == TRIANGLE_BATCH_SIZE) {
-        flush_triangles(group);
     }
     return true;
 }
@@ -72,7 +53,7 @@ static bool add_triangle(void *context, const tb_triangle *triangle) {
 // A piece whose centre is under a heightfield, or in a level set, meets the plane of the surface there, and so comes
 // out.
 static bool visit_cover(walk *state, const tb_shape *shape, const tb_couple *couple) {
-    tb_vec3 center = tb_couple_place(couple, couple->b->center);
+    tb_vec3 center = tb_couple_center(couple);
     tb_convex plane = {.core = TB_CORE_PLANE};
     float depth = tb_burial_depth(shape, center, &plane.plane.normal);
     if (depth <= 0) {
@@ -89,14 +70,9 @@ static void visit_mesh(walk *state, const tb_shape *shape, const tb_couple *coup
     if (shape->kind != TB_MESH && visit_cover(state, shape, couple)) {
         return;
     }
-    triangle_batch group;
-    group.state = state;
-    group.couple = couple;
-    group.count = 0;
     state->gap = tb_minf(state->gap, couple->margin);
-    tb_visit_triangles(shape, tb_aabb_sweep(tb_aabb_grow(bounds, couple->margin), couple->travel), add_triangle,
-                       &group);
-    flush_triangles(&group);
+    tb_visit_triangle_batches(shape, tb_aabb_sweep(tb_aabb_grow(bounds, couple->margin), couple->travel),
+                              visit_triangles, &(surface_walk){state, couple});
 }
 
 static bool rivals(tb_aabb bounds, tb_scaled_mesh shape) {

@@ -1,11 +1,17 @@
 // The table of pairs, and the partings that have a closed form.
 #include "sim/collide/couple.h"
+#include "sim/collide/segments.h"
 
 enum {
     MAX_CAST_STEPS = 24
 };
 
 typedef tb_parting parting_finder(const tb_couple *couple);
+
+tb_vec3 tb_couple_lowest_of_solid(const tb_couple *couple, tb_vec3 normal) {
+    tb_vec3 down = tb_mat3_apply_transposed(couple->turn, tb_negate(normal));
+    return tb_couple_place(couple, tb_convex_farthest(couple->b, down));
+}
 
 // `on_b` is on b's core, and `distance` is between the cores.
 static tb_parting between_cores(const tb_couple *couple, tb_vec3 normal, float distance, tb_vec3 on_b) {
@@ -89,27 +95,6 @@ static tb_parting part_cylinder_sphere(const tb_couple *couple) {
     return between_cores(couple, tb_normalize_or(offset, cap), tb_length(offset), center);
 }
 
-static tb_parting part_triangle_sphere(const tb_couple *couple) {
-    const tb_vec3 *vertices = couple->a->triangle->vertices;
-    tb_vec3 center = couple->position;
-    tb_vec3 front = couple->a->plane.normal;
-    float height = tb_dot(front, tb_sub(center, vertices[0]));
-    tb_vec3 normal = height < 0 ? tb_negate(front) : front;
-    tb_vec3 nearest = center;
-    float least = FLT_MAX;
-    for (int from = 2, to = 0; to < 3; from = to++) {
-        tb_vec3 span = tb_sub(vertices[to], vertices[from]);
-        if (tb_dot(tb_cross(span, front), tb_sub(center, vertices[from])) > 0) {
-            tb_vec3 point = tb_add_scaled(vertices[from], span, tb_nearest_share(vertices[from], span, center));
-            float squared = tb_length_squared(tb_sub(center, point));
-            nearest = squared < least ? point : nearest;
-            least = tb_minf(squared, least);
-        }
-    }
-    return least == FLT_MAX ? between_cores(couple, normal, fabsf(height), center)
-                            : between_points(couple, nearest, center, normal);
-}
-
 static tb_parting part_plane(const tb_couple *couple) {
     tb_plane plane = couple->a->plane;
     tb_vec3 lowest = tb_couple_lowest(couple, plane.normal);
@@ -122,14 +107,42 @@ static tb_parting part_from(const tb_couple *couple, tb_vec3 guess) {
 
 // Starts from the face that b's centre is farthest outside of. On a floor or a wall, that is the answer.
 static tb_parting part_box(const tb_couple *couple) {
-    tb_vec3 center = tb_couple_place(couple, couple->b->center);
+    tb_vec3 center = tb_couple_center(couple);
     return part_from(couple, tb_normalize(tb_sub(center, nearest_in_box(couple->a, center))));
 }
 
 static tb_parting part_triangle(const tb_couple *couple) {
     tb_plane plane = couple->a->plane;
-    bool is_front = tb_dot(plane.normal, tb_couple_place(couple, couple->b->center)) >= plane.offset;
+    bool is_front = tb_dot(plane.normal, tb_couple_center(couple)) >= plane.offset;
     return part_from(couple, is_front ? plane.normal : tb_negate(plane.normal));
+}
+
+// A sphere or a capsule is nearest to the face if the point of its core that is nearest to the plane is over the
+// triangle, and otherwise to an edge.
+static tb_parting part_triangle_round(const tb_couple *couple) {
+    tb_edges edges = tb_edges_of(couple->a->triangle);
+    tb_quad3 starts = tb_quad3_sub(edges.starts, tb_quad3_splat(couple->position));
+    tb_vec3 half = tb_couple_half_axis(couple);
+    tb_vec3 front = couple->a->plane.normal;
+    float height = -tb_dot(front, tb_quad3_get(&starts, 0));
+    tb_vec3 normal = tb_scale(front, height < 0 ? -1 : 1);
+    float slope = tb_dot(normal, half);
+    float distance = fabsf(height) - fabsf(slope);
+    tb_vec3 lowest = tb_scale(half, distance < 0 ? -fabsf(height) / slope : copysignf(1, -slope));
+    tb_quad3 outward = tb_quad3_cross(edges.spans, tb_quad3_splat(front));
+    if (!tb_quad_bits(tb_quad3_dot(outward, tb_quad3_sub(tb_quad3_splat(lowest), starts)) > 0)) {
+        return distance < 0 ? part_triangle(couple)
+                            : between_cores(couple, normal, distance, tb_add(couple->position, lowest));
+    }
+    tb_segment_gaps gaps = tb_gaps_to_segments(half, starts, edges.spans);
+    tb_quad squared = tb_quad3_dot(gaps.offset, gaps.offset);
+    int edge = __builtin_ctz(tb_quad_bits(squared == tb_quad_smallest(squared)) | 8U);
+    tb_vec3 on_b = tb_add_scaled(couple->position, half, gaps.share[edge]);
+    distance = sqrtf(squared[edge]);
+    if (distance > 1e-3f * couple->size) {
+        return between_cores(couple, tb_scale(tb_quad3_get(&gaps.offset, edge), -1 / distance), distance, on_b);
+    }
+    return couple->b->core == TB_CORE_POINT ? between_cores(couple, normal, 0, on_b) : part_triangle(couple);
 }
 
 tb_parting tb_find_parting(const tb_couple *couple) {
@@ -139,7 +152,7 @@ tb_parting tb_find_parting(const tb_couple *couple) {
         [TB_CORE_TAPER] = {part_taper_sphere},
         [TB_CORE_CYLINDER] = {part_cylinder_sphere},
         [TB_CORE_BOX] = {part_box_sphere, part_box, part_box, part_box, tb_part_boxes, part_box},
-        [TB_CORE_TRIANGLE] = {part_triangle_sphere, part_triangle, part_triangle, part_triangle, part_triangle,
+        [TB_CORE_TRIANGLE] = {part_triangle_round, part_triangle_round, part_triangle, part_triangle, part_triangle,
                               part_triangle},
         [TB_CORE_PLANE] = {part_plane, part_plane, part_plane, part_plane, part_plane, part_plane},
     };

@@ -180,7 +180,7 @@ tb_parting tb_search_parting(const tb_couple *couple, tb_vec3 guess) {
     }
     bool is_informed = !tb_is_zero(guess);
     if (!is_informed) {
-        guess = tb_normalize_or(tb_sub(tb_couple_place(couple, couple->b->center), couple->a->center), tb_axis(1));
+        guess = tb_normalize_or(tb_sub(tb_couple_center(couple), couple->a->center), tb_axis(1));
     }
 
     bool is_found = find(&state, guess, is_informed) == FOUND;

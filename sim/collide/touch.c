@@ -62,7 +62,7 @@ static void review_faces(review *state, tb_vec3 on_a) {
         review_hull(state, on_a);
         return;
     }
-    tb_vec3 center = tb_couple_place(couple, couple->b->center);
+    tb_vec3 center = tb_couple_center(couple);
     if (a->core == TB_CORE_TRIANGLE) {
         float side = tb_dot(a->plane.normal, center) < a->plane.offset ? -1 : 1;
         review_face(state, tb_scale(a->plane.normal, side), a->plane.offset * side);
@@ -84,7 +84,7 @@ static bool has_faces(const tb_convex *convex) {
 
 // Whether the balls inside the pieces overlap too much, across the normal, for a face to come between them.
 static bool is_head_on(const tb_couple *couple, tb_vec3 normal) {
-    tb_vec3 offset = tb_sub(tb_couple_place(couple, couple->b->center), couple->a->center);
+    tb_vec3 offset = tb_sub(tb_couple_center(couple), couple->a->center);
     float along = tb_dot(offset, normal);
     float room = couple->a->inner_radius + couple->b->inner_radius - tb_couple_graze(couple) - ACROSS * fabsf(along);
     return room > 0 && tb_length_squared(offset) - along * along < room * room;

@@ -18,21 +18,19 @@ typedef struct view {
     tb_vec3 center;  // of b
     tb_parting face; // along the normal on b's side
     unsigned ridges, ridges_behind;
-    tb_quad3 starts, outward; // unit, in the plane
+    tb_quad3 starts;
+    tb_quad3 along, outward; // unit, in the plane
     tb_quad rounding;
 } view;
 
-static inline tb_quad3 lanes_of(tb_vec3 a, tb_vec3 b, tb_vec3 c) {
-    return (tb_quad3){{a.x, b.x, c.x, a.x}, {a.y, b.y, c.y, a.y}, {a.z, b.z, c.z, a.z}};
-}
-
 static inline void find_edges(view *seen) {
-    const tb_vec3 *vertices = seen->couple->a->triangle->vertices;
     tb_vec3 front = seen->couple->a->plane.normal;
-    seen->starts = lanes_of(vertices[0], vertices[1], vertices[2]);
-    tb_quad3 span = tb_quad3_sub(lanes_of(vertices[1], vertices[2], vertices[0]), seen->starts);
+    tb_edges edges = tb_edges_of(seen->couple->a->triangle);
+    tb_quad3 span = edges.spans;
+    seen->starts = edges.starts;
     tb_quad length = tb_quad_sqrt(tb_quad_max(tb_quad3_dot(span, span), tb_quad_splat(1e-30f)));
-    seen->outward = tb_quad3_scale(tb_quad3_cross(span, tb_quad3_splat(front)), 1 / length);
+    seen->along = tb_quad3_scale(span, 1 / length);
+    seen->outward = tb_quad3_cross(seen->along, tb_quad3_splat(front));
     seen->rounding = length * (4 * FLT_EPSILON);
 }
 
@@ -75,11 +73,11 @@ static bool is_surface_normal(const view *seen, tb_vec3 normal) {
         return true;
     }
     unsigned ridges = cosine < BEHIND ? seen->ridges_behind : seen->ridges;
-    const tb_vec3 *vertices = couple->a->triangle->vertices;
+    tb_quad slopes = tb_quad3_dot(seen->along, tb_quad3_splat(normal));
     int corner = tb_convex_support(couple->a, normal);
     int previous = (corner + 2) % 3;
-    float slope_after = tb_dot(normal, tb_normalize(tb_sub(vertices[corner], vertices[(corner + 1) % 3])));
-    float slope_before = tb_dot(normal, tb_normalize(tb_sub(vertices[corner], vertices[previous])));
+    float slope_after = -slopes[corner];
+    float slope_before = slopes[previous];
     bool is_corner = tb_minf(slope_after, slope_before) > 1e-3f;
     unsigned after = is_corner || slope_after <= slope_before;
     unsigned before = is_corner || slope_before <= slope_after;
@@ -125,7 +123,7 @@ static float clearance_over_edge(const view *seen, int edge) {
 static float touch_by_search(view *seen, tb_patch *patch) {
     const tb_couple *couple = seen->couple;
     unsigned passed = edges_passed(seen, seen->face.on_b);
-    for (unsigned edges = couple->b->core == TB_CORE_POINT ? 0 : passed; edges; edges &= edges - 1) {
+    for (unsigned edges = couple->b->core <= TB_CORE_SEGMENT ? 0 : passed; edges; edges &= edges - 1) {
         float clearance = clearance_over_edge(seen, __builtin_ctz(edges));
         if (clearance > 0) {
             return clearance;
@@ -216,7 +214,7 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
     tb_vec3 front = couple->a->plane.normal;
     view seen;
     seen.couple = couple;
-    seen.center = tb_couple_place(couple, couple->b->center);
+    seen.center = tb_couple_center(couple);
     bool is_front = tb_dot(front, tb_sub(seen.center, triangle->vertices[0])) >= 0;
     seen.face = face_parting(couple, is_front ? front : tb_negate(front));
     float height = seen.face.separation;

@@ -6,6 +6,7 @@
 #include "sim/math/vector.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
@@ -91,4 +92,63 @@ static inline unsigned tb_quad_bits(tb_quad_mask mask) {
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 #endif
+}
+
+static inline tb_quad tb_quad_clamp(tb_quad v, float low, float high) {
+    return tb_quad_min(tb_quad_max(v, tb_quad_splat(low)), tb_quad_splat(high));
+}
+
+// The largest of the four, in every lane.
+static inline tb_quad tb_quad_largest(tb_quad v) {
+    v = tb_quad_max(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return tb_quad_max(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
+}
+
+static inline tb_quad tb_quad_smallest(tb_quad v) {
+    v = tb_quad_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return tb_quad_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
+}
+
+static inline tb_quad3 tb_quad3_add_scaled(tb_quad3 a, tb_quad3 b, tb_quad factor) {
+    return (tb_quad3){a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor};
+}
+
+static inline tb_quad3 tb_quad3_select(tb_quad_mask mask, tb_quad3 where_set, tb_quad3 elsewhere) {
+    return (tb_quad3){tb_quad_select(mask, where_set.x, elsewhere.x), tb_quad_select(mask, where_set.y, elsewhere.y),
+                      tb_quad_select(mask, where_set.z, elsewhere.z)};
+}
+
+// A quad can also hold one point, in its first three lanes.
+static inline tb_quad tb_quad_of(tb_vec3 v) {
+    return (tb_quad){v.x, v.y, v.z, 0};
+}
+
+static inline tb_vec3 tb_quad_point(tb_quad v) {
+    return (tb_vec3){v[0], v[1], v[2]};
+}
+
+// From any address that has 16 bytes to read.
+static inline tb_quad tb_quad_load(const void *from) {
+    tb_quad v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+static inline void tb_quad_store(void *to, tb_quad v) {
+    memcpy(to, &v, sizeof v);
+}
+
+// Four points, each into a lane.
+static inline tb_quad3 tb_quad3_of(tb_quad a, tb_quad b, tb_quad c, tb_quad d) {
+    tb_quad first = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+    tb_quad second = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+    return (tb_quad3){__builtin_shufflevector(first, second, 0, 1, 4, 5),
+                      __builtin_shufflevector(first, second, 2, 3, 6, 7),
+                      __builtin_shufflevector(__builtin_shufflevector(a, b, 2, 6, 3, 7),
+                                              __builtin_shufflevector(c, d, 2, 6, 3, 7), 0, 1, 4, 5)};
+}
+
+// The one point in every lane.
+static inline tb_quad3 tb_quad3_spread(tb_quad point) {
+    return (tb_quad3){tb_quad_splat(point[0]), tb_quad_splat(point[1]), tb_quad_splat(point[2])};
 }

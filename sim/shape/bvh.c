@@ -9,7 +9,11 @@ enum {
     COUNT_BITS = 3,
     COUNT_MASK = (1 << COUNT_BITS) - 1,
     STACK_SIZE = 3 * TB_PARTITION_MAX_DEPTH + 1,
+    MAX_BREADTH = 32, // nodes that may wait before a search goes depth first
+    RING_SIZE = 256,
 };
+
+_Static_assert(MAX_BREADTH + STACK_SIZE + 4 <= RING_SIZE, "the waiting nodes must not wrap round");
 
 typedef struct tb_bvh_node {
     tb_boxes boxes;
@@ -92,11 +96,7 @@ search_depth_first(const tb_bvh *bvh, lane_test *test, const void *probe, tb_bvh
         if (count == 0) {
             const tb_bvh_node *node = &bvh->nodes[index];
             for (unsigned lanes = test(node, probe); lanes;) {
-                uint32_t child = node->children[tb_next_lane(&lanes)];
-                const tb_bvh_node *next = &bvh->nodes[child & COUNT_MASK ? index : child >> COUNT_BITS];
-                __builtin_prefetch(&next->boxes);
-                __builtin_prefetch(&next->children);
-                stack[size++] = child;
+                stack[size++] = node->children[tb_next_lane(&lanes)];
             }
         }
     }
@@ -109,6 +109,46 @@ static inline unsigned overlapping(const tb_bvh_node *node, const void *probe) {
 void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *context) {
     tb_boxes wanted = tb_boxes_splat(box);
     search_depth_first(bvh, overlapping, &wanted, visit, context);
+}
+
+// Appends a leaf's places, with room for eight, and returns the new count.
+static inline int add_leaf(uint32_t *places, int count, uint32_t leaf) {
+    for (uint32_t i = 0; i <= TB_BVH_MAX_LEAF_SIZE; i++) {
+        places[(size_t)count + i] = (leaf >> COUNT_BITS) + i;
+    }
+    return count + (int)(leaf & COUNT_MASK);
+}
+
+// Breadth first, the next node to load seldom depends on the last one's test, so their cache misses overlap.
+void tb_bvh_query_batches(const tb_bvh *bvh, tb_aabb box, tb_bvh_batch_visitor *visit, void *context) {
+    tb_boxes wanted = tb_boxes_splat(box);
+    uint32_t ring[RING_SIZE];
+    uint32_t places[TB_BVH_MAX_BATCH + 1];
+    int count = 0;
+    ring[0] = 0;
+    for (uint32_t head = 0, tail = bvh->nodes ? 1 : 0; head != tail;) {
+        uint32_t next = tail - head < MAX_BREADTH ? ring[head++ % RING_SIZE] : ring[--tail % RING_SIZE];
+        const tb_bvh_node *node = &bvh->nodes[next >> COUNT_BITS];
+        unsigned lanes = overlapping(node, &wanted);
+        unsigned branches = lanes & tb_quad_bits(((tb_quad_mask)tb_quad_load(node->children) & COUNT_MASK) == 0);
+#pragma GCC unroll 4
+        for (int lane = 0; lane < 4; lane++) {
+            ring[tail % RING_SIZE] = node->children[lane];
+            tail += branches >> lane & 1;
+        }
+        for (unsigned leaves = lanes ^ branches; leaves;) {
+            count = add_leaf(places, count, node->children[tb_next_lane(&leaves)]);
+        }
+        if (count > TB_BVH_MAX_BATCH - 4 * TB_BVH_MAX_LEAF_SIZE) {
+            if (!visit(context, places, count)) {
+                return;
+            }
+            count = 0;
+        }
+    }
+    if (count > 0) {
+        visit(context, places, count);
+    }
 }
 
 typedef struct box_filter {

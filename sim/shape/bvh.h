@@ -9,6 +9,7 @@
 enum {
     TB_BVH_MAX_ITEMS = 1 << 28,
     TB_BVH_MAX_LEAF_SIZE = 7,
+    TB_BVH_MAX_BATCH = 64,
 };
 
 // All zeros is a tree of nothing.
@@ -19,6 +20,7 @@ typedef struct tb_bvh {
 
 // Returns false to end the search.
 typedef bool tb_bvh_visitor(void *context, uint32_t place);
+typedef bool tb_bvh_batch_visitor(void *context, const uint32_t *places, int count);
 
 // Returns the distance beyond which nothing more is wanted. What lies at just that distance is still visited.
 typedef float tb_bvh_ranger(void *context, uint32_t place);
@@ -29,6 +31,9 @@ void tb_bvh_free(tb_bvh *bvh);
 
 // Visits everything in each leaf that overlaps `box`.
 void tb_bvh_query(const tb_bvh *bvh, tb_aabb box, tb_bvh_visitor *visit, void *context);
+
+// The same in batches, and in another order. It is quicker unless the search ends early.
+void tb_bvh_query_batches(const tb_bvh *bvh, tb_aabb box, tb_bvh_batch_visitor *visit, void *context);
 
 // Visits everything in each leaf whose bounds `admit` accepts, along with those of every node above it.
 void tb_bvh_filter(const tb_bvh *bvh, bool (*admit)(void *context, tb_aabb box), tb_bvh_visitor *visit, void *context);

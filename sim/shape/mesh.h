@@ -3,6 +3,7 @@
 
 #include "sim/base/error.h"
 #include "sim/math/aabb.h"
+#include "sim/math/quad.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -33,6 +34,18 @@ typedef struct tb_triangle {
 // Returns false to end the search.
 typedef bool tb_triangle_visitor(void *context, const tb_triangle *triangle);
 
+enum {
+    TB_MAX_TRIANGLE_BATCH = 64
+};
+
+// The same, for at least one at a time.
+typedef bool tb_triangles_visitor(void *context, const tb_triangle *triangles, int count);
+
+// Its last lane is not a number to compute with.
+static inline tb_quad tb_triangle_corner(const tb_triangle *triangle, int corner) {
+    return tb_quad_load((const char *)triangle + (size_t)corner * sizeof(tb_vec3));
+}
+
 // Three indices a triangle; the result has one reference. Vertices in the same place count as one, and triangles of no
 // area are left out. NULL, with `error` set, for a vertex that is not finite, an index out of range, or no triangle.
 tb_mesh *tb_mesh_create(const tb_vec3 *vertices, size_t vertex_count, const uint32_t *indices, size_t triangle_count,
@@ -46,3 +59,4 @@ uint32_t tb_mesh_triangle_count(const tb_mesh *mesh);
 
 // Visits each triangle whose bounds overlap `box`, in an order that depends on the mesh alone.
 void tb_mesh_visit(const tb_scaled_mesh *shape, tb_aabb box, tb_triangle_visitor *visit, void *context);
+void tb_mesh_visit_batches(const tb_scaled_mesh *shape, tb_aabb box, tb_triangles_visitor *visit, void *context);

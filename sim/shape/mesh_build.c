@@ -73,7 +73,7 @@ static bool copy_triangles(tb_mesh *mesh, const mesh_source *source, const tb_bo
     }
     uint32_t *table = TB_NEW(scratch, uint32_t, slots);
     uint32_t *welded = TB_NEW(scratch, uint32_t, source->vertex_count); // counting from 1
-    mesh->vertices = calloc(source->vertex_count, sizeof *mesh->vertices);
+    mesh->vertices = calloc(source->vertex_count + 1, sizeof *mesh->vertices);
     mesh->triangles = calloc(mesh->triangle_count, sizeof *mesh->triangles);
     if (!table || !welded || !mesh->vertices || !mesh->triangles) {
         return false;
@@ -91,7 +91,7 @@ static bool copy_triangles(tb_mesh *mesh, const mesh_source *source, const tb_bo
         mesh->hash = tb_hash_bytes(mesh->hash, triangle->vertices, sizeof triangle->vertices);
     }
     mesh->hash = tb_hash_bytes(mesh->hash, mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
-    tb_vec3 *fitted = realloc(mesh->vertices, mesh->vertex_count * sizeof *mesh->vertices);
+    tb_vec3 *fitted = realloc(mesh->vertices, (mesh->vertex_count + 1) * sizeof *mesh->vertices);
     mesh->vertices = fitted ? fitted : mesh->vertices;
     return true;
 }

@@ -29,7 +29,7 @@ typedef struct tb_mesh_solid {
 } tb_mesh_solid;
 
 struct tb_mesh {
-    tb_vec3 *vertices;
+    tb_vec3 *vertices;           // and one of zeros, so that any can be loaded as a quad
     tb_mesh_triangle *triangles; // in the order of the tree's leaves
     uint32_t vertex_count, triangle_count;
     uint32_t *fans, *fan_starts; // the triangles round vertex n are from fans[fan_starts[n]] to the next start

@@ -55,3 +55,36 @@ void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor 
         tb_heightfield_visit(shape->heightfield, box, visit, context);
     }
 }
+
+typedef struct triangle_batch {
+    tb_triangles_visitor *visit;
+    void *context;
+    int count;
+    tb_triangle triangles[TB_MAX_TRIANGLE_BATCH];
+} triangle_batch;
+
+static bool flush(triangle_batch *batch) {
+    int count = batch->count;
+    batch->count = 0;
+    return count == 0 || batch->visit(batch->context, batch->triangles, count);
+}
+
+static bool add_to_batch(void *context, const tb_triangle *triangle) {
+    triangle_batch *batch = context;
+    batch->triangles[batch->count++] = *triangle;
+    return batch->count < TB_MAX_TRIANGLE_BATCH || flush(batch);
+}
+
+void tb_visit_triangle_batches(const tb_shape *shape, tb_aabb box, tb_triangles_visitor *visit, void *context) {
+    if (shape->kind == TB_HEIGHTFIELD) {
+        triangle_batch batch;
+        batch.visit = visit;
+        batch.context = context;
+        batch.count = 0;
+        tb_heightfield_visit(shape->heightfield, box, add_to_batch, &batch);
+        flush(&batch);
+    } else {
+        tb_scaled_mesh mesh = shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
+        tb_mesh_visit_batches(&mesh, box, visit, context);
+    }
+}

@@ -118,3 +118,4 @@ static inline bool tb_has_triangles(const tb_shape *shape) {
 
 // Visits each triangle of a mesh or a heightfield whose bounds overlap `box`, in an order that the shape alone decides.
 void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor *visit, void *context);
+void tb_visit_triangle_batches(const tb_shape *shape, tb_aabb box, tb_triangles_visitor *visit, void *context);
