@@ -40,6 +40,7 @@ typedef struct search {
     tb_shape_kind kind;
     tb_precise origin; // inside the cloud
     double radius;     // about the cloud's
+    double volume;     // of the hull, which no fit can go below
     tb_precise *points, *turned;
     tb_upright_cloud cloud; // `turned`
     trial start;            // of a local search
@@ -87,12 +88,13 @@ static void offer(shortlist *list, tb_precise way) {
     list->squares[place] = squared;
 }
 
-static void add_axes_of_inertia(const search *job, const tb_quickhull *surface, axis_list *axes) {
+static void add_axes_of_inertia(search *job, const tb_quickhull *surface, axis_list *axes) {
     tb_moments sum = {0};
     for (uint32_t i = 0; i < surface->facet_count; i++) {
         const uint32_t *corners = surface->facets[i].vertices;
         tb_moments_add_cone(&sum, job->points[corners[0]], job->points[corners[1]], job->points[corners[2]], 1);
     }
+    job->volume = sum.volume;
     tb_quat principal = TB_QUAT_IDENTITY;
     tb_mat3_eigenvalues(tb_moments_spread(&sum), &principal);
     for (int axis = 0; axis < 3; axis++) {
@@ -110,7 +112,7 @@ static void add_spread_axes(axis_list *axes) {
     }
 }
 
-static void list_axes(const search *job, const tb_polytope *hull, tb_fit_effort effort, axis_list *axes) {
+static void list_axes(search *job, const tb_polytope *hull, tb_fit_effort effort, axis_list *axes) {
     bool is_thorough = effort == TB_FIT_THOROUGH;
     bool has_flat_ends = job->kind == TB_BOX || job->kind == TB_CYLINDER;
     shortlist faces = {.limit = is_thorough ? THOROUGH_FEATURES : has_flat_ends ? QUICK_FEATURES : 1};
@@ -231,6 +233,9 @@ static trial find_best(search *job, const axis_list *axes, tb_fit_effort effort)
     }
     for (int i = 0; i < axes->count; i++) {
         rank(finalists, try_axis(job, axes->items[i]));
+        if (BETTER_SHARE * finalists[0].fit.volume <= job->volume) {
+            return finalists[0];
+        }
     }
     trial best = finalists[0];
     if (effort == TB_FIT_THOROUGH) {

@@ -1,4 +1,5 @@
 // What a mesh encloses: which side is out, and the mass of the solid, or of a thin shell if there is none.
+#include "sim/base/hash.h"
 #include "sim/shape/kind.h"
 #include "sim/shape/mesh_data.h"
 
@@ -35,6 +36,24 @@ static tb_precise corners_from(const tb_mesh *mesh, uint32_t place, tb_precise o
         points[corner] = tb_precise_sub(tb_widen(mesh->vertices[mesh->triangles[place].vertices[corner]]), origin);
     }
     return tb_precise_area(points[0], points[1], points[2]);
+}
+
+// Whether the mesh is closed and every triangle faces away from `origin`, so that any look would see a front.
+static bool plainly_faces_out(const tb_mesh *mesh, tb_precise origin) {
+    uint64_t open_edges = 0; // a sum in which an edge cancels its reverse
+    for (uint32_t place = 0; place < mesh->triangle_count; place++) {
+        tb_precise points[3];
+        tb_precise normal = corners_from(mesh, place, origin, points);
+        if (tb_precise_dot(normal, points[0]) <= 0) {
+            return false;
+        }
+        for (int corner = 0; corner < 3; corner++) {
+            uint64_t from = mesh->triangles[place].vertices[corner];
+            uint64_t to = mesh->triangles[place].vertices[(corner + 1) % 3];
+            open_edges += tb_hash_mix(from << 32 | to) - tb_hash_mix(to << 32 | from);
+        }
+    }
+    return open_edges == 0;
 }
 
 // Looks at the mesh from all round, at spots spread evenly over its area. Unlike a count of open edges, this is not
@@ -100,7 +119,7 @@ void tb_mesh_find_solid(tb_mesh *mesh) {
     tb_mesh_solid *solid = &mesh->solid;
     solid->area = (float)shell.measure;
     solid->facing = tb_narrow(tb_precise_scale(facing, 1 / shell.measure));
-    solid->outward = find_outward(mesh, shell.measure);
+    solid->outward = plainly_faces_out(mesh, origin) ? 1 : find_outward(mesh, shell.measure);
     solid->volume = (float)(volume.measure * solid->outward);
     if (solid->volume > LEAST_THICKNESS * shell.measure * tb_largest(tb_aabb_half_extents(mesh->tree.bounds))) {
         set_moments(solid, &volume, origin);
