@@ -26,7 +26,7 @@ static bool is_closed(const tb_surface *surface) {
         for (int corner = 0; corner < 3; corner++) {
             uint64_t from = ends[corner];
             uint64_t to = ends[(corner + 1) % 3];
-            sum += from * (to >> 1) - to * (from >> 1);
+            sum += tb_hash_mix(from + 2 * to) - tb_hash_mix(to + 2 * from);
         }
     }
     return sum == 0;

@@ -25,46 +25,60 @@ static bool asks_for_lod(const tb_msg_Body *body) {
 }
 
 // The mesh of just those triangles, with the vertices that they use.
-static bool extract(detailer *job, const tb_msg_Mesh *source, const uint32_t *indices, size_t count,
-                    tb_msg_Mesh *level) {
-    level->indices.items = tb_arena_copy(job->arena, indices, count * sizeof *indices);
-    level->indices.count = level->indices.capacity = count;
-    double *used = TB_NEW_RAW(&job->scratch, double, 3 * count);
-    if (!level->indices.items || !used) {
-        return false;
+static bool extract(const tb_msg_Mesh *source, const uint32_t *indices, size_t count, tb_arena *arena,
+                    tb_msg_Mesh *part) {
+    size_t vertex_count = source->vertices.count / 3;
+    uint32_t *places = malloc(vertex_count * sizeof *places);
+    size_t used = places ? meshopt_optimizeVertexFetchRemap(places, indices, count, vertex_count) : 0;
+    bool has_memory =
+        places && tb_reserve_in(arena, &part->vertices, 3 * used) && tb_reserve_in(arena, &part->indices, count);
+    if (has_memory) {
+        meshopt_remapVertexBuffer(part->vertices.items, source->vertices.items, vertex_count, 3 * sizeof(double),
+                                  places);
+        meshopt_remapIndexBuffer(part->indices.items, indices, count, places);
+        part->vertices.count = 3 * used;
+        part->indices.count = count;
     }
-    level->vertices.count = level->vertices.capacity =
-        3 * meshopt_optimizeVertexFetch(used, level->indices.items, count, source->vertices.items,
-                                        source->vertices.count / 3, 3 * sizeof(double));
-    level->vertices.items = tb_arena_copy(job->arena, used, level->vertices.count * sizeof *used);
-    return level->vertices.items != NULL;
+    free(places);
+    return has_memory;
 }
 
-static bool add_level(detailer *job, size_t source, const uint32_t *indices, size_t count) {
+// Corners at one place must be one vertex, or the simplifier takes every edge for a seam.
+static bool weld(const tb_msg_Mesh *mesh, tb_arena *arena, tb_msg_Mesh *welded) {
+    tb_centered_mesh centered;
+    uint32_t *indices = TB_NEW_RAW(arena, uint32_t, mesh->indices.count);
+    if (!indices || !tb_center_mesh(mesh, arena, &centered, NULL)) {
+        return false;
+    }
+    for (size_t i = 0; i < centered.vertex_count; i++) {
+        centered.vertices[i] = tb_add(centered.vertices[i], tb_splat(0)); // without negative zeros
+    }
+    meshopt_generateShadowIndexBuffer(indices, mesh->indices.items, mesh->indices.count, centered.vertices,
+                                      centered.vertex_count, sizeof(tb_vec3), sizeof(tb_vec3));
+    return extract(mesh, indices, mesh->indices.count, arena, welded);
+}
+
+static bool add_level(detailer *job, size_t source, tb_msg_Mesh level) {
     tb_msg_Mesh *mesh = &job->scene->meshes.items[source];
-    tb_msg_Mesh level = {0};
     int length = (int)tb_utf8_span((tb_bytes){(const uint8_t *)mesh->name, strnlen(mesh->name, LONGEST_STEM)});
     level.name = tb_arena_format(job->arena, "%.*s_lod%zu", length, mesh->name, mesh->lods.count + 1);
     for (size_t twin = 2; level.name && tb_table_get(&job->names, tb_name_key(level.name)); twin++) {
         level.name = tb_arena_format(job->arena, "%.*s_lod%zu_%zu", length, mesh->name, mesh->lods.count + 1, twin);
     }
-    return level.name && extract(job, mesh, indices, count, &level) &&
-           tb_table_set(&job->names, tb_name_key(level.name), job) && tb_push_in(job->arena, &mesh->lods, level.name) &&
-           tb_push_in(job->arena, &job->scene->meshes, level);
+    return level.name && tb_table_set(&job->names, tb_name_key(level.name), job) &&
+           tb_push_in(job->arena, &mesh->lods, level.name) && tb_push_in(job->arena, &job->scene->meshes, level);
 }
 
 static bool add_levels(detailer *job, size_t source, uint32_t level_count) {
-    const tb_msg_Mesh *mesh = &job->scene->meshes.items[source];
-    size_t count = mesh->indices.count;
+    tb_msg_Mesh welded = {0};
     tb_centered_mesh centered;
-    uint32_t *indices = TB_NEW_RAW(&job->scratch, uint32_t, count);
-    if (!indices || !tb_center_mesh(mesh, &job->scratch, &centered, NULL)) {
+    if (!weld(&job->scene->meshes.items[source], &job->scratch, &welded) ||
+        !tb_center_mesh(&welded, &job->scratch, &centered, NULL)) {
         return false;
     }
-    // Corners at one place must be one vertex, or the simplifier takes every edge for a seam.
-    const float *points = &centered.vertices->x;
-    meshopt_generateShadowIndexBuffer(indices, mesh->indices.items, count, points, centered.vertex_count,
-                                      sizeof(tb_vec3), sizeof(tb_vec3));
+    uint32_t *indices = welded.indices.items;
+    size_t count = welded.indices.count;
+    const float *points = (const float *)centered.vertices;
     for (uint32_t level = 1; level <= level_count; level++) {
         size_t simpler = meshopt_simplify(indices, indices, count, points, centered.vertex_count, sizeof(tb_vec3),
                                           count / 6 * 3, ERROR_SHARE * (float)level, 0, NULL);
@@ -72,7 +86,8 @@ static bool add_levels(detailer *job, size_t source, uint32_t level_count) {
             break;
         }
         count = simpler;
-        if (!add_level(job, source, indices, count)) {
+        tb_msg_Mesh simplified = {0};
+        if (!extract(&welded, indices, count, job->arena, &simplified) || !add_level(job, source, simplified)) {
             return false;
         }
     }

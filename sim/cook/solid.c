@@ -200,12 +200,17 @@ static bool sum_enclosed(const tb_surface *surface, tb_aabb bounds, bool drops_t
     tb_sealed mesh;
     bool has_memory = tb_seal(surface, drops_twins, &arena, &mesh);
     *sum = (tb_moments){0};
+    double swept = 0; // with no cone cancelling another
     for (size_t i = 0; has_memory && i < mesh.indices.count; i += 3) {
         tb_precise corners[3];
         corners_from(&mesh, i, tb_widen(tb_aabb_center(bounds)), corners);
+        double before = sum->volume;
         tb_moments_add_cone(sum, corners[0], corners[1], corners[2], 1);
+        swept += fabs(sum->volume - before);
     }
-    has_memory = has_memory && (is_star(&mesh, bounds) || count_overlaps_once(&mesh, bounds, &arena, sum));
+    double side = 2 * tb_largest(tb_aabb_half_extents(bounds));
+    bool is_flat = swept < LEAST_THICKNESS_SHARE * side * side * side;
+    has_memory = has_memory && (is_flat || is_star(&mesh, bounds) || count_overlaps_once(&mesh, bounds, &arena, sum));
     *is_open = 3 * mesh.first_cap < mesh.indices.count;
     tb_arena_free(&arena);
     return has_memory;
@@ -238,23 +243,34 @@ static bool is_plausible(const tb_moments *sum, tb_aabb bounds, double least_vol
            tb_smallest(spreads) > -1e-5f * tb_largest(spreads);
 }
 
+static bool sum_solid(const tb_surface *surface, tb_aabb bounds, double sheet_thickness, tb_moments *sum) {
+    tb_moments shell = sum_shell(surface, bounds, sheet_thickness);
+    double thinnest = LEAST_THICKNESS_SHARE * 2 * tb_largest(tb_aabb_half_extents(bounds));
+    bool is_open;
+    if (!sum_enclosed(surface, bounds, false, sum, &is_open)) {
+        return false;
+    }
+    if (is_plausible(sum, bounds, shell.volume * (is_open ? OPEN_SHEET_SHARE : thinnest / sheet_thickness))) {
+        return true;
+    }
+    if (is_open) {
+        *sum = shell;
+        return true;
+    }
+    // It is closed and yet empty, so each face has a twin that looks the other way.
+    shell = sum_shell(surface, bounds, sheet_thickness / 2);
+    if (!sum_enclosed(surface, bounds, true, sum, &is_open)) {
+        return false;
+    }
+    *sum = is_plausible(sum, bounds, OPEN_SHEET_SHARE * shell.volume) ? *sum : shell;
+    return true;
+}
+
 bool tb_measure_solid(const tb_surface *surface, tb_aabb bounds, tb_vec3 origin, float sheet_thickness,
                       tb_msg_Solid *solid) {
-    tb_moments sum = sum_shell(surface, bounds, sheet_thickness);
-    double thinnest = LEAST_THICKNESS_SHARE * 2 * tb_largest(tb_aabb_half_extents(bounds));
-    bool is_solid = false;
-
-    // A mesh that lists each face both ways encloses nothing until one of each pair is dropped.
-    for (int drops_twins = 0; drops_twins < 2 && !is_solid && tb_smallest(tb_sub(bounds.max, bounds.min)) > 0;
-         drops_twins++) {
-        tb_moments enclosed;
-        bool is_open;
-        if (!sum_enclosed(surface, bounds, drops_twins, &enclosed, &is_open)) {
-            return false;
-        }
-        double least = sum.volume * (is_open ? OPEN_SHEET_SHARE : thinnest / sheet_thickness);
-        is_solid = is_plausible(&enclosed, bounds, least);
-        sum = is_solid ? enclosed : sum;
+    tb_moments sum;
+    if (!sum_solid(surface, bounds, sheet_thickness, &sum)) {
+        return false;
     }
     tb_precise center = tb_precise_add(tb_widen(origin), tb_widen(tb_aabb_center(bounds)));
     tb_mat3 spread = tb_moments_spread(&sum);

@@ -45,12 +45,13 @@ static tb_mass weigh(tb_transform pose) {
         indices[i] = i;
         bounds = tb_aabb_include(bounds, vertices[i]);
     }
-    tb_surface surface = {.vertices = vertices, .vertex_count = corners.count, .indices = indices, .triangle_count = corners.count / 3};
+    tb_surface surface = {
+        .vertices = vertices, .vertex_count = corners.count, .indices = indices, .triangle_count = corners.count / 3};
     tb_msg_Solid solid;
     assert_true(tb_measure_solid(&surface, bounds, tb_splat(0), 0.01f, &solid));
     tb_mass mass = tb_scale_solid(&solid, tb_splat(1), 1);
     return (tb_mass){mass.mass, tb_untransform_point(pose, mass.center),
-                     tb_mat3_rotate_tensor(tb_quat_conjugate(pose.rotation), mass.inertia)};
+                     tb_mat3_rotate_tensor(tb_quat_inverse(pose.rotation), mass.inertia)};
 }
 
 static void assert_weighs(tb_mass expected, float share) {
@@ -71,7 +72,9 @@ static void assert_weighs(tb_mass expected, float share) {
 static tb_mass box_mass(tb_vec3 size) {
     float mass = size.x * size.y * size.z;
     tb_vec3 squares = tb_scale(tb_mul(size, size), mass / 12);
-    return (tb_mass){.mass = mass, .inertia = tb_mat3_diagonal(tb_v3(squares.y + squares.z, squares.x + squares.z, squares.x + squares.y))};
+    return (tb_mass){.mass = mass,
+                     .inertia =
+                         tb_mat3_diagonal(tb_v3(squares.y + squares.z, squares.x + squares.z, squares.x + squares.y))};
 }
 
 static const tb_vec3 brick = {1, 2, 3};
