@@ -134,8 +134,9 @@ static bool has_prefix_in(const char *name, const char *const *prefixes) {
 
 static bool check_required_extensions(tb_gltf *gltf) {
     static const char *const understood[] = {
-        "KHR_mesh_quantization",   "EXT_meshopt_compression",  "KHR_meshopt_compression", "KHR_draco_mesh_compression",
-        "EXT_mesh_gpu_instancing", "KHR_physics_rigid_bodies", "KHR_implicit_shapes", "KHR_collision_shapes", NULL,
+        "KHR_mesh_quantization",      "EXT_meshopt_compression", "KHR_meshopt_compression",
+        "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing", "KHR_physics_rigid_bodies",
+        "KHR_implicit_shapes",        "KHR_collision_shapes",    NULL,
     };
     // What follows the vendor's prefix in the names of extensions that change no shape.
     static const char *const only_looks[] = {

@@ -42,7 +42,8 @@ static bool read_box(const shape_reader *read) {
     if (!tb_gltf_numbers(read->gltf, read->fields, "size", 3, size)) {
         return false;
     }
-    // Blender writes a size of 0 for the box round a flat mesh, which the specification forbids but users expect to work.
+    // Blender writes a size of 0 for the box round a flat mesh, which the specification forbids but users expect to
+    // work.
     if (fmin(size[0], fmin(size[1], size[2])) < 0 || !(size[0] + size[1] + size[2] > 0)) {
         return tb_refuse(read->gltf->reader, "size must be above 0");
     }

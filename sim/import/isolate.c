@@ -82,7 +82,7 @@ static _Noreturn void run_child(tb_reader reader, bool (*read_model)(tb_reader *
 
 static bool receive(tb_reader *reader, pid_t child, int input, tb_model *model) {
     channel end = {fdopen(input, "rb"), reader->scratch};
-    tb_error error;
+    tb_error error = {0};
     bool is_received = end.stream && pass_result(end, &error, model);
     bool was_cut_off = end.stream && feof(end.stream);
     (void)(end.stream ? fclose(end.stream) : close(input));

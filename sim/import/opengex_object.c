@@ -35,7 +35,8 @@ static bool read_positions(tb_reader *reader, const tb_ddl *level, tb_model_mesh
         return tb_refuse_line(reader, array->line, "positions must be of a type such as float[3]");
     }
     size_t count = data->count / data->width;
-    if (!tb_reserve_in(reader->scratch, &mesh->vertices, 3 * count)) {
+    mesh->vertices.items = TB_NEW(reader->scratch, double, 3 * count);
+    if (!mesh->vertices.items) {
         return tb_fail_memory(reader->error);
     }
     for (size_t i = 0; i < count; i++) {

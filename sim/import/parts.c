@@ -9,9 +9,12 @@ static bool join_triangles(tb_reader *reader, tb_model *model, const tb_model_pa
     for (size_t i = 0; i < parts->count; i++) {
         count += model->meshes.items[parts->items[i].mesh].indices.count;
     }
-    tb_model_mesh whole = {.name = name};
-    if (count >= TB_NONE || !tb_reserve_in(reader->scratch, &whole.vertices, 3 * count) ||
-        !tb_reserve_in(reader->scratch, &whole.indices, count)) {
+    tb_model_mesh whole = {
+        .name = name,
+        .vertices.items = TB_NEW_RAW(reader->scratch, double, 3 * count),
+        .indices.items = TB_NEW_RAW(reader->scratch, uint32_t, count),
+    };
+    if (count >= TB_NONE || !whole.vertices.items || !whole.indices.items) {
         return tb_fail_memory(reader->error);
     }
     for (size_t i = 0; i < parts->count; i++) {

@@ -40,8 +40,9 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \
     EACH(friction)                                                                                                     \
     EACH(static_friction)                                                                                              \
-    EACH(restitution) EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density)          \
-        EACH(layers) EACH(mask) EACH(sensor)
+    EACH(restitution)                                                                                                  \
+    EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density) EACH(layers) EACH(mask)    \
+        EACH(sensor)
 
 // A bit for each axis in a list, from 1 for X.
 static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {
@@ -56,7 +57,7 @@ static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {
 // The list for such bits, which is in order and lasts for ever.
 static inline tb_msg_Axis *tb_axis_list(uint8_t bits, size_t *count) {
     static const tb_msg_Axis lists[8][3] = {{0}, {0}, {1}, {0, 1}, {2}, {0, 2}, {1, 2}, {0, 1, 2}};
-    *count = (size_t)((bits & 1) + (bits >> 1 & 1) + (bits >> 2 & 1));
+    *count = (size_t)(bits & 1) + (bits >> 1 & 1) + (bits >> 2 & 1);
     return (tb_msg_Axis *)lists[bits];
 }
 

@@ -1,4 +1,4 @@
-"""Artists' files through the whole program: on the command line, in the sandbox of an upload, and in a running world."""
+"""Artists' files through the whole program: on the command line, in an upload, and in a running world."""
 
 import json
 

@@ -24,10 +24,10 @@ static const tb_msg_Mesh *mesh_named(const char *name) {
     return NULL;
 }
 
-// With no colliders if the artist gave none.
 static tb_msg_CookedCollision authored(const char *body) {
     const tb_msg_Mesh *mesh = mesh_named(body_named(body)->mesh);
-    return mesh->cooked.count && mesh->cooked.items[0].authored ? mesh->cooked.items[0] : (tb_msg_CookedCollision){0};
+    assert_true(mesh->cooked.count > 0 && mesh->cooked.items[0].authored);
+    return mesh->cooked.items[0];
 }
 
 static tb_vec3 hull_point(const tb_msg_Collider *collider, size_t index) {
@@ -89,7 +89,7 @@ static void proxies_find_their_mesh_by_name(void **state) {
         assert_int_equal(found.colliders.count, expected[i].count);
         assert_near(far_corner_of_hull(found.colliders.items).x, expected[i].reach, 1e-6);
     }
-    assert_int_equal(authored("Floor").colliders.count, 0);
+    assert_int_equal(mesh_named(body_named("Floor")->mesh)->cooked.count, 0);
     assert_bounds(0, 0, 0, 1, 1, 1);
     assert_string_equal(warnings, "");
 }

@@ -8,7 +8,8 @@ static const char *spelled_out(const char *shorthand) {
     static const char opening[] = "\"extensions\": {\"KHR_physics_rigid_bodies\": {";
     char *json = TB_NEW(&arena, char, strlen(shorthand) * sizeof opening + 1);
     for (char *end = json; *shorthand; shorthand++) {
-        end += *shorthand == '@' ? sprintf(end, "%s", opening) : sprintf(end, "%c", *shorthand == '\'' ? '"' : *shorthand);
+        end +=
+            *shorthand == '@' ? sprintf(end, "%s", opening) : sprintf(end, "%c", *shorthand == '\'' ? '"' : *shorthand);
     }
     return json;
 }
@@ -33,7 +34,8 @@ static const tb_msg_Collider *load_shape(const char *shape, const char *scale) {
 
 static tb_aabb hull_bounds(const tb_msg_Body *body, const tb_msg_Collider *collider) {
     assert_int_equal(collider->which_shape, tb_msg_Collider_convex_tag);
-    tb_transform pose = tb_transform_mul(TB_GET_POSE(body, TB_TRANSFORM_IDENTITY), TB_GET_POSE(collider, TB_TRANSFORM_IDENTITY));
+    tb_transform pose =
+        tb_transform_mul(TB_GET_POSE(body, TB_TRANSFORM_IDENTITY), TB_GET_POSE(collider, TB_TRANSFORM_IDENTITY));
     tb_aabb bounds = {tb_splat(INFINITY), tb_splat(-INFINITY)};
     for (size_t i = 0; i < collider->shape.convex.points.count; i += 3) {
         const float *p = &collider->shape.convex.points.items[i];
@@ -89,7 +91,9 @@ static void a_motion_is_read_in_its_nodes_own_space(void **state) {
     assert_vec3_near(VECTOR(BODY(0), angular_velocity), tb_v3(0, 0, -1), 1e-6);
     assert_vec3_near(VECTOR(BODY(0), center_of_mass), tb_v3(2, 0, 0), 1e-6);
     assert_vec3_near(VECTOR(BODY(0), inertia), tb_v3(1, 0, 2), 0);
-    load(file_of("{'scale': [-1, 1, 1], @'motion': {'mass': 0, 'linearVelocity': [1, 1, 0], 'angularVelocity': [1, 1, 0]}}}}", "", ""));
+    load(file_of(
+        "{'scale': [-1, 1, 1], @'motion': {'mass': 0, 'linearVelocity': [1, 1, 0], 'angularVelocity': [1, 1, 0]}}}}",
+        "", ""));
     assert_true(BODY(0)->infinite_mass && !BODY(0)->has_mass);
     assert_vec3_near(VECTOR(BODY(0), linear_velocity), tb_v3(-1, 1, 0), 1e-6);
     assert_vec3_near(VECTOR(BODY(0), angular_velocity), tb_v3(1, -1, 0), 1e-6);
@@ -204,8 +208,9 @@ static void layers_and_masks_agree_with_any_filters(void **state) {
                                   i ? "," : "", system_list(member_of[i]), i % 2 ? "notC" : "c",
                                   system_list(i % 2 ? ~meets[i] : meets[i]));
         const char *child = i + 1 < COUNT ? tb_arena_format(&arena, "%d", i + 1) : "";
-        nodes = tb_arena_format(&arena, "%s%s{'children': [%s], @'collider': {'geometry': {'shape': 0}, 'collisionFilter': %d}}}}",
-                                nodes, i ? "," : "", child, i);
+        nodes = tb_arena_format(
+            &arena, "%s%s{'children': [%s], @'collider': {'geometry': {'shape': 0}, 'collisionFilter': %d}}}}", nodes,
+            i ? "," : "", child, i);
     }
     load(file_of(nodes, BOX, tb_arena_format(&arena, "'collisionFilters': [%s]", filters)));
     for (int a = 0; a < COUNT; a++) {
@@ -268,7 +273,8 @@ static void the_scale_and_up_options_reach_the_joints(void **state) {
 static void bad_indices_and_values_are_refused_with_their_path(void **state) {
     (void)state;
     const char *const cases[][4] = {
-        {"{@" COLLIDER "}}}", "", "", "nodes[0].extensions.KHR_physics_rigid_bodies.collider: geometry: shape: index 0"},
+        {"{@" COLLIDER "}}}", "", "",
+         "nodes[0].extensions.KHR_physics_rigid_bodies.collider: geometry: shape: index 0"},
         {"{@" COLLIDER "}}}", "{'type': 'sphere', 'sphere': {'radius': 0}}", "", "shapes[0]: sphere: radius must be"},
         {"{@" COLLIDER "}}}", "{'type': 'torus'}", "", "shapes[0]: type is \"torus\""},
         {"{@'collider': {}}}}", "", "", "exactly one of shape, mesh and node"},
@@ -283,7 +289,8 @@ static void bad_indices_and_values_are_refused_with_their_path(void **state) {
     for (size_t i = 0; i < TB_COUNT(cases); i++) {
         assert_refused(file_of(cases[i][0], cases[i][1], cases[i][2]), cases[i][3]);
     }
-    assert_refused(jointed("'name': 'a'", "{'limits': [{'linearAxes': [3]}]}"), "physicsJoints[0]: limits[0]: linearAxes");
+    assert_refused(jointed("'name': 'a'", "{'limits': [{'linearAxes': [3]}]}"),
+                   "physicsJoints[0]: limits[0]: linearAxes");
 }
 
 int main(void) {
