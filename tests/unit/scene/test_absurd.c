@@ -36,8 +36,8 @@ static const char *const joints[] = {
     "'type': 'slider', 'axis': [1,1,0], 'limits': {'max': 1}, 'motor': {'velocity': 1}, 'spring': {'stiffness': 9}",
     "'type': 'fixed', 'collide': true",
     "'type': 'distance', 'anchor_b': [0,2,0], 'limits': {'max': 2}, 'spring': {'stiffness': 100}",
-    "'type': 'generic', 'axis_limits': [{'linear': ['x','y'], 'max': 1}, {'angular': ['x','y','z'], 'max': 1},"
-    " {'angular': ['y'], 'min': 0}], 'drives': [{'linear': 'z', 'damping': 9}, {'angular': 'y', 'velocity': 1}]",
+    ("'type': 'generic', 'axis_limits': [{'linear': ['x','y'], 'max': 1}, {'angular': ['x','y','z'], 'max': 1},"
+     " {'angular': ['y'], 'min': 0}], 'drives': [{'linear': 'z', 'damping': 9}, {'angular': 'y', 'velocity': 1}]"),
 };
 
 static const char *const commands[] = {
@@ -50,7 +50,7 @@ static const char *const commands[] = {
     "{'update_body': {'body': 'a'}}, {'get_body': {'body': 'a'}}",
     "{'update_body': {'body': 'paddle', 'type': 'dynamic'}}",
     "{'update_joint': {'joint': 'j', 'frame_a': {}}}, {'get_joint': {'joint': 'j'}}",
-    "{'create_body': {'position': [0,1,0], " BALL "}}",
+    ("{'create_body': {'position': [0,1,0], " BALL "}}"),
     "{'create_joint': {'type': 'hinge', 'body_a': 'paddle', 'body_b': 'a', 'axis': [1,0,0], 'motor': {}}}",
     "{'raycast': {'origin': [0,9,0], 'direction': [0,-1,0], 'all': true, 'complex': true}}",
     "{'shape_cast': {'shape': {'box': {'half_extents': [1,1,1]}}, 'position': [0,9,0], 'direction': [0,-1,0]}}",

@@ -8,7 +8,7 @@ enum {
 
 // Each takes two names out of a few, so that commands often depend on each other.
 static const char *const patterns[] = {
-    "{'create_body': {'name': '%s', 'tags': ['%s'], 'position': [0,0.7,0], " BALL "}}",
+    ("{'create_body': {'name': '%s', 'tags': ['%s'], 'position': [0,0.7,0], " BALL "}}"),
     "{'create_body': {'name': '%s', 'user_data': '%s', 'type': 'static', 'mesh': 'wedge'}}",
     "{'remove_body': {'body': '%s'}}",
     "{'update_body': {'body': '%s', 'type': 'kinematic', 'tags': ['%s']}}",

@@ -239,8 +239,8 @@ static void whatever_takes_a_support_away_drops_the_stack(void **state) {
         "{'update_body': {'body': 'shelf', 'layers': 0}}",
         "{'update_body': {'body': 'shelf', 'clear': ['colliders']}}",
         "{'update_body': {'body': 'shelf', 'clear': ['type', 'locks']}}",
-        "{'update_body': {'body': 'shelf', 'type': 'kinematic'}},"
-        "{'set_kinematic_target': {'body': 'shelf', 'position': [0,-9,0], 'ticks': 9}}",
+        ("{'update_body': {'body': 'shelf', 'type': 'kinematic'}},"
+         "{'set_kinematic_target': {'body': 'shelf', 'position': [0,-9,0], 'ticks': 9}}"),
     };
     for (size_t i = 0; i < TB_COUNT(types) * TB_COUNT(changes); i++) {
         plan_body("shelf", "", joined(types[i % TB_COUNT(types)], CUBE));
