@@ -9,5 +9,7 @@ static inline __attribute__((always_inline)) void tb_prefetch(const void *start,
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)start + at);
     }
-    __builtin_prefetch((const char *)start + size - 1);
+    if (size > 0) {
+        __builtin_prefetch((const char *)start + size - 1);
+    }
 }
