@@ -53,9 +53,9 @@ static bool append_triangles(merging *self, const tb_msg_Mesh *part, tb_affine m
 
 static bool append_outline(merging *self, const tb_shape *shape, tb_transform pose) {
     tb_outline outline;
-    tb_msg_Mesh part = {0};
-    if (!tb_shape_outline(shape, OUTLINE_SEGMENTS, self->arena, &outline) ||
-        !tb_reserve_in(self->arena, &part.vertices, 3 * outline.vertices.count)) {
+    bool is_made = tb_shape_outline(shape, OUTLINE_SEGMENTS, self->arena, &outline);
+    tb_msg_Mesh part = {.vertices.items = is_made ? TB_NEW(self->arena, double, 3 * outline.vertices.count) : NULL};
+    if (!part.vertices.items) {
         return tb_fail_memory(self->error);
     }
     for (size_t i = 0; i < outline.vertices.count; i++, part.vertices.count += 3) {

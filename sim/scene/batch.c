@@ -124,7 +124,7 @@ static bool bring_up_to_date(const tb_batch *batch, tb_plan *plan) {
     if (!plan->joint) {
         return !plan->body || tb_body_exists(world, plan->body);
     }
-    if (plan->joint >= batch->joints.first_id) {
+    if (plan->joint >= batch->joints.first_id && batch->joint_ids.items) {
         plan->joint = batch->joint_ids.items[plan->joint - batch->joints.first_id];
     }
     return tb_joint_exists(world, plan->joint);

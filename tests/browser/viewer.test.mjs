@@ -59,6 +59,25 @@ test("the viewer", async (suite) => {
         });
 
     await check(
+        "draws an asset that a page uploads with progress",
+        { worlds: { balls: { bodies: [TWO_BALLS.bodies[1]] } } },
+        async ({ client, page }) => {
+            await sees(page, ({ green }) => green.area > 200);
+            const upload = async (body) =>
+                (await fetch("/v1/worlds/balls/assets/gem?progress=true", { method: "PUT", body })).text();
+            const lines = (await page.evaluate(upload, JSON.stringify({ meshes: [octahedron("gem")] })))
+                .trim()
+                .split("\n");
+            const [progress, answer] = lines.slice(-2).map((line) => JSON.parse(line));
+            assert.deepEqual([progress.progress.share, answer.triangle_count], [1, 8]);
+            await client.sendCommands("balls", [
+                { case: "createBody", value: { mesh: "gem", color: RED, position: [2, 1, 1] } },
+            ]);
+            await sees(page, ({ red }) => red.area > 200);
+        },
+    );
+
+    await check(
         "draws bodies as they fall, come and go",
         { worlds: { balls: TWO_BALLS } },
         async ({ client, page }) => {

@@ -24,7 +24,10 @@ CUBE = {
     "vertices": [number for corner in CORNERS for number in corner],
     "indices": [index for a, b, c, d in FACES for index in (a, b, c, a, c, d)],
 }
-LEVEL = {"meshes": [CUBE], "bodies": [GROUND, {"name": "wall", "type": "static", "mesh": "cube", "position": [9, 0, 0]}]}
+LEVEL = {
+    "meshes": [CUBE],
+    "bodies": [GROUND, {"name": "wall", "type": "static", "mesh": "cube", "position": [9, 0, 0]}],
+}
 
 
 def spawn(mesh, **fields):

@@ -76,8 +76,7 @@ static inline const char *any_joint(uint64_t *seed, int number, int piece) {
         "'type': 'slider', 'spring': {'stiffness': 4000, 'damping': 900}, 'collide': true",
         "'type': 'fixed'",
         "'type': 'distance', 'limits': {'max': 1}, 'collide': true",
-        "'type': 'generic', 'axis_limits': [{'linear': ['x', 'z'], 'max': 0.2}, {'angular': ['y'], 'min': 0, 'max': "
-        "1}]",
+        "'type': 'generic', 'axis_limits': [{'linear': ['x', 'z'], 'max': 0.2}, {'angular': ['y'], 'max': 1}]",
     };
     static const char *const strengths[] = {"'break_force': 4000", "'break_torque': 9000", "'break_force': 1e6"};
     const char *kind = PICK(seed, kinds);

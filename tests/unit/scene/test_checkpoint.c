@@ -43,7 +43,7 @@ static void adopt(run *self, tb_simulation *adopted) {
 }
 
 static tb_bytes save(const tb_simulation *saved) {
-    tb_bytes content;
+    tb_bytes content = {0};
     expect_success(tb_simulation_save(saved, &arena, &content, &error));
     return content;
 }
@@ -55,7 +55,7 @@ static void fail_in_story(const char *what, const char *detail) {
 
 // Shows where two messages part, as JSON.
 static void fail_with_difference(const tb_message_type *type, const void *actual, const void *expected) {
-    tb_bytes one, other;
+    tb_bytes one = {0}, other = {0};
     expect_success(tb_encode_json(type, actual, TB_JSON_SPARSE, &arena, &one, &error) &&
                    tb_encode_json(type, expected, TB_JSON_SPARSE, &arena, &other, &error));
     size_t at = 0;
@@ -69,7 +69,7 @@ static void fail_with_difference(const tb_message_type *type, const void *actual
 }
 
 static bool are_equal(tb_bytes one, tb_bytes other) {
-    return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
+    return one.size == other.size && (one.size == 0 || memcmp(one.data, other.data, one.size) == 0);
 }
 
 static tb_bytes payload_of(tb_bytes content) {
@@ -84,7 +84,7 @@ static tb_msg_Checkpoint *opened(tb_bytes content) {
 
 // With its hash, and the events since they were last cleared.
 static tb_bytes describe(const run *self, tb_msg_State *state) {
-    tb_bytes encoded;
+    tb_bytes encoded = {0};
     expect_success(tb_simulation_state(self->simulation, &arena, state, &error) &&
                    tb_put_events_in_state(&self->events, &arena, state, &error) &&
                    tb_encode(&tb_type_State, state, &arena, &encoded, &error));
@@ -202,7 +202,7 @@ static void a_damaged_checkpoint_is_refused_or_survived_even_with_a_mended_check
         (void)try_apply(any_command(&seed), &(tb_msg_BatchResult){0});
         step(1);
     }
-    tb_bytes checkpoint, damaged;
+    tb_bytes checkpoint = {0}, damaged = {0};
     tb_arena kept = {0};
     expect_success(tb_simulation_save(simulation, &kept, &checkpoint, &error));
     int refused = 0, survived = 0;
