@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-// Any address is safe.
+// Any address is safe, and NULL if `size` is 0.
 static inline __attribute__((always_inline)) void tb_prefetch(const void *start, size_t size) {
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)start + at);
