@@ -1,5 +1,6 @@
 find_package(nanopb CONFIG REQUIRED)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 find_program(TUMBLE_PROTOC protoc REQUIRED)
 find_program(TUMBLE_NANOPB_GENERATOR NAMES nanopb_generator.py nanopb_generator REQUIRED)
 
@@ -32,6 +33,6 @@ add_custom_command(
 
 tumble_library(proto
     SOURCES "${generated}/schema.c" base64.c decimal.c decode.c encode.c fields.c framing.c json_read.c json_syntax.c
-        json_write.c compact/decoder.c compact/entry.c compact/grid.c
-    USES tumble_base nanopb::protobuf-nanopb-static PkgConfig::CJSON m)
+        json_write.c datagram.c compact/decoder.c compact/entry.c compact/grid.c
+    USES tumble_base nanopb::protobuf-nanopb-static PkgConfig::CJSON PkgConfig::SODIUM m)
 target_include_directories(tumble_proto PUBLIC "${PROJECT_BINARY_DIR}/generated")

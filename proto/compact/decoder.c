@@ -7,11 +7,6 @@ enum {
     OVERTAKEN_FRAMES = 8
 };
 
-static tb_body_tracks *find_body(const tb_decoder *decoder, uint32_t id) {
-    uint32_t index = tb_map_get(&decoder->by_id, id);
-    return index == TB_NONE ? NULL : &decoder->bodies.items[index];
-}
-
 static size_t count_up_to(const tb_body_tracks *body, uint64_t frame) {
     size_t count = body ? body->tracks.count : 0;
     while (count > 0 && body->tracks.items[count - 1].frame > frame) {
@@ -27,16 +22,8 @@ static void drop_oldest(tb_body_tracks *body, size_t count) {
     }
 }
 
-static tb_body_tracks *find_or_add_body(tb_decoder *decoder, uint32_t id) {
-    if (!find_body(decoder, id) && tb_reserve(&decoder->bodies, decoder->bodies.count + 1) &&
-        tb_map_set(&decoder->by_id, id, (uint32_t)decoder->bodies.count)) {
-        decoder->bodies.items[decoder->bodies.count++] = (tb_body_tracks){.id = id};
-    }
-    return find_body(decoder, id);
-}
-
 static bool keep(tb_decoder *decoder, const tb_decoded *entry) {
-    tb_body_tracks *body = find_or_add_body(decoder, entry->id);
+    tb_body_tracks *body = tb_keyed_add(&decoder->bodies, entry->id);
     if (!body || !tb_reserve(&body->tracks, body->tracks.count + 1)) {
         return false;
     }
@@ -60,10 +47,11 @@ static bool read_entries(const tb_decoder *decoder, const tb_msg_Snapshot *snaps
     for (bool has_baseline = false; tb_read_entry_head(&coder, &has_baseline);) {
         tb_decoded entry = {.id = coder.id};
         if (has_baseline) {
-            const tb_body_tracks *body = find_body(decoder, coder.id);
+            const tb_body_tracks *body = tb_keyed_find(&decoder->bodies, coder.id);
             size_t count = count_up_to(body, coder.horizon);
             if (count == 0) {
-                return tb_fail(error, TB_NOT_FOUND, "a snapshot builds on a pose of body %u that is not held", coder.id);
+                return tb_fail(error, TB_NOT_FOUND, "a snapshot builds on a pose of body %u that is not held",
+                               coder.id);
             }
             entry.track = body->tracks.items[count - 1];
             entry.baseline_frame = entry.track.frame;
@@ -88,18 +76,16 @@ bool tb_decode_compact(tb_decoder *decoder, const tb_msg_Snapshot *snapshot, tb_
 }
 
 const tb_track *tb_decoder_newest(const tb_decoder *decoder, uint32_t id) {
-    const tb_body_tracks *body = find_body(decoder, id);
+    const tb_body_tracks *body = tb_keyed_find(&decoder->bodies, id);
     return body && body->tracks.count > 0 ? &body->tracks.items[body->tracks.count - 1] : NULL;
 }
 
 void tb_decoder_forget(tb_decoder *decoder, uint32_t id, uint64_t frame) {
-    tb_body_tracks *body = find_body(decoder, id);
+    tb_body_tracks *body = tb_keyed_find(&decoder->bodies, id);
     drop_oldest(body, count_up_to(body, frame));
     if (body && body->tracks.count == 0) {
         tb_array_free(&body->tracks);
-        *body = decoder->bodies.items[--decoder->bodies.count];
-        (void)tb_map_set(&decoder->by_id, body->id, (uint32_t)(body - decoder->bodies.items));
-        tb_map_remove(&decoder->by_id, id);
+        tb_keyed_remove(&decoder->bodies, id);
     }
 }
 
@@ -107,6 +93,5 @@ void tb_decoder_free(tb_decoder *decoder) {
     for (size_t i = 0; i < decoder->bodies.count; i++) {
         tb_array_free(&decoder->bodies.items[i].tracks);
     }
-    tb_array_free(&decoder->bodies);
-    tb_map_free(&decoder->by_id);
+    tb_keyed_free(&decoder->bodies);
 }

@@ -2,18 +2,16 @@
 #pragma once
 
 #include "proto/compact/entry.h"
-#include "sim/base/map.h"
+#include "sim/base/keyed.h"
 
 typedef struct tb_body_tracks {
-    uint32_t id;
     TB_ARRAY(tb_track) tracks; // by frame
 } tb_body_tracks;
 
 // Set `grid` from the StreamStart, and zero the rest.
 typedef struct tb_decoder {
     tb_msg_Grid grid;
-    TB_ARRAY(tb_body_tracks) bodies;
-    tb_map by_id;
+    TB_KEYED(tb_body_tracks) bodies;
 } tb_decoder;
 
 typedef struct tb_decoded {

@@ -77,42 +77,35 @@ static void place_rotation(const tb_msg_Grid *grid, const double unit[4], tb_gri
     (void)tb_grid_complete_rotation(grid, placed);
 }
 
-static bool follow_rotation(const tb_msg_Grid *grid, float radians, const float rotation[4], tb_grid_pose *placed) {
+static void follow_rotation(const tb_msg_Grid *grid, float radians, const float rotation[4], tb_grid_pose *placed) {
     double unit[4] = {rotation[0], rotation[1], rotation[2], rotation[3]};
     double scale = 1 / sqrt(unit[0] * unit[0] + unit[1] * unit[1] + unit[2] * unit[2] + unit[3] * unit[3]);
     for (int i = 0; i < 4; i++) {
         unit[i] *= scale;
     }
     double half_turn = 0.49 * radians; // the rest is for rounding the result to floats
-    if (placed->rotation[placed->largest] > 0 &&
-        nearness(grid, placed->rotation, placed->largest, unit) >= 1 - half_turn * half_turn / 2) {
-        return false;
+    if (placed->rotation[placed->largest] == 0 ||
+        nearness(grid, placed->rotation, placed->largest, unit) < 1 - half_turn * half_turn / 2) {
+        place_rotation(grid, unit, placed);
     }
-    place_rotation(grid, unit, placed);
-    return true;
 }
 
-bool tb_grid_place(const tb_msg_Grid *grid, float metres, float radians, const tb_msg_BodyPose *pose,
+void tb_grid_place(const tb_msg_Grid *grid, float metres, float radians, const tb_msg_BodyPose *pose,
                    tb_grid_pose *placed) {
-    bool changed = follow_rotation(grid, radians, pose->rotation, placed);
+    follow_rotation(grid, radians, pose->rotation, placed);
     double step = grid->position_step;
     for (int axis = 0; axis < 3; axis++) {
         if (fabs((double)placed->position[axis] * step - pose->position[axis]) > fmax(0.999 * metres, step / 2)) {
             placed->position[axis] = (int64_t)floor(pose->position[axis] / step + 0.5);
-            changed = true;
         }
     }
     for (int i = 0; grid->velocity_step > 0 && i < 6; i++) {
         double steps = (i < 3 ? pose->linear_velocity[i] : pose->angular_velocity[i - 3]) / grid->velocity_step;
         if (fabs(steps - placed->velocity[i]) > 0.75) {
             placed->velocity[i] = (int32_t)floor(steps + 0.5);
-            changed = true;
         }
     }
-    changed |= pose->sleeping != placed->sleeping || pose->teleported;
     placed->sleeping = pose->sleeping;
-    placed->teleports = (uint8_t)((placed->teleports + pose->teleported) % TB_TELEPORT_CYCLE);
-    return changed;
 }
 
 void tb_grid_read(const tb_msg_Grid *grid, const tb_grid_pose *placed, tb_msg_BodyPose *pose) {

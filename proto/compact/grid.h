@@ -28,8 +28,8 @@ tb_msg_Grid tb_grid_for(float metres, float radians, bool with_velocities);
 bool tb_check_grid(const tb_msg_Grid *grid, tb_error *error);
 
 // Moves `placed` to the nearest point, but leaves a position or a rotation that is near enough already, so that a
-// trembling body is not sent again and again. Returns whether anything changed. A first `placed` is all zeros.
-bool tb_grid_place(const tb_msg_Grid *grid, float metres, float radians, const tb_msg_BodyPose *pose,
+// trembling body is not sent again and again. A first `placed` is all zeros. `teleports` is left to the caller.
+void tb_grid_place(const tb_msg_Grid *grid, float metres, float radians, const tb_msg_BodyPose *pose,
                    tb_grid_pose *placed);
 
 // Fills in the largest component. False if the other three leave no room for one.

@@ -17,7 +17,10 @@ enum {
     TB_LIMIT_UPLOADS = 256,         // being imported, or waiting for it
     TB_LIMIT_ORDERS = 3,            // by one batch, whose world may change while it waits
     TB_LIMIT_WARNINGS = 100,        // from one import
-    TB_LIMIT_EVENTS = 65536,        // of each kind, in one snapshot or one step's reply
+    TB_LIMIT_INTEREST_IDS = 100000,
+    TB_LIMIT_RECEIPTS = 64,          // from one subscriber between two snapshots
+    TB_LIMIT_DATAGRAM_POSES = 16384, // in one frame; the rest wait as under a budget
+    TB_LIMIT_EVENTS = 65536,         // of each kind, in one snapshot or one step's reply
 };
 
 // Sizes, in bytes.
@@ -33,6 +36,7 @@ enum {
     TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all waiting requests and importers' answers together
     TB_LIMIT_UNSENT = TB_MIB,           // past this a connection is not read, and its stream skips ahead
     TB_LIMIT_SLOWEST_RATE = 4 * TB_KIB, // each second, of a body or message that has begun
+    TB_LIMIT_LEAST_BUDGET = 1000,       // each second
     TB_LIMIT_IMPORTER_MIB = 4096,       // an importer's address space
 };
 
@@ -49,3 +53,6 @@ enum {
 
 // A world that is further behind its clock than this gives the rest of the time up.
 #define TB_LIMIT_CATCH_UP_SECONDS 0.25
+
+// Poses go back to the session when datagrams have had no receipt for this long.
+#define TB_LIMIT_RECEIPT_SECONDS 0.7

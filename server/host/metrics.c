@@ -48,6 +48,10 @@ static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_Wor
         {"stream_skips_total", "counter", "Times that a subscriber fell behind.", (double)metrics->stream_skips},
         {"cooks_total", "counter", "Importers started.", (double)metrics->cooks},
         {"cook_cache_hits_total", "counter", "Uploads that used another's cook.", (double)metrics->cooks_saved},
+        {"refused_datagrams_total", "counter", "Datagrams that were not a client's own, or came twice.",
+         (double)metrics->refused_datagrams},
+        {"udp_fallbacks_total", "counter", "Times that a UDP channel stopped answering.",
+         (double)metrics->udp_fallbacks},
         {"importer_failures_total", "counter", "Importers that crashed or ran out of time.",
          (double)metrics->importer_failures},
     };

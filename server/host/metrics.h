@@ -20,6 +20,7 @@ void tb_histogram_add(tb_histogram *histogram, double seconds, uint64_t count);
 typedef struct tb_metrics {
     uint64_t connections, subscribers, uploads, buffered_bytes;
     uint64_t ticks, requests, refusals, sent_bytes, stream_skips, importer_failures;
+    uint64_t refused_datagrams, udp_fallbacks;
     uint64_t cooks, cooks_saved, cook_cache_bytes;
     double dropped_seconds;
     tb_histogram step_time, lateness;

@@ -5,6 +5,7 @@
 
 #include "server/net/access.h"
 #include "server/net/server.h"
+#include "server/net/udp.h"
 
 typedef struct tb_peer tb_peer;
 
@@ -16,6 +17,8 @@ typedef struct tb_site {
     const tb_static_file *files;
     size_t file_count;
     TB_ARRAY(tb_peer *) peers;
+    TB_KEYED(struct tb_session *) sessions; // those that have been welcomed, by the start of their keys
+    tb_udp udp;
     uv_timer_t patrol; // looks for deadlines that have passed
     bool is_stopping;
     char read_space[64 * TB_KIB];

@@ -73,23 +73,21 @@ static bool set_step_parameter(routing *self, const char *name, const char *valu
 
 static bool set_session_parameter(routing *self, const char *name, const char *value) {
     if (strcmp(name, "encoding") != 0) {
-        return refuse_parameter(self, name,
-                                self->request->message.world ? "\"encoding\" and \"events\"" : "\"encoding\"");
+        return refuse_parameter(self, name, "\"encoding\"");
     }
     bool is_json = strcasecmp(value, "json") == 0;
     self->plan->session.encoding = is_json ? TB_ENCODING_JSON : TB_ENCODING_PROTOBUF;
     return is_json || strcasecmp(value, "plain") == 0 ||
-           tb_fail(self->error, TB_INVALID, "encoding: \"%.100s\" is not supported; use \"plain\" or \"json\"", value);
+           tb_fail(self->error, TB_INVALID, "encoding: \"%.100s\" is not supported; use \"plain\"%s or \"json\"", value,
+                   self->request->message.world ? ", \"compact\"" : "");
 }
 
 static bool set_stream_parameter(routing *self, const char *name, const char *value) {
-    if (strcmp(name, "events") != 0) {
+    if (strcmp(name, "encoding") == 0 && strcasecmp(value, "compact") != 0) {
         return set_session_parameter(self, name, value);
     }
-    tb_msg_Subscribe asked = {0};
-    bool is_read = tb_set_field(&tb_type_Subscribe, &asked, name, value, &self->request->arena, self->error);
-    self->plan->session.event_kinds |= tb_event_kinds_of(asked.events.items, asked.events.count);
-    return is_read;
+    return tb_set_field(&tb_type_Subscribe, &self->request->message.request.subscribe, name, value,
+                        &self->request->arena, self->error);
 }
 
 static bool prepare_health(routing *self) {
@@ -142,6 +140,9 @@ static bool prepare_session(routing *self) {
     tb_session_options *session = &self->plan->session;
     const char *world = self->request->message.world;
     if (world && session->is_trusted && !tb_host_find(self->site->host, world, self->error)) {
+        return false;
+    }
+    if (!tb_read_terms(&self->request->message.request.subscribe, session->encoding, &session->terms, self->error)) {
         return false;
     }
     if (!tb_is_websocket_handshake(self->head)) {

@@ -4,11 +4,15 @@
 #include "server/net/http.h"
 #include "server/net/tcp.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    RETRY_MILLISECONDS = 1000
+    RETRY_MILLISECONDS = 1000,
+    PORT_TRIES = 20, // a port that is free for TCP may be taken for UDP
 };
 
 typedef struct listener {
@@ -48,22 +52,49 @@ static in_port_t *port_of(struct sockaddr_storage *address) {
                                           : &((struct sockaddr_in *)address)->sin_port;
 }
 
-static bool listen_on(listener *self, struct sockaddr_storage address, const char *name, tb_error *error) {
+// Returns the socket, or else a status of libuv's. Port 0 becomes the one that the system picks.
+static int bind_socket(int type, struct sockaddr_storage *address) {
+    socklen_t size = address->ss_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
+    int bound = socket(address->ss_family, type, 0);
+    if (bound >= 0 && fcntl(bound, F_SETFD, FD_CLOEXEC) == 0 &&
+        setsockopt(bound, SOL_SOCKET, SO_REUSEADDR, &(int){type == SOCK_STREAM}, sizeof(int)) == 0 &&
+        bind(bound, (struct sockaddr *)address, size) == 0 &&
+        getsockname(bound, (struct sockaddr *)address, &size) == 0) {
+        return bound;
+    }
+    int status = uv_translate_sys_error(errno);
+    if (bound >= 0) {
+        close(bound);
+    }
+    return status;
+}
+
+// Takes the same port for UDP too, unless `udp` is NULL. Returns a status of libuv's.
+static int take_port(listener *self, tb_udp *udp, struct sockaddr_storage address) {
     *port_of(&address) = htons((uint16_t)self->port);
-    int size = sizeof address;
-    int status = uv_tcp_bind(&self->socket, (struct sockaddr *)&address, 0);
+    int stream = bind_socket(SOCK_STREAM, &address);
+    int datagrams = udp && stream >= 0 ? bind_socket(SOCK_DGRAM, &address) : stream;
+    if (datagrams < 0) {
+        if (stream >= 0) {
+            close(stream);
+        }
+        return datagrams;
+    }
+    self->port = ntohs(*port_of(&address));
+    int status = uv_tcp_open(&self->socket, stream);
+    return status < 0 || !udp ? status : tb_udp_start(udp, datagrams, self->port);
+}
+
+static bool listen_on(listener *self, tb_udp *udp, struct sockaddr_storage address, const char *name, tb_error *error) {
+    int status = take_port(self, udp, address);
+    for (int tries = 1; status == UV_EADDRINUSE && self->port == 0 && tries < PORT_TRIES; tries++) {
+        status = take_port(self, udp, address);
+    }
     if (status == 0) {
         status = uv_listen((uv_stream_t *)&self->socket, SOMAXCONN, accept_connection);
     }
-    if (status == 0) {
-        status = uv_tcp_getsockname(&self->socket, (struct sockaddr *)&address, &size);
-    }
-    if (status < 0) {
-        return tb_fail(error, TB_UNAVAILABLE, "cannot listen on %s, port %d: %s", name, self->port,
-                       uv_strerror(status));
-    }
-    self->port = ntohs(*port_of(&address));
-    return true;
+    return status == 0 ||
+           tb_fail(error, TB_UNAVAILABLE, "cannot listen on %s, port %d: %s", name, self->port, uv_strerror(status));
 }
 
 // Prefers IPv4, so that "localhost" is reached by clients that know no other.
@@ -93,7 +124,8 @@ static bool open_ports(tb_server *server, const tb_server_options *options, tb_e
         return tb_fail(error, TB_FORBIDDEN, "%s is not loopback, so it needs a token: give --token or set TUMBLE_TOKEN",
                        name);
     }
-    if (!listen_on(&server->web, address, name, error) || !listen_on(&server->game, address, name, error)) {
+    if (!listen_on(&server->web, NULL, address, name, error) ||
+        !listen_on(&server->game, &server->site.udp, address, name, error)) {
         return false;
     }
     bool needs_brackets = address.ss_family == AF_INET6;
@@ -126,6 +158,7 @@ tb_server *tb_server_create(tb_host *host, const tb_server_options *options, tb_
     site->files = options->files;
     site->file_count = options->file_count;
     uv_timer_init(site->facilities->loop, &site->patrol);
+    tb_udp_init(&site->udp, site->facilities->loop, &site->facilities->metrics);
     init_listener(&server->web, site, options->port, tb_speak_http);
     init_listener(&server->game, site, options->game_port, tb_speak_tcp);
     if (!tb_access_init(&site->access, options->token, error) || !open_ports(server, options, error)) {
@@ -139,6 +172,7 @@ void tb_server_stop(tb_server *server) {
     if (!server->site.is_stopping) {
         close_listener(&server->web);
         close_listener(&server->game);
+        tb_udp_stop(&server->site.udp);
         tb_site_stop(&server->site);
     }
 }
@@ -152,6 +186,8 @@ void tb_server_destroy(tb_server *server) {
     uv_run(loop, UV_RUN_DEFAULT);
     uv_close((uv_handle_t *)&server->site.patrol, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
+    tb_udp_free(&server->site.udp);
+    tb_keyed_free(&server->site.sessions);
     free(server);
 }
 

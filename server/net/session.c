@@ -4,6 +4,7 @@
 #include "server/host/log.h"
 
 #include <math.h>
+#include <sodium.h>
 #include <string.h>
 
 static tb_metrics *metrics_of(const tb_session *session) {
@@ -57,23 +58,56 @@ static void note_stream_end(void *context) {
     }
 }
 
-static bool subscribe(tb_session *session, const char *name, tb_event_kinds event_kinds, tb_error *error) {
-    tb_hosted *world = tb_host_find(session->peer->site->host, name, error);
-    return world && tb_subscribe(&session->subscriber, world, event_kinds, error);
+static bool do_datagrams_arrive(void *session) {
+    return tb_udp_is_passable(((tb_session *)session)->udp);
 }
 
-static tb_msg_ServerMessage welcome(void) {
-    return TB_SERVER_MESSAGE(welcome, .protocol_version = TB_PROTOCOL_VERSION, .server_version = TUMBLE_VERSION);
+static void send_datagram(void *session, tb_packet *packet) {
+    tb_udp_send(((tb_session *)session)->udp, (tb_bytes){packet->data, packet->size});
+}
+
+static void take_datagram(void *session, const tb_msg_ClientDatagram *datagram) {
+    if (datagram->has_receipt) {
+        tb_subscriber_take_receipt(&((tb_session *)session)->subscriber, datagram->receipt);
+    }
+}
+
+static bool subscribe(tb_session *session, const char *name, const tb_terms *terms, tb_error *error) {
+    tb_hosted *world = tb_host_find(session->peer->site->host, name, error);
+    return world && tb_subscribe(&session->subscriber, world, terms, session->udp != NULL, error);
+}
+
+static tb_msg_ServerMessage welcome(const tb_session *session) {
+    return TB_SERVER_MESSAGE(welcome, .protocol_version = TB_PROTOCOL_VERSION, .server_version = TUMBLE_VERSION,
+                             .session_key = {(const uint8_t *)session->key, sizeof session->key});
 }
 
 // Follows the first Welcome.
 static void admit(tb_session *session) {
+    tb_session **place = tb_keyed_add(&session->peer->site->sessions, session->key[0]);
+    if (!place || *place) {
+        tb_peer_drop(session->peer);
+        return;
+    }
+    *place = session;
     session->is_welcomed = true;
     tb_peer_set_deadline(session->peer, INFINITY);
     tb_error error;
-    if (session->options.world[0] &&
-        !subscribe(session, session->options.world, session->options.event_kinds, &error)) {
+    if (session->options.world[0] && !subscribe(session, session->options.world, &session->options.terms, &error)) {
         fail(session, 0, &error);
+    }
+}
+
+// The server may not notice for many minutes that a client has lost a connection.
+static void drop_replaced(const tb_session *session, tb_bytes key) {
+    uint64_t given[TB_COUNT(session->key)];
+    if (key.size != sizeof given) {
+        return;
+    }
+    memcpy(given, key.data, sizeof given);
+    tb_session **old = tb_keyed_find(&session->peer->site->sessions, given[0]);
+    if (old && *old != session && sodium_memcmp((*old)->key, given, sizeof given) == 0) {
+        tb_peer_drop((*old)->peer);
     }
 }
 
@@ -86,30 +120,59 @@ static void greet(tb_session *session, tb_request *request) {
     } else if (session->options.is_trusted ||
                tb_access_check_token(&session->peer->site->access, hello->token, &request->error)) {
         session->options.is_trusted = true;
-        tb_msg_ServerMessage reply = welcome();
+        drop_replaced(session, hello->replaces);
+        tb_msg_ServerMessage reply = welcome(session);
         tb_request_set_reply(request, &reply);
     }
 }
+
+static void answer_ping(tb_session *session, tb_request *request) {
+    (void)session;
+    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+}
+
+static void answer_subscribe(tb_session *session, tb_request *request) {
+    tb_terms terms;
+    if (tb_read_terms(&request->message.request.subscribe, session->options.encoding, &terms, &request->error) &&
+        subscribe(session, request->message.world, &terms, &request->error)) {
+        tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    }
+}
+
+static void answer_unsubscribe(tb_session *session, tb_request *request) {
+    tb_unsubscribe(&session->subscriber);
+    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+}
+
+static void answer_open_udp(tb_session *session, tb_request *request) {
+    if (!session->udp && !(session->udp = tb_udp_open_channel(&session->peer->site->udp, take_datagram, session))) {
+        (void)tb_fail_memory(&request->error);
+        return;
+    }
+    tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(udp_channel, 0);
+    reply.content.udp_channel = tb_udp_describe(session->udp);
+    tb_request_set_reply(request, &reply);
+}
+
+// The requests that are about the session itself. The host takes the rest.
+static void (*const answers[])(tb_session *session, tb_request *request) = {
+    [tb_msg_ClientMessage_hello_tag] = greet,
+    [tb_msg_ClientMessage_ping_tag] = answer_ping,
+    [tb_msg_ClientMessage_subscribe_tag] = answer_subscribe,
+    [tb_msg_ClientMessage_unsubscribe_tag] = answer_unsubscribe,
+    [tb_msg_ClientMessage_open_udp_tag] = answer_open_udp,
+};
 
 static void submit(tb_session *session, tb_request *request) {
     tb_msg_ClientMessage *message = &request->message;
     if (!message->world) {
         message->world = tb_arena_copy(&request->arena, session->options.world, sizeof session->options.world);
     }
-    if (message->which_request == tb_msg_ClientMessage_hello_tag) {
-        greet(session, request);
-    } else if (!session->is_welcomed) {
+    if (!session->is_welcomed && message->which_request != tb_msg_ClientMessage_hello_tag) {
         tb_error_set(&request->error, session->options.is_trusted ? TB_INVALID : TB_UNAUTHORIZED,
                      "a session must open with Hello");
-    } else if (message->which_request == tb_msg_ClientMessage_subscribe_tag) {
-        const tb_msg_Subscribe *asked = &message->request.subscribe;
-        tb_event_kinds event_kinds = tb_event_kinds_of(asked->events.items, asked->events.count);
-        if (subscribe(session, message->world, event_kinds, &request->error)) {
-            tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
-        }
-    } else if (message->which_request == tb_msg_ClientMessage_unsubscribe_tag) {
-        tb_unsubscribe(&session->subscriber);
-        tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    } else if (message->which_request < TB_COUNT(answers) && answers[message->which_request]) {
+        answers[message->which_request](session, request);
     } else {
         tb_host_submit(session->peer->site->host, request);
     }
@@ -192,17 +255,19 @@ static void send_progress(tb_request *request, tb_packet *progress) {
 
 void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,
                      const tb_session_options *options) {
-    static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end};
+    static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end, do_datagrams_arrive,
+                                              send_datagram};
     *session = (tb_session){
         .peer = peer,
         .transport = transport,
         .options = *options,
-        .subscriber = {.calls = &calls, .context = session, .encoding = options->encoding},
+        .subscriber = {.calls = &calls, .context = session},
     };
+    randombytes_buf(session->key, sizeof session->key);
     tb_peer_set_deadline(peer, TB_LIMIT_OPENING_SECONDS);
     if (options->world[0] && options->is_trusted) {
         tb_error ignored;
-        tb_msg_ServerMessage message = welcome();
+        tb_msg_ServerMessage message = welcome(session);
         tb_packet *packet = tb_packet_encode(&message, options->encoding, &ignored);
         send_packet(session, packet);
         tb_packet_release(packet);
@@ -211,7 +276,11 @@ void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *tra
 }
 
 void tb_session_release(tb_session *session) {
+    if (session->is_welcomed) {
+        tb_keyed_remove(&session->peer->site->sessions, session->key[0]);
+    }
     tb_unsubscribe(&session->subscriber);
+    tb_udp_close_channel(session->udp);
     tb_request_release(session->incoming);
     for (size_t i = 0; i < session->pending.count; i++) {
         tb_request_release(session->pending.items[i].request);

@@ -2,32 +2,16 @@
 
 #include "server/host/log.h"
 
-#include <string.h>
-
-// The loop says which of a turn's messages are wanted, and the worker makes them.
-typedef struct edition {
-    tb_encoding encoding;
-    tb_event_kinds event_kinds;
-    tb_packet *changes;
-} edition;
-
-typedef struct opening {
-    bool is_wanted;
-    tb_packet *start, *poses;
-} opening;
-
 typedef struct tb_stream {
     tb_audience audience; // first, so that the host's pointer to it is also one to the stream
     tb_hosted *world;
     TB_ARRAY(tb_subscriber *) subscribers;
-    bool is_turn_stale; // the world was replaced during the turn
+    bool is_in_turn;
+    bool is_stale; // the editions are of a world that has been replaced, or have failed
 
     // The worker's during a turn.
-    TB_ARRAY(edition) editions;
-    opening openings[TB_ENCODING_COUNT];
-    uint64_t tick;
-    bool has_meshes;    // among the changes
-    tb_event_log tally; // the frame's counts, without its events
+    tb_census census;
+    TB_ARRAY(tb_edition *) editions;
     tb_error error;
 } stream;
 
@@ -36,171 +20,179 @@ static void set_stage(tb_subscriber *subscriber, tb_subscriber_stage stage) {
     subscriber->stream->audience.wants_frame |= stage == TB_SUBSCRIBER_JOINING;
 }
 
-static void order_edition(stream *self, tb_subscriber *subscriber) {
-    edition wanted = {subscriber->encoding, subscriber->event_kinds, NULL};
-    for (subscriber->edition = 0; subscriber->edition < self->editions.count; subscriber->edition++) {
-        const edition *ordered = &self->editions.items[subscriber->edition];
-        if (ordered->encoding == wanted.encoding && ordered->event_kinds == wanted.event_kinds) {
-            return;
+// Between turns. The census misses the frames of a world that no one watches, so it goes with the last edition.
+static void retire_editions(stream *self) {
+    for (size_t i = 0; i < self->editions.count; i++) {
+        self->editions.items[i]->readers = 0;
+    }
+    for (size_t i = 0; i < self->subscribers.count; i++) {
+        tb_subscriber *subscriber = self->subscribers.items[i];
+        subscriber->edition = self->is_stale ? NULL : subscriber->edition;
+        if (subscriber->edition) {
+            subscriber->edition->readers++;
         }
     }
-    if (!tb_push(&self->editions, wanted)) {
-        (void)tb_fail_memory(&self->error);
+    for (size_t i = self->editions.count; i-- > 0;) {
+        if (self->editions.items[i]->readers == 0) {
+            tb_edition_destroy(self->editions.items[i]);
+            self->editions.items[i] = self->editions.items[--self->editions.count];
+        }
     }
+    if (self->editions.count == 0) {
+        tb_census_free(&self->census);
+    }
+    self->is_stale = false;
+}
+
+// NULL when memory runs out.
+static tb_edition *edition_for(stream *self, const tb_subscriber *subscriber) {
+    for (size_t i = 0; !subscriber->takes_datagrams && i < self->editions.count; i++) {
+        tb_edition *edition = self->editions.items[i];
+        if (!edition->is_private && tb_same_terms(edition->terms, subscriber->terms)) {
+            return edition;
+        }
+    }
+    tb_edition *edition = tb_reserve(&self->editions, self->editions.count + 1)
+                              ? tb_edition_create(subscriber->terms, &self->census)
+                              : NULL;
+    if (edition) {
+        edition->is_private = subscriber->takes_datagrams;
+        edition->numbering = subscriber->numbering;
+        self->editions.items[self->editions.count++] = edition;
+    }
+    return edition;
+}
+
+static bool prepare_edition(stream *self, tb_subscriber *subscriber) {
+    if (!subscriber->edition && !(subscriber->edition = edition_for(self, subscriber))) {
+        return false;
+    }
+    tb_edition *edition = subscriber->edition;
+    edition->has_joiners |= subscriber->stage == TB_SUBSCRIBER_JOINING;
+    edition->may_use_datagrams = subscriber->takes_datagrams && subscriber->stage == TB_SUBSCRIBER_LIVE &&
+                                 subscriber->calls->do_datagrams_arrive(subscriber->context);
+    for (size_t i = 0; i < subscriber->receipts.count && edition->receipts.count < TB_LIMIT_RECEIPTS; i++) {
+        (void)tb_push(&edition->receipts, subscriber->receipts.items[i]); // one that is dropped is as one that is lost
+    }
+    subscriber->receipts.count = 0;
+    return true;
 }
 
 static void begin_turn(tb_audience *audience) {
     stream *self = (stream *)audience;
-    self->is_turn_stale = false;
+    retire_editions(self);
+    self->is_in_turn = true;
     self->error.code = TB_OK;
-    self->tally = (tb_event_log){0};
-    self->has_meshes = false;
     audience->event_kinds = 0;
     for (size_t i = 0; i < self->subscribers.count; i++) {
         tb_subscriber *subscriber = self->subscribers.items[i];
-        audience->event_kinds |= subscriber->has_started ? subscriber->event_kinds : 0;
-        self->openings[subscriber->encoding].is_wanted |= subscriber->stage == TB_SUBSCRIBER_JOINING;
-        if (subscriber->stage == TB_SUBSCRIBER_LIVE) {
-            order_edition(self, subscriber);
-        }
-    }
-}
-
-static void encode_opening(opening *made, tb_encoding encoding, const tb_frame *frame, tb_error *error) {
-    tb_msg_ServerMessage start =
-        TB_SERVER_MESSAGE(stream_start, .has_world = true, .world = *frame->info, .has_scene = true);
-    tb_msg_ServerMessage poses = TB_SERVER_MESSAGE(snapshot, 0);
-    if (tb_simulation_scene(frame->simulation, frame->arena, &start.content.stream_start.scene, error) &&
-        tb_simulation_poses(frame->simulation, frame->arena, &poses.content.snapshot, error)) {
-        made->start = tb_packet_encode(&start, encoding, error);
-        made->poses = tb_packet_encode(&poses, encoding, error);
-    }
-}
-
-static tb_packet *encode_changes(const edition *wanted, bool has_events, const tb_frame *frame, tb_error *error) {
-    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(snapshot, 0);
-    message.content.snapshot = *frame->changes;
-    tb_arena arena = {0};
-    bool is_filled = !has_events || tb_put_events_in_snapshot(frame->events, wanted->event_kinds, &arena,
-                                                              &message.content.snapshot, error);
-    tb_packet *packet = is_filled ? tb_packet_encode(&message, wanted->encoding, error) : NULL;
-    tb_arena_free(&arena);
-    return packet;
-}
-
-// Editions that have no events in this frame are the same but for their encoding.
-static void encode_editions(stream *self, const tb_frame *frame) {
-    tb_packet *eventless[TB_ENCODING_COUNT] = {0};
-    for (size_t i = 0; i < self->editions.count; i++) {
-        edition *made = &self->editions.items[i];
-        if (tb_event_log_count(frame->events, made->event_kinds)) {
-            made->changes = encode_changes(made, true, frame, &self->error);
-        } else if (eventless[made->encoding]) {
-            made->changes = tb_packet_hold(eventless[made->encoding]);
-        } else {
-            made->changes = eventless[made->encoding] = encode_changes(made, false, frame, &self->error);
+        audience->event_kinds |= subscriber->has_started ? subscriber->terms->event_kinds : 0;
+        if (!prepare_edition(self, subscriber)) {
+            (void)tb_fail_memory(&self->error);
         }
     }
 }
 
 static void capture(tb_audience *audience, const tb_frame *frame) {
     stream *self = (stream *)audience;
-    if (frame->is_lost) {
+    if (frame->is_lost ||
+        (frame->is_settled && !tb_census_update(&self->census, frame->simulation, frame->changes, frame->arena))) {
         (void)tb_fail_memory(&self->error);
-        return;
     }
-    self->tick = frame->info->tick;
-    if (frame->changes) {
-        memcpy(self->tally.heard, frame->events->heard, sizeof self->tally.heard);
-        self->has_meshes = frame->changes->changes.count &&
-                           frame->changes->changes.items[0].which_kind == tb_msg_Change_mesh_added_tag;
-        encode_editions(self, frame);
-    }
-    for (tb_encoding encoding = 0; encoding < TB_ENCODING_COUNT; encoding++) {
-        if (self->openings[encoding].is_wanted && frame->is_settled) {
-            encode_opening(&self->openings[encoding], encoding, frame, &self->error);
-        }
+    for (size_t i = 0; frame->is_settled && self->error.code == TB_OK && i < self->editions.count; i++) {
+        (void)tb_edition_capture(self->editions.items[i], frame, &self->error);
     }
 }
 
 // For a small message that is this subscriber's alone.
 static void send_own(tb_subscriber *subscriber, const tb_msg_ServerMessage *message) {
     tb_error ignored;
-    tb_packet *packet = tb_packet_encode(message, subscriber->encoding, &ignored);
+    tb_packet *packet = tb_packet_encode(message, subscriber->terms->encoding, &ignored);
     subscriber->calls->send(subscriber->context, packet);
     tb_packet_release(packet);
 }
 
-static void send_opening(tb_subscriber *subscriber, const opening *made) {
-    subscriber->calls->send(subscriber->context, made->start);
-    subscriber->calls->send(subscriber->context, made->poses);
+static void send_opening(tb_subscriber *subscriber) {
+    const tb_edition *edition = subscriber->edition;
+    subscriber->calls->send(subscriber->context, edition->mail.start);
+    subscriber->calls->send(subscriber->context, edition->mail.poses);
     if (subscriber->missed_events) {
-        send_own(subscriber, &TB_SERVER_MESSAGE(snapshot, .tick = subscriber->stream->tick, .has_events_dropped = true,
+        send_own(subscriber, &TB_SERVER_MESSAGE(snapshot, .tick = edition->told_tick, .has_events_dropped = true,
                                                 .events_dropped = subscriber->missed_events));
     }
-    subscriber->start_bytes = made->start->size + made->poses->size;
+    subscriber->start_bytes = edition->mail.start->size + edition->mail.poses->size;
     subscriber->missed_events = 0;
     subscriber->has_started = true;
     set_stage(subscriber, TB_SUBSCRIBER_LIVE);
 }
 
+static void send_news(tb_subscriber *subscriber) {
+    const tb_mail *mail = &subscriber->edition->mail;
+    if (mail->snapshot) {
+        subscriber->calls->send(subscriber->context, mail->snapshot);
+        subscriber->start_bytes += mail->has_meshes ? mail->snapshot->size : 0;
+    }
+    for (size_t i = 0; i < mail->datagrams.count; i++) {
+        subscriber->calls->send_datagram(subscriber->context, mail->datagrams.items[i]);
+    }
+}
+
 static void deliver(stream *self, tb_subscriber *subscriber) {
-    const opening *made = &self->openings[subscriber->encoding];
-    tb_packet *changes =
-        subscriber->stage == TB_SUBSCRIBER_LIVE ? self->editions.items[subscriber->edition].changes : NULL;
-    bool has_mail = changes || (subscriber->stage == TB_SUBSCRIBER_JOINING && made->start);
+    const tb_mail *mail = &subscriber->edition->mail;
+    bool has_mail = subscriber->stage == TB_SUBSCRIBER_LIVE ? mail->snapshot || mail->datagrams.count > 0
+                                                            : subscriber->stage == TB_SUBSCRIBER_JOINING && mail->start;
     if (has_mail && subscriber->calls->unsent_bytes(subscriber->context) > TB_LIMIT_UNSENT + subscriber->start_bytes) {
         self->world->facilities->metrics.stream_skips++;
         set_stage(subscriber, TB_SUBSCRIBER_BEHIND);
     }
     if (subscriber->has_started && subscriber->stage != TB_SUBSCRIBER_LIVE) {
-        subscriber->missed_events += tb_event_log_count(&self->tally, subscriber->event_kinds);
+        subscriber->missed_events += mail->event_count;
     }
     if (has_mail && subscriber->stage == TB_SUBSCRIBER_LIVE) {
-        subscriber->calls->send(subscriber->context, changes);
-        subscriber->start_bytes += self->has_meshes ? changes->size : 0;
+        send_news(subscriber);
     } else if (has_mail && subscriber->stage == TB_SUBSCRIBER_JOINING) {
-        send_opening(subscriber, made);
+        send_opening(subscriber);
     }
+    subscriber->numbering = subscriber->takes_datagrams ? subscriber->edition->numbering : subscriber->numbering;
 }
 
 static void dismiss(tb_audience *audience, const char *reason) {
     stream *self = (stream *)audience;
     while (self->subscribers.count) {
         tb_subscriber *subscriber = self->subscribers.items[self->subscribers.count - 1];
-        tb_unsubscribe(subscriber);
         send_own(subscriber, &TB_SERVER_MESSAGE(stream_end, .reason = reason));
+        tb_unsubscribe(subscriber);
         subscriber->calls->on_end(subscriber->context);
     }
 }
 
 static void end_turn(tb_audience *audience) {
     stream *self = (stream *)audience;
-    if (self->error.code != TB_OK && !self->is_turn_stale) {
+    if (self->error.code != TB_OK && !self->is_stale) {
         tb_log(TB_LOG_ERROR, "the stream of world \"%s\" has ended: %s", self->world->name, self->error.message);
         dismiss(audience, self->error.message);
     }
     audience->wants_frame = false;
     for (size_t i = 0; i < self->subscribers.count; i++) {
         tb_subscriber *subscriber = self->subscribers.items[i];
-        if (!self->is_turn_stale) {
+        if (!self->is_stale && subscriber->edition) {
             deliver(self, subscriber);
         }
         audience->wants_frame |= subscriber->stage == TB_SUBSCRIBER_JOINING;
     }
-    while (self->editions.count) {
-        tb_packet_release(self->editions.items[--self->editions.count].changes);
+    for (size_t i = 0; i < self->editions.count; i++) {
+        tb_edition_clear_mail(self->editions.items[i]);
+        self->editions.items[i]->has_joiners = false;
     }
-    for (opening *made = self->openings; made < self->openings + TB_ENCODING_COUNT; made++) {
-        tb_packet_release(made->start);
-        tb_packet_release(made->poses);
-        *made = (opening){0};
+    self->is_in_turn = false;
+    if (self->subscribers.count == 0) {
+        retire_editions(self);
     }
 }
 
 static void restart(tb_audience *audience) {
     stream *self = (stream *)audience;
-    self->is_turn_stale = true;
+    self->is_stale = true;
     for (size_t i = 0; i < self->subscribers.count; i++) {
         tb_subscriber *subscriber = self->subscribers.items[i];
         subscriber->has_started = false;
@@ -212,6 +204,7 @@ static void restart(tb_audience *audience) {
 
 static void destroy(tb_audience *audience) {
     stream *self = (stream *)audience;
+    retire_editions(self);
     tb_array_free(&self->subscribers);
     tb_array_free(&self->editions);
     free(self);
@@ -231,16 +224,17 @@ static stream *stream_of(tb_hosted *world) {
     return (stream *)world->audience;
 }
 
-bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, tb_event_kinds event_kinds, tb_error *error) {
+bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *terms, bool has_datagrams,
+                  tb_error *error) {
     stream *self = stream_of(world);
-    if (!self || !tb_reserve(&self->subscribers, self->subscribers.count + 1)) {
+    tb_terms *copy = self && tb_reserve(&self->subscribers, self->subscribers.count + 1) ? tb_copy_terms(terms) : NULL;
+    if (!copy) {
         return tb_fail_memory(error);
     }
     tb_unsubscribe(subscriber);
     subscriber->stream = self;
-    subscriber->event_kinds = event_kinds;
-    subscriber->has_started = false;
-    subscriber->missed_events = 0;
+    subscriber->terms = copy;
+    subscriber->takes_datagrams = has_datagrams && terms->is_compact;
     subscriber->place = self->subscribers.count++;
     self->subscribers.items[subscriber->place] = subscriber;
     self->audience.is_present = true;
@@ -258,15 +252,27 @@ void tb_unsubscribe(tb_subscriber *subscriber) {
     tb_subscriber *last = self->subscribers.items[--self->subscribers.count];
     self->subscribers.items[subscriber->place] = last;
     last->place = subscriber->place;
-    subscriber->stream = NULL;
+    free(subscriber->terms);
+    tb_array_free(&subscriber->receipts);
+    *subscriber =
+        (tb_subscriber){.calls = subscriber->calls, .context = subscriber->context, .numbering = subscriber->numbering};
     self->world->facilities->metrics.subscribers--;
     self->audience.is_present = self->subscribers.count > 0;
     self->audience.wants_frame &= self->audience.is_present;
+    if (!self->audience.is_present && !self->is_in_turn) {
+        retire_editions(self);
+    }
 }
 
 void tb_subscriber_drained(tb_subscriber *subscriber) {
     if (subscriber->stream && subscriber->stage == TB_SUBSCRIBER_BEHIND) {
         set_stage(subscriber, TB_SUBSCRIBER_JOINING);
         tb_hosted_wake(subscriber->stream->world);
+    }
+}
+
+void tb_subscriber_take_receipt(tb_subscriber *subscriber, tb_msg_Receipt receipt) {
+    if (subscriber->takes_datagrams && subscriber->receipts.count < TB_LIMIT_RECEIPTS) {
+        (void)tb_push(&subscriber->receipts, receipt);
     }
 }

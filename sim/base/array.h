@@ -21,11 +21,18 @@ typedef struct tb_bytes {
         size_t count, capacity;                                                                                        \
     }
 
+// The analyzer would take an array with room for nothing to be one that is then filled through NULL.
+#ifdef __clang_analyzer__
+#define TB_HAS_ROOM(array, total) ((array)->items && (total) <= (array)->capacity)
+#else
+#define TB_HAS_ROOM(array, total) ((total) <= (array)->capacity)
+#endif
+
 // Makes room for `total` items in `arena`, or on the heap if that is NULL. False, with the array as it was, when
 // memory runs out.
 #define tb_reserve_in(arena, array, total)                                                                             \
-    ((total) <= (array)->capacity || tb_array_grow(arena, &(array)->items, &(array)->capacity, (array)->count, total,  \
-                                                   sizeof(__typeof__(*(array)->items))))
+    (TB_HAS_ROOM(array, total) || tb_array_grow(arena, &(array)->items, &(array)->capacity, (array)->count, total,     \
+                                                sizeof(__typeof__(*(array)->items))))
 
 // Appends a value; false when memory runs out.
 #define tb_push_in(arena, array, ...)                                                                                  \

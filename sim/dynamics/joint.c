@@ -255,3 +255,12 @@ void tb_joint_remove(tb_world *world, tb_joint_id id) {
     tb_map_remove(&joints->by_id, id);
     tb_append_index(&joints->free, index);
 }
+
+void tb_body_visit_joints(const tb_world *world, tb_body_id body, void (*visit)(void *context, tb_joint_id joint),
+                          void *context) {
+    for (uint32_t edge = world->bodies.records[tb_slot_of(world, body)].first_joint; edge != TB_NONE;) {
+        const tb_joint *joint = &world->joints.all.items[edge / 2];
+        visit(context, joint->id);
+        edge = joint->edges[edge % 2].next;
+    }
+}

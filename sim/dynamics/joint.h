@@ -63,6 +63,10 @@ bool tb_joint_exists(const tb_world *world, tb_joint_id joint);
 // The id that the next joint will get.
 tb_joint_id tb_world_next_joint_id(const tb_world *world);
 
+// Calls `visit` for each joint of a body that exists. It may read the world but not change it.
+void tb_body_visit_joints(const tb_world *world, tb_body_id body, void (*visit)(void *context, tb_joint_id joint),
+                          void *context);
+
 // The rest need a joint that exists.
 const tb_joint_options *tb_joint_get_options(const tb_world *world, tb_joint_id joint);
 tb_joint_state tb_joint_get_state(const tb_world *world, tb_joint_id joint);

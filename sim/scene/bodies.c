@@ -61,6 +61,7 @@ void tb_replace_body(tb_simulation *simulation, tb_body_record *record) {
     record->reported_pose = old->reported_pose;
     record->reported_sleeping = old->reported_sleeping;
     record->is_listed_as_moved = old->is_listed_as_moved;
+    record->is_teleported = old->is_teleported;
     record->is_listed_as_updated = id < simulation->first_new_id;
     if (record->is_listed_as_updated && !old->is_listed_as_updated) {
         simulation->updated_bodies.items[simulation->updated_bodies.count++] = id;

@@ -69,6 +69,10 @@ tb_body_options tb_options_of(const tb_body_record *record) {
     return options;
 }
 
+void tb_simulation_body(const tb_simulation *simulation, tb_body_id id, tb_msg_Body *body) {
+    tb_describe_body(simulation, tb_body_with_id(simulation, id), body);
+}
+
 tb_body_options tb_simulation_body_options(const tb_simulation *simulation, tb_body_id id) {
     return tb_options_of(tb_body_with_id(simulation, id));
 }

@@ -65,10 +65,11 @@ static void take_poses(tb_simulation *simulation, tb_msg_Snapshot *snapshot) {
         tb_body_state state = tb_body_get_state(simulation->world, id);
         if (snapshot && (record->is_listed_as_updated || !is_as_reported(record, state))) {
             add_pose(snapshot, id, state);
+            snapshot->bodies.items[snapshot->bodies.count - 1].teleported = record->is_teleported;
         }
         record->reported_pose = state.pose;
         record->reported_sleeping = state.sleeping;
-        record->is_listed_as_moved = record->is_listed_as_updated = false;
+        record->is_listed_as_moved = record->is_listed_as_updated = record->is_teleported = false;
     }
     simulation->moved.count = 0;
 }

@@ -57,6 +57,7 @@ static void set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_pl
     tb_transform now = state_of(batch, plan).pose;
     tb_transform pose = {TB_GET_VEC3(set, position, now.position), set->rotation_count ? plan->rotation : now.rotation};
     tb_body_set_pose(batch->simulation->world, plan->body, pose);
+    tb_body_with_id(batch->simulation, plan->body)->is_teleported = true;
 }
 
 static bool check_set_velocity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {

@@ -206,3 +206,7 @@ tb_msg_JointState tb_joint_state_of(const tb_simulation *simulation, const tb_jo
     TB_SET_VEC3(&state, angles, now.angles);
     return state;
 }
+
+void tb_simulation_joint(const tb_simulation *simulation, uint32_t id, tb_msg_Joint *joint) {
+    tb_describe_joint(simulation, tb_joint_with_id(simulation, id), joint);
+}

@@ -17,7 +17,8 @@ typedef struct tb_body_record {
     bool reported_sleeping;
 
     bool is_listed_as_moved, is_listed_as_updated;
-    bool is_removed; // and kept only until its creation has been reported
+    bool is_teleported; // since the last snapshot
+    bool is_removed;    // and kept only until its creation has been reported
     char name[];
 } tb_body_record;
 

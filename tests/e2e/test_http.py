@@ -102,7 +102,7 @@ class Routes(SharedServer):
             ("POST", "/v1/worlds/demo/commands", '{"commands": [', 400, ""),
             ("POST", "/v1/worlds/demo/commands", None, 400, ""),
             ("GET", "/v1/worlds/demo/stream", None, 426, "WebSocket"),
-            ("GET", "/v1/worlds/demo/stream?encoding=compact", None, 400, "compact"),
+            ("GET", "/v1/worlds/demo/stream?encoding=tiny", None, 400, "tiny"),
         ):
             with self.subTest(path, body=body):
                 response = self.server.request(method, path, body)
