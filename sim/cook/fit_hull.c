@@ -136,3 +136,12 @@ bool tb_fit_hull(const tb_vec3 *points, size_t count, float thickest_sheet, tb_a
     uint32_t kept_count = list_vertices(&kept, vertices);
     return tb_polytope_build(vertices, kept_count, TB_COOKED_HULL_VERTICES, thickest_sheet, arena, hull, error);
 }
+
+bool tb_hull_collider(const tb_polytope *hull, tb_vec3 origin, tb_arena *arena, tb_msg_Collider *collider) {
+    *collider = (tb_msg_Collider){.which_shape = tb_msg_Collider_convex_tag};
+    TB_SET_VEC3(collider, position, origin);
+    tb_msg_Convex *convex = &collider->shape.convex;
+    convex->points.count = convex->points.capacity = 3 * (size_t)hull->surface.point_count;
+    convex->points.items = tb_arena_copy(arena, hull->surface.points, convex->points.count * sizeof(float));
+    return convex->points.items != NULL;
+}

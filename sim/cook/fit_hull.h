@@ -1,6 +1,7 @@
 // Fits a hull of few vertices to a point cloud, so that it still rests as the cloud would.
 #pragma once
 
+#include "sim/scene/fields.h"
 #include "sim/shape/polytope.h"
 
 enum {
@@ -11,3 +12,6 @@ enum {
 // Otherwise as tb_polytope_build.
 bool tb_fit_hull(const tb_vec3 *points, size_t count, float thickest_sheet, tb_arena *arena, tb_polytope *hull,
                  tb_error *error);
+
+// The collider of a hull, moved by `origin`, with its points in `arena`. False when memory runs out.
+bool tb_hull_collider(const tb_polytope *hull, tb_vec3 origin, tb_arena *arena, tb_msg_Collider *collider);

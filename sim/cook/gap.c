@@ -11,6 +11,7 @@ enum {
     MOST_SPLITS = 40, // of one patch; the negligible gap ends a search long before
 };
 
+#define DOUBTFUL_CELLS 8  // of a quickhull's grid, to which its normals are true
 #define CLOSE_ENOUGH 1.03 // a patch that cannot beat the widest gap by this factor is not searched
 
 typedef struct patch {
@@ -24,24 +25,27 @@ void tb_surface_free(tb_surface *surface) {
     surface->leaves = NULL;
 }
 
-static bool index_surface(tb_surface *surface) {
-    if (surface->tree.nodes) {
-        return true;
-    }
-    free(surface->leaves);
-    surface->leaves =
-        surface->triangle_count <= TB_BVH_MAX_ITEMS ? calloc(surface->triangle_count, sizeof(tb_boxed)) : NULL;
-    if (!surface->leaves) {
-        return false;
-    }
-    for (size_t i = 0; i < surface->triangle_count; i++) {
+tb_boxed *tb_surface_boxes(const tb_surface *surface) {
+    size_t count = surface->triangle_count;
+    tb_boxed *boxes = count <= TB_BVH_MAX_ITEMS ? calloc(count, sizeof(tb_boxed)) : NULL;
+    for (size_t i = 0; boxes && i < count; i++) {
         tb_aabb box = TB_AABB_EMPTY;
         for (int corner = 0; corner < 3; corner++) {
             box = tb_aabb_include(box, surface->vertices[surface->indices[3 * i + corner]]);
         }
-        surface->leaves[i] = tb_boxed_make(box, (uint32_t)i);
+        boxes[i] = tb_boxed_make(box, (uint32_t)i);
     }
-    return tb_bvh_build(&surface->tree, surface->leaves, (uint32_t)surface->triangle_count, LEAF_SIZE);
+    return boxes;
+}
+
+bool tb_surface_index(tb_surface *surface) {
+    if (surface->tree.nodes) {
+        return true;
+    }
+    free(surface->leaves);
+    surface->leaves = tb_surface_boxes(surface);
+    return surface->leaves &&
+           tb_bvh_build(&surface->tree, surface->leaves, (uint32_t)surface->triangle_count, LEAF_SIZE);
 }
 
 static patch facet_patch(const tb_quickhull *hull, uint32_t index) {
@@ -50,21 +54,35 @@ static patch facet_patch(const tb_quickhull *hull, uint32_t index) {
                                tb_widen(hull->points[vertices[2]])}};
 }
 
-// Distance to a convex solid is greatest at a vertex of the mesh, so this side of the gap is exact.
-static double widest_overhang(const tb_surface *surface, const tb_quickhull *hull) {
-    double widest = 0; // squared
-    for (size_t i = 0; i < surface->vertex_count; i++) {
-        tb_precise point = tb_widen(surface->vertices[i]);
-        double nearest = INFINITY;
-        for (uint32_t facet = 0; facet < hull->facet_count && nearest > widest; facet++) {
-            tb_precise offset = tb_precise_sub(point, tb_widen(hull->points[hull->facets[facet].vertices[0]]));
-            if (tb_precise_dot(offset, hull->facets[facet].normal) > 0) {
-                patch face = facet_patch(hull, facet);
-                nearest = fmin(nearest,
-                               tb_triangle_distance_squared(point, face.corners[0], face.corners[1], face.corners[2]));
-            }
+static double height_above(const tb_quickhull *hull, uint32_t index, tb_precise point) {
+    const tb_facet *facet = &hull->facets[index];
+    return tb_precise_dot(tb_precise_sub(point, tb_widen(hull->points[facet->vertices[0]])), facet->normal);
+}
+
+// Squared; 0 inside. It may end early with any distance up to `enough`.
+static double squared_to_hull(const tb_quickhull *hull, tb_precise point, double enough) {
+    // Rounding can put a point of one facet just above another in the same plane, and not above its own.
+    double doubt = DOUBTFUL_CELLS / hull->cells_per_metre;
+    bool is_outside = false;
+    for (uint32_t i = 0; i < hull->facet_count && !is_outside; i++) {
+        is_outside = height_above(hull, i, point) > doubt;
+    }
+    double nearest = is_outside ? INFINITY : 0;
+    for (uint32_t i = 0; i < hull->facet_count && nearest > enough; i++) {
+        if (height_above(hull, i, point) > -doubt) {
+            patch face = facet_patch(hull, i);
+            nearest =
+                fmin(nearest, tb_triangle_distance_squared(point, face.corners[0], face.corners[1], face.corners[2]));
         }
-        widest = nearest > widest && nearest < INFINITY ? nearest : widest;
+    }
+    return nearest;
+}
+
+// Distance to a convex solid is greatest at a vertex of the mesh, so this side of the gap is exact.
+double tb_overhang(const tb_vec3 *points, size_t count, const tb_quickhull *hull) {
+    double widest = 0; // squared
+    for (size_t i = 0; i < count; i++) {
+        widest = fmax(widest, squared_to_hull(hull, tb_widen(points[i]), widest));
     }
     return sqrt(widest);
 }
@@ -78,31 +96,36 @@ static double squared_to_triangle(const tb_surface *surface, uint32_t triangle, 
 typedef struct nearest_search {
     const tb_surface *surface;
     tb_precise point;
-    double squared;
-    uint32_t triangle;
+    tb_nearest best;
 } nearest_search;
 
 static float try_triangle(void *context, uint32_t place) {
     nearest_search *search = context;
     uint32_t triangle = search->surface->leaves[place].item;
     double squared = squared_to_triangle(search->surface, triangle, search->point);
-    if (squared < search->squared) {
-        search->squared = squared;
-        search->triangle = triangle;
+    if (squared < search->best.squared) {
+        search->best.squared = squared;
+        search->best.triangle = triangle;
     }
-    return (float)search->squared;
+    search->best.tries++;
+    return (float)search->best.squared;
+}
+
+tb_nearest tb_surface_nearest(const tb_surface *surface, tb_precise point) {
+    nearest_search search = {surface, point, {.squared = INFINITY}};
+    tb_bvh_nearest(&surface->tree, tb_narrow(point), INFINITY, try_triangle, &search);
+    return search.best;
 }
 
 // Widens `gap` to that at the patch's centre, and returns a bound on the gap anywhere in the patch. Distance to one
 // triangle is convex, so it is greatest at a corner.
 static double probe(const tb_surface *surface, const patch *piece, double *gap) {
     tb_precise sum = tb_precise_add(tb_precise_add(piece->corners[0], piece->corners[1]), piece->corners[2]);
-    nearest_search search = {surface, tb_precise_scale(sum, 1.0 / 3), INFINITY, 0};
-    tb_bvh_nearest(&surface->tree, tb_narrow(search.point), INFINITY, try_triangle, &search);
-    *gap = fmax(*gap, sqrt(search.squared));
+    tb_nearest nearest = tb_surface_nearest(surface, tb_precise_scale(sum, 1.0 / 3));
+    *gap = fmax(*gap, sqrt(nearest.squared));
     double bound = 0;
     for (int i = 0; i < 3; i++) {
-        bound = fmax(bound, squared_to_triangle(surface, search.triangle, piece->corners[i]));
+        bound = fmax(bound, squared_to_triangle(surface, nearest.triangle, piece->corners[i]));
     }
     return sqrt(bound);
 }
@@ -140,11 +163,11 @@ static void search_patch(const tb_surface *surface, patch whole, tb_gap_limits l
 }
 
 bool tb_measure_gap(tb_surface *surface, const tb_polytope *solid, tb_gap_limits limits, double *gap) {
-    *gap = widest_overhang(surface, &solid->surface);
+    *gap = tb_overhang(surface->vertices, surface->vertex_count, &solid->surface);
     if (surface->triangle_count == 0 || *gap > limits.hopeless) {
         return true;
     }
-    if (!index_surface(surface)) {
+    if (!tb_surface_index(surface)) {
         return false;
     }
     // A coarse look at every facet first finds a wide gap, which spares most of the fine one.
@@ -184,7 +207,8 @@ bool tb_measure_primitive_gap(tb_surface *surface, const tb_primitive *primitive
     }
     tb_arena scratch = {0};
     tb_outline outline;
-    bool has_memory = index_surface(surface) && tb_shape_outline(&primitive->shape, ROUND_SEGMENTS, &scratch, &outline);
+    bool has_memory =
+        tb_surface_index(surface) && tb_shape_outline(&primitive->shape, ROUND_SEGMENTS, &scratch, &outline);
     if (has_memory) {
         search_outline(surface, &outline, primitive->pose, limits, primitive->shape.kind == TB_BOX ? 2 : 0, gap);
         search_outline(surface, &outline, primitive->pose, limits, MOST_SPLITS, gap);
@@ -195,9 +219,8 @@ bool tb_measure_primitive_gap(tb_surface *surface, const tb_primitive *primitive
 
 // Widens `gap` to the distance from a point to the mesh.
 static void reach_from(const tb_surface *surface, tb_precise point, double *gap) {
-    nearest_search search = {surface, point, INFINITY, 0};
-    tb_bvh_nearest(&surface->tree, tb_narrow(point), INFINITY, try_triangle, &search);
-    *gap = fmax(*gap, sqrt(search.squared));
+    tb_nearest nearest = tb_surface_nearest(surface, point);
+    *gap = fmax(*gap, sqrt(nearest.squared));
 }
 
 static void stray(const tb_surface *from, const tb_surface *to, double *gap) {
@@ -210,7 +233,7 @@ static void stray(const tb_surface *from, const tb_surface *to, double *gap) {
 }
 
 bool tb_measure_mesh_gap(tb_surface *a, tb_surface *b, double *gap) {
-    if (!index_surface(a) || !index_surface(b)) {
+    if (!tb_surface_index(a) || !tb_surface_index(b)) {
         return false;
     }
     *gap = 0;
@@ -233,7 +256,7 @@ static bool probe_triangle(void *context, const tb_triangle *triangle) {
 }
 
 bool tb_measure_level_set_gap(tb_surface *surface, tb_level_set *set, double *gap) {
-    if (!index_surface(surface)) {
+    if (!tb_surface_index(surface)) {
         return false;
     }
     tb_scaled_level_set shape = {set, tb_splat(1)};

@@ -20,6 +20,24 @@ typedef struct tb_surface {
 
 void tb_surface_free(tb_surface *surface);
 
+// The bounds of each triangle, for the caller to free; NULL when memory runs out.
+tb_boxed *tb_surface_boxes(const tb_surface *surface);
+
+// Builds the tree of a surface with triangles, if it has none yet. False when memory runs out.
+bool tb_surface_index(tb_surface *surface);
+
+typedef struct tb_nearest {
+    uint32_t triangle;
+    uint32_t tries; // how many triangles were measured
+    double squared; // distance
+} tb_nearest;
+
+// The surface must have its tree.
+tb_nearest tb_surface_nearest(const tb_surface *surface, tb_precise point);
+
+// How far the farthest of some points is outside a hull.
+double tb_overhang(const tb_vec3 *points, size_t count, const tb_quickhull *hull);
+
 static inline tb_precise tb_surface_corner(const tb_surface *surface, size_t triangle, int corner) {
     return tb_widen(surface->vertices[surface->indices[3 * triangle + corner]]);
 }

@@ -1,5 +1,6 @@
 #include "sim/cook/modes.h"
 
+#include "sim/cook/decompose/decompose.h"
 #include "sim/cook/single.h"
 #include "sim/cook/solid.h"
 
@@ -93,6 +94,10 @@ static bool cook_grid(tb_cooking *job, tb_msg_CookedLevelSet *cooked, tb_error *
     return (cooked->counts.items && cooked->distances.items) || tb_fail_memory(error);
 }
 
+static bool fit_parts(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, tb_error *error) {
+    return (job->has_area && !tb_cooking_is_speck(job) ? tb_decompose : fit_hull)(job, entry, gap, error);
+}
+
 static bool fit_best(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, tb_error *error) {
     // With no triangles nothing shows that a primitive's corners are empty.
     if (!job->has_area || tb_cooking_is_speck(job)) {
@@ -105,7 +110,7 @@ static bool fit_best(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap
     if (fit.gap <= job->allowed_gap) {
         return keep(job, &fit, entry, gap, error);
     }
-    return entry->for_static ? fit_triangles(job, entry, gap, error) : fit_hull(job, entry, gap, error);
+    return entry->for_static ? fit_triangles(job, entry, gap, error) : tb_decompose(job, entry, gap, error);
 }
 
 // The mode `none` is never cooked.
@@ -121,6 +126,7 @@ static const struct {
     [tb_msg_Collision_Mode_TAPERED_CAPSULE] = {fit_primitive, false},
     [tb_msg_Collision_Mode_CYLINDER] = {fit_primitive, false},
     [tb_msg_Collision_Mode_HULL] = {fit_hull, false},
+    [tb_msg_Collision_Mode_DECOMPOSE] = {fit_parts, true},
     [tb_msg_Collision_Mode_MESH] = {fit_triangles, false},
     [tb_msg_Collision_Mode_LEVEL_SET] = {fit_level_set, false},
 };

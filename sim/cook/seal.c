@@ -1,6 +1,7 @@
 #include "sim/cook/seal.h"
 
 #include "sim/base/hash.h"
+#include "sim/cook/sets.h"
 
 // Holes whose rims come about this near, as a share of the longest side, are the two sides of a crack.
 #define CRACK_SHARE 0.01f
@@ -150,27 +151,6 @@ static bool orient(mender *job) {
     return !has_turned || pair_edges(job);
 }
 
-// Sets of vertices, each with the first of a chain of parents as its name.
-static uint32_t *separate_vertices(mender *job) {
-    uint32_t *parents = TB_NEW_RAW(job->arena, uint32_t, job->mesh->vertices.count);
-    for (uint32_t i = 0; parents && i < job->mesh->vertices.count; i++) {
-        parents[i] = i;
-    }
-    return parents;
-}
-
-static uint32_t set_of(uint32_t *parents, uint32_t vertex) {
-    while (parents[vertex] != vertex) {
-        vertex = parents[vertex] = parents[parents[vertex]];
-    }
-    return vertex;
-}
-
-static void join(uint32_t *parents, uint32_t a, uint32_t b) {
-    uint32_t first = set_of(parents, a);
-    parents[first] = set_of(parents, b);
-}
-
 // Two vertices that are near share a cell in one of four staggered grids, as each axis can part them in only one.
 static void join_near(mender *job, uint32_t *parents, uint32_t vertex) {
     float cell = CRACK_SHARE * tb_largest(tb_sub(job->bounds.max, job->bounds.min));
@@ -178,7 +158,7 @@ static void join_near(mender *job, uint32_t *parents, uint32_t vertex) {
     for (uint64_t grid = 0; grid < 4; grid++) {
         tb_vec3 moved = tb_add(place, tb_splat(0.25f * (float)grid));
         uint64_t key = grid << 48 | (uint64_t)moved.x << 32 | (uint64_t)moved.y << 16 | (uint64_t)moved.z;
-        join(parents, vertex, claim(job, key, vertex));
+        tb_sets_join(parents, vertex, claim(job, key, vertex));
     }
 }
 
@@ -216,7 +196,7 @@ static bool close_holes(mender *job) {
         job->uses.items[open_count] = job->uses.items[i];
         open_count += job->uses.items[i].balance != 0;
     }
-    uint32_t *parents = separate_vertices(job);
+    uint32_t *parents = tb_sets_make(job->arena, mesh->vertices.count);
     rim *rims = TB_NEW(job->arena, rim, open_count ? mesh->vertices.count : 0);
     if (!parents || !rims || !restart_map(job, 8 * open_count)) {
         return false;
@@ -224,12 +204,12 @@ static bool close_holes(mender *job) {
     const edge_use *open = job->uses.items;
     for (size_t i = 0; i < open_count; i++) {
         uint32_t ends[] = {mesh->indices.items[open[i].first], mesh->indices.items[next_corner(open[i].first)]};
-        join(parents, ends[0], ends[1]);
+        tb_sets_join(parents, ends[0], ends[1]);
         join_near(job, parents, ends[0]);
         join_near(job, parents, ends[1]);
     }
     for (size_t i = 0; i < open_count; i++) {
-        rim *hole = &rims[set_of(parents, mesh->indices.items[open[i].first])];
+        rim *hole = &rims[tb_set_of(parents, mesh->indices.items[open[i].first])];
         tb_precise from = corner_of(mesh, open[i].first);
         tb_precise to = corner_of(mesh, next_corner(open[i].first));
         double length = tb_precise_norm(tb_precise_sub(to, from));
@@ -237,7 +217,7 @@ static bool close_holes(mender *job) {
         hole->length += length;
     }
     for (size_t i = 0; i < open_count; i++) {
-        if (!add_caps(job, &open[i], &rims[set_of(parents, mesh->indices.items[open[i].first])])) {
+        if (!add_caps(job, &open[i], &rims[tb_set_of(parents, mesh->indices.items[open[i].first])])) {
             return false;
         }
     }
@@ -254,7 +234,7 @@ typedef struct part {
 static bool turn_parts_outward(mender *job) {
     tb_sealed *mesh = job->mesh;
     const uint32_t *indices = mesh->indices.items;
-    uint32_t *parents = separate_vertices(job);
+    uint32_t *parents = tb_sets_make(job->arena, mesh->vertices.count);
     part *parts = TB_NEW_RAW(job->arena, part, mesh->vertices.count);
     if (!parents || !parts) {
         return false;
@@ -263,11 +243,11 @@ static bool turn_parts_outward(mender *job) {
         parts[i] = (part){0, TB_AABB_EMPTY};
     }
     for (size_t corner = 0; corner < mesh->indices.count; corner++) {
-        join(parents, indices[corner], indices[corner - corner % 3]);
+        tb_sets_join(parents, indices[corner], indices[corner - corner % 3]);
     }
     tb_precise middle = tb_widen(tb_aabb_center(job->bounds));
     for (size_t corner = 0; corner < mesh->indices.count; corner++) {
-        part *own = &parts[set_of(parents, indices[corner])];
+        part *own = &parts[tb_set_of(parents, indices[corner])];
         own->bounds = tb_aabb_include(own->bounds, mesh->vertices.items[indices[corner]]);
         tb_precise arm = tb_precise_sub(corner_of(mesh, corner), middle);
         own->volume += corner % 3 ? 0 : tb_precise_dot(arm, area_of(mesh, corner / 3));
@@ -281,7 +261,7 @@ static bool turn_parts_outward(mender *job) {
         agreeing = parts[i].volume * largest > 0 ? tb_aabb_union(agreeing, parts[i].bounds) : agreeing;
     }
     for (size_t i = 0; i < mesh->indices.count / 3; i++) {
-        const part *own = &parts[set_of(parents, indices[3 * i])];
+        const part *own = &parts[tb_set_of(parents, indices[3 * i])];
         bool is_hollow =
             own->volume * largest < 0 && tb_aabb_contains(agreeing, tb_aabb_grow(own->bounds, TB_MIN_SIZE));
         if ((own->volume < 0) != is_hollow) {
@@ -296,6 +276,14 @@ bool tb_seal(const tb_surface *surface, bool drops_twins, tb_arena *arena, tb_se
     mender job = {.mesh = sealed, .arena = arena, .bounds = TB_AABB_EMPTY};
     bool has_memory = weld(&job, surface, drops_twins) && pair_edges(&job) && orient(&job) && close_holes(&job) &&
                       turn_parts_outward(&job);
+    tb_map_free(&job.map);
+    return has_memory;
+}
+
+bool tb_weld_and_orient(const tb_surface *surface, tb_arena *arena, tb_sealed *mended) {
+    *mended = (tb_sealed){0};
+    mender job = {.mesh = mended, .arena = arena, .bounds = TB_AABB_EMPTY};
+    bool has_memory = weld(&job, surface, false) && pair_edges(&job) && orient(&job);
     tb_map_free(&job.map);
     return has_memory;
 }

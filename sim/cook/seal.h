@@ -13,3 +13,6 @@ typedef struct tb_sealed {
 // turns parts that are inside out, unless they are hollows. If `drops_twins`, of the triangles with the same corners
 // one is kept. The result is in `arena`. False when memory runs out.
 bool tb_seal(const tb_surface *surface, bool drops_twins, tb_arena *arena, tb_sealed *sealed);
+
+// The first two of those steps alone.
+bool tb_weld_and_orient(const tb_surface *surface, tb_arena *arena, tb_sealed *mended);

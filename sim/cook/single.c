@@ -46,13 +46,9 @@ bool tb_single_hull(tb_cooking *job, tb_single *result, tb_error *error) {
                      error)) {
         return false;
     }
-    *result = (tb_single){.collider.which_shape = tb_msg_Collider_convex_tag};
-    TB_SET_VEC3(&result->collider, position, job->centered.origin);
-    tb_msg_Convex *convex = &result->collider.shape.convex;
-    convex->points.count = convex->points.capacity = 3 * (size_t)solid.surface.point_count;
-    convex->points.items = tb_arena_copy(job->arena, solid.surface.points, convex->points.count * sizeof(float));
     tb_gap_limits limits = limits_for(job, job->allowed_gap, INFINITY);
-    return (convex->points.items && tb_measure_gap(&job->surface, &solid, limits, &result->gap)) ||
+    return (tb_hull_collider(&solid, job->centered.origin, job->arena, &result->collider) &&
+            tb_measure_gap(&job->surface, &solid, limits, &result->gap)) ||
            tb_fail_memory(error);
 }
 

@@ -35,7 +35,8 @@ static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, b
         options.tolerance = given->has_tolerance ? given->tolerance : DEFAULT_TOLERANCE;
         options.has_tolerance_metres = given->has_tolerance_metres;
         options.tolerance_metres = given->has_tolerance_metres ? given->tolerance_metres : 0;
-        options.has_max_parts = given->has_max_parts && options.mode == tb_msg_Collision_Mode_AUTO;
+        options.has_max_parts = given->has_max_parts && (options.mode == tb_msg_Collision_Mode_AUTO ||
+                                                         options.mode == tb_msg_Collision_Mode_DECOMPOSE);
         options.max_parts = options.has_max_parts ? given->max_parts : 0;
     }
     if (given && options.mode == tb_msg_Collision_Mode_MESH) {

@@ -1,0 +1,202 @@
+#include "sim/cook/decompose/decompose.h"
+
+#include "sim/cook/decompose/finish.h"
+#include "sim/cook/decompose/merge.h"
+#include "sim/cook/decompose/split.h"
+
+enum {
+    MOST_PARTS = 1024,
+    STAGE_STEPS = 100 * 1000 * 1000, // for cutting, and again for joining
+    TRIANGLE_STEPS = 200,            // more for each triangle, so that a dense mesh is cut as finely as a light one
+};
+
+// These are shares of the model's size.
+#define FINEST_TOLERANCE 5e-4f // the cost of a search grows with the inverse square of the tolerance
+#define SHEET_SHARE 1e-3f
+#define THINNEST_SHEET_SHARE 5e-5f
+
+#define THINNEST_SHEET (4 * TB_MIN_SIZE) // in metres
+#define BLUR_SHARE 0.02f                 // of the tolerance
+#define LIMIT_GROWTH 1.15f               // from one round of joining to the next, while there are too many parts
+
+// Parts, and a gap that none of their shells passes.
+typedef struct attempt {
+    tb_part_list parts;
+    float limit;
+} attempt;
+
+static void start_stage(tb_workshop *shop) {
+    shop->last_step = shop->air.steps + STAGE_STEPS + TRIANGLE_STEPS * (uint64_t)shop->model.surface.triangle_count;
+}
+
+// Starts with a part for each piece of the model, as far as there may be that many.
+static bool make_pieces(tb_workshop *shop, size_t most, tb_part_list *parts) {
+    const tb_model *model = &shop->model;
+    size_t count = model->piece_count <= most + 1 ? model->piece_count : 1;
+    while (parts->count < count) {
+        if (!tb_push(parts, (tb_part){0})) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < model->surface.triangle_count; i++) {
+        tb_vec3 corners[] = {tb_model_corner(model, i, 0), tb_model_corner(model, i, 1), tb_model_corner(model, i, 2)};
+        size_t piece = model->pieces[i] < count ? model->pieces[i] : 0;
+        if (!tb_skin_add(&parts->items[piece].skin, corners, 3)) {
+            return false;
+        }
+    }
+    if (parts->items[0].skin.sizes.count == 0) {
+        parts->items[0] = parts->items[--parts->count];
+    } else if (parts->count > most) {
+        tb_part *last = &parts->items[--parts->count];
+        bool has_room = tb_skin_append(&parts->items[0].skin, &last->skin);
+        tb_part_free(last);
+        return has_room;
+    }
+    return true;
+}
+
+// A large ball needs more vertices than one hull has, but is not to be cut if a primitive will do.
+static bool assess(tb_workshop *shop, tb_part *part) {
+    tb_primitive primitive;
+    if (!tb_part_measure(shop, part)) {
+        return false;
+    }
+    if (part->shell.overhangs && shop->allows_primitives &&
+        !tb_find_primitive(shop, part, shop->tolerance, &primitive, &part->is_final)) {
+        return false;
+    }
+    part->shell.gap = part->is_final ? 0 : part->shell.gap;
+    return true;
+}
+
+static tb_part *find_worst(const tb_part_list *parts) {
+    tb_part *worst = NULL;
+    for (size_t i = 0; i < parts->count; i++) {
+        tb_part *part = &parts->items[i];
+        worst = !part->is_final && part->shell.gap > (worst ? worst->shell.gap : 0) ? part : worst;
+    }
+    return worst;
+}
+
+static bool split_part(tb_workshop *shop, tb_part_list *parts, tb_part *part) {
+    tb_part halves[2];
+    bool has_room = tb_split(shop, part, halves);
+    part->is_final = halves[0].skin.sizes.count == 0 || halves[1].skin.sizes.count == 0;
+    if (has_room && !part->is_final) {
+        tb_part_free(part);
+        *part = halves[0];
+        halves[0] = (tb_part){0};
+        has_room = assess(shop, part) && assess(shop, &halves[1]) && tb_push(parts, halves[1]);
+        halves[1] = has_room ? (tb_part){0} : halves[1];
+    }
+    tb_part_free(&halves[0]);
+    tb_part_free(&halves[1]);
+    return has_room;
+}
+
+// Cuts the worst part until all fit, there are `most`, or time is up.
+static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
+    tb_part_list *parts = &result->parts;
+    start_stage(shop);
+    bool has_room = make_pieces(shop, most, parts);
+    for (size_t i = 0; has_room && i < parts->count; i++) {
+        has_room = assess(shop, &parts->items[i]);
+    }
+    for (tb_part *worst; has_room && parts->count < most && tb_has_time(shop) && (worst = find_worst(parts));) {
+        has_room = split_part(shop, parts, worst);
+    }
+    result->limit = shop->tolerance;
+    for (size_t i = 0; i < parts->count; i++) {
+        result->limit = tb_maxf(result->limit, parts->items[i].shell.gap);
+    }
+    return has_room;
+}
+
+// Joins all the parts that it can, and then loosens the limit until there are at most `wanted`, or time is up.
+static bool join_up(tb_workshop *shop, size_t wanted, attempt *result) {
+    tb_part_list *parts = &result->parts;
+    start_stage(shop);
+    for (;;) {
+        size_t enough = result->limit > shop->tolerance && wanted < MOST_PARTS ? wanted : 1;
+        if (parts->count > enough && !tb_merge_pairs(shop, parts, result->limit, enough)) {
+            return false;
+        }
+        if (parts->count > enough && !tb_dissolve_parts(shop, parts, result->limit)) {
+            return false;
+        }
+        if (parts->count <= wanted || !tb_has_time(shop)) {
+            return true;
+        }
+        result->limit *= LIMIT_GROWTH;
+    }
+}
+
+// Cutting finely and joining again mostly beats stopping at `wanted` parts, but only the latter is sure to end with
+// so few. So while the tolerance is missed, ever fewer cuts are tried.
+static bool find_parts(tb_workshop *shop, size_t wanted, attempt *best) {
+    const size_t caps[] = {4 * wanted + 16, 2 * wanted, wanted};
+    best->limit = INFINITY;
+    for (size_t i = wanted < MOST_PARTS ? 0 : 2; i < TB_COUNT(caps) && best->limit > shop->tolerance; i++) {
+        attempt trial = {0};
+        bool has_room = cut_up(shop, caps[i] < MOST_PARTS ? caps[i] : MOST_PARTS, &trial);
+        tb_report_progress(shop->job->progress, 0.5f + 0.1f * (float)i);
+        has_room = has_room && join_up(shop, wanted, &trial);
+        if (has_room && trial.parts.count <= wanted && trial.limit < best->limit) {
+            attempt beaten = *best;
+            *best = trial;
+            trial = beaten;
+        }
+        tb_part_list_free(&trial.parts);
+        if (!has_room) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_colliders(tb_workshop *shop, attempt *best, tb_msg_CookedCollision *entry, double *gap,
+                           tb_error *error) {
+    tb_part_list *parts = &best->parts;
+    tb_sort_parts(parts);
+    float widest = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        tb_msg_Collider collider;
+        if (!tb_finish_part(shop, &parts->items[i], best->limit, &collider, &widest, error)) {
+            return false;
+        }
+        if (!tb_push_in(shop->job->arena, &entry->colliders, collider)) {
+            return tb_fail_memory(error);
+        }
+    }
+    *gap = widest;
+    return true;
+}
+
+static bool open_workshop(tb_workshop *shop, tb_arena *arena) {
+    const tb_cooking *job = shop->job;
+    float size = job->longest_side;
+    shop->allows_primitives = job->request->options.mode == tb_msg_Collision_Mode_AUTO;
+    shop->tolerance = tb_maxf(job->allowed_gap, tb_maxf(FINEST_TOLERANCE * size, 2 * THINNEST_SHEET));
+    shop->blur = BLUR_SHARE * shop->tolerance;
+    float sheet = tb_clampf(job->thickest_sheet, THINNEST_SHEET_SHARE * size, SHEET_SHARE * size);
+    shop->sheet = tb_maxf(sheet, THINNEST_SHEET);
+    return tb_model_make(&job->surface, job->centered.bounds, arena, &shop->model) &&
+           tb_air_build(&shop->air, &shop->model, shop->tolerance);
+}
+
+bool tb_decompose(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, tb_error *error) {
+    const tb_msg_Collision *options = &job->request->options;
+    size_t wanted = options->has_max_parts && options->max_parts < MOST_PARTS ? options->max_parts : MOST_PARTS;
+    tb_arena arena = {0};
+    tb_workshop shop = {.job = job};
+    attempt best = {0};
+    bool is_done = ((open_workshop(&shop, &arena) && find_parts(&shop, wanted, &best)) || tb_fail_memory(error)) &&
+                   make_colliders(&shop, &best, entry, gap, error);
+    tb_part_list_free(&best.parts);
+    tb_air_free(&shop.air);
+    tb_surface_free(&shop.model.surface);
+    tb_arena_free(&shop.scratch);
+    tb_arena_free(&arena);
+    return is_done;
+}
