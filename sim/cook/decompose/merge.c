@@ -6,7 +6,7 @@
 
 enum {
     MOST_HEIRS = 12,   // the neighbours among which a part is shared out
-    MOST_HALVINGS = 5, // of such a part
+    MOST_HALVINGS = 6, // of such a part
     MOST_OFFERS = 5,   // the heirs that one share is offered to
 };
 

@@ -8,15 +8,15 @@ enum {
     MOST_CUTS = 64,
     TRIAL_VERTICES = 32, // of the hulls by which cuts are compared
     NUDGES = 3,          // each moves the best plane half as far as the last
-    FINALISTS = 8,       // the best cuts by bulk, whose halves are then tested
+    FINALISTS = 6,       // the best cuts by bulk, whose halves are then tested
 };
 
-#define AIR_SHARE 0.2f // of its widest gap times half the area of its bounds: roughly the air in a hull
+#define AIR_SHARE 0.12f // of its widest gap times half the area of its bounds: roughly the air in a hull
 
 // Costs are in shares of the air that the part's hull is thought to hold.
 #define UNEVEN_COST 0.3f
-#define FINISH_GAIN 0.5f // for halves that fit, by their share of the bulk
-#define FACE_GAIN 0.05f  // a cut along a face leaves boxes
+#define FINISH_GAIN 1.0f // for halves that fit, by their share of the bulk
+#define FACE_GAIN 0.15f  // a cut along a face leaves boxes
 
 typedef struct cut {
     tb_plane plane;

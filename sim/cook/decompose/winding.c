@@ -1,7 +1,5 @@
 #include "sim/cook/decompose/winding.h"
 
-#include "sim/math/trigonometry.h"
-
 enum {
     LEAF_SIZE = 4,
     STACK_SIZE = 3 * TB_PARTITION_MAX_DEPTH + 1,
@@ -83,21 +81,39 @@ void tb_winding_free(tb_winding *winding) {
     winding->triangles = NULL;
 }
 
-// Van Oosterom and Strackee, "The Solid Angle of a Plane Triangle", 1983.
-static float solid_angle(const tb_surface *surface, size_t triangle, tb_vec3 point) {
-    const uint32_t *corners = &surface->indices[3 * triangle];
-    tb_vec3 a = tb_sub(surface->vertices[corners[0]], point);
-    tb_vec3 b = tb_sub(surface->vertices[corners[1]], point);
-    tb_vec3 c = tb_sub(surface->vertices[corners[2]], point);
-    tb_vec3 lengths = {tb_length(a), tb_length(b), tb_length(c)};
-    float below = lengths.x * lengths.y * lengths.z + tb_dot(lengths, tb_v3(tb_dot(b, c), tb_dot(c, a), tb_dot(a, b)));
-    return 2 * tb_atan2(tb_dot(a, tb_cross(b, c)), below);
+// Good to about 1e-5, by Hastings' polynomial.
+static tb_quad arctangents(tb_quad y, tb_quad x) {
+    tb_quad rise = tb_quad_abs(y);
+    tb_quad run = tb_quad_abs(x);
+    tb_quad ratio = tb_quad_min(rise, run) / (tb_quad_max(rise, run) + FLT_MIN);
+    tb_quad s = ratio * ratio;
+    tb_quad angle = ratio * (0.999866f + s * (-0.3302995f + s * (0.180141f + s * (-0.085133f + s * 0.0208351f))));
+    angle = tb_quad_select(rise > run, TB_PI / 2 - angle, angle);
+    angle = tb_quad_select(x < 0, TB_PI - angle, angle);
+    return tb_quad_select(y < 0, -angle, angle);
+}
+
+// Of up to four triangles (Van Oosterom and Strackee, "The Solid Angle of a Plane Triangle", 1983).
+static tb_quad solid_angles(const tb_surface *surface, const uint32_t *triangles, int count, tb_quad3 eye) {
+    tb_quad3 corners[3] = {eye, eye, eye};
+    for (int lane = 0; lane < count; lane++) {
+        for (int i = 0; i < 3; i++) {
+            tb_quad3_set(&corners[i], lane, surface->vertices[surface->indices[3 * (size_t)triangles[lane] + i]]);
+        }
+    }
+    tb_quad3 a = tb_quad3_sub(corners[0], eye);
+    tb_quad3 b = tb_quad3_sub(corners[1], eye);
+    tb_quad3 c = tb_quad3_sub(corners[2], eye);
+    tb_quad3 lengths = {tb_quad_sqrt(tb_quad3_dot(a, a)), tb_quad_sqrt(tb_quad3_dot(b, b)),
+                        tb_quad_sqrt(tb_quad3_dot(c, c))};
+    tb_quad3 dots = {tb_quad3_dot(b, c), tb_quad3_dot(c, a), tb_quad3_dot(a, b)};
+    tb_quad below = lengths.x * lengths.y * lengths.z + tb_quad3_dot(lengths, dots);
+    return 2 * arctangents(tb_quad3_dot(a, tb_quad3_cross(b, c)), below);
 }
 
 float tb_winding_at(const tb_winding *winding, tb_vec3 point, uint64_t *steps) {
     tb_quad3 eye = tb_quad3_splat(point);
-    tb_quad distant = tb_quad_splat(0);
-    float close = 0;
+    tb_quad sum = tb_quad_splat(0);
     uint32_t stack[STACK_SIZE];
     stack[0] = 0;
     for (int size = 1; size > 0; ++*steps) {
@@ -106,17 +122,17 @@ float tb_winding_at(const tb_winding *winding, tb_vec3 point, uint64_t *steps) {
         tb_quad squared = tb_quad3_dot(offsets, offsets);
         tb_quad_mask is_near = squared <= node->near_squared;
         tb_quad angles = tb_quad3_dot(offsets, node->areas) / (squared * tb_quad_sqrt(squared) + FLT_MIN);
-        distant += tb_quad_select(is_near, tb_quad_splat(0), angles);
+        sum += tb_quad_select(is_near, tb_quad_splat(0), angles);
         for (unsigned lanes = tb_quad_bits(is_near); lanes;) {
             int lane = tb_next_lane(&lanes);
             if (node->children[lane]) {
                 stack[size++] = node->children[lane];
                 continue;
             }
-            for (uint32_t i = node->starts[lane]; i < node->starts[lane + 1]; i++, ++*steps) {
-                close += solid_angle(winding->surface, winding->triangles[i], point);
-            }
+            int count = (int)(node->starts[lane + 1] - node->starts[lane]);
+            sum += solid_angles(winding->surface, &winding->triangles[node->starts[lane]], count, eye);
+            *steps += 2;
         }
     }
-    return (close + distant[0] + distant[1] + distant[2] + distant[3]) / (4 * TB_PI);
+    return (sum[0] + sum[1] + sum[2] + sum[3]) / (4 * TB_PI);
 }

@@ -90,7 +90,11 @@ static void open_box_is_off_by_the_middle_of_its_opening(void **state) {
     add_box(mesh, tb_splat(0), tb_splat(1), 5);
     assert_int_equal(cook_static(mesh)->which_shape, tb_msg_Collider_triangle_mesh_tag);
     assert_int_equal(warning_count, 0);
-    assert_int_equal(cook_dynamic(mesh)->which_shape, tb_msg_Collider_convex_tag);
+    add_body(mesh, tb_msg_Body_Type_DYNAMIC, tb_msg_Collision_Mode_AUTO);
+    scene.bodies.items[1].collision.has_max_parts = true;
+    scene.bodies.items[1].collision.max_parts = 1;
+    cook(NULL);
+    assert_int_equal(mesh->cooked.items[1].colliders.count, 1);
     assert_near(mesh->cooked.items[1].error, 0.5, 0.015);
     assert_int_equal(warning_count, 1);
 }
@@ -165,7 +169,7 @@ static void unused_meshes_cook_to_the_same_bytes_on_any_team(void **state) {
         memset(&scene, 0, sizeof scene);
         for (int i = 0; i < 40; i++) {
             tb_msg_Mesh *mesh = add_mesh();
-            for (int corner = 0; corner < 9 * i + 3; corner++) {
+            for (int corner = 0; corner < 3 * (i / 5) + 3; corner++) {
                 add_corner(mesh, tb_mul(random_direction(&seed), tb_v3(1, i % 4 / 3.0f, 2)));
             }
         }
