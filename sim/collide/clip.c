@@ -73,13 +73,15 @@ static int cut_polygon(tb_quad *corners, int count, const fence *planes) {
     outline buffers[2];
     outline *shape = &buffers[0];
     tb_quad highest = tb_quad_splat(-FLT_MAX);
+    tb_quad lowest = tb_quad_splat(FLT_MAX);
     for (int index = 0; index < count; index++) {
         shape->corners[index] = (struct corner){corners[index], heights_over(planes, corners[index])};
         highest = tb_quad_max(highest, shape->corners[index].heights);
+        lowest = tb_quad_min(lowest, shape->corners[index].heights);
     }
     unsigned crossed = tb_quad_bits(highest > planes->slack);
-    if (!crossed) {
-        return count;
+    if (!crossed || (crossed & tb_quad_bits(lowest > 0))) {
+        return crossed ? 0 : count;
     }
     for (shape->count = count; crossed && shape->count > 0; crossed &= crossed - 1) {
         outline *rest = &buffers[shape == buffers];
@@ -208,6 +210,11 @@ static float squared_breadth(const tb_feature *face) {
 }
 
 static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
+    // Two round sides that cross touch at the parting's point alone.
+    float cosine = couple->turn.y.y;
+    if (couple->a->core == TB_CORE_SEGMENT && couple->b->core == TB_CORE_SEGMENT && 1 - cosine * cosine > ALONGSIDE) {
+        return;
+    }
     tb_feature face_b;
     find_face_of_b(couple, patch->normal, &face_b);
     if (couple->a->core == TB_CORE_PLANE) {

@@ -83,24 +83,31 @@ static void drop_least_useful(gathering *state) {
     *victim = state->groups[--state->count];
 }
 
-// From the couple's frame and order to the bodies'. Returns the least separation.
-static float restate(tb_patch *patch, const tb_couple_source *source) {
-    bool is_turned = !tb_is_zero(tb_quat_vector(source->pose.rotation));
-    float deepest = FLT_MAX;
+// From the couple's frame and order to the bodies'.
+static void restate(tb_patch *patch, const tb_couple_source *source) {
+    tb_mat3 turn = tb_mat3_from_quat(source->pose.rotation);
+    tb_quad x = tb_quad_of(turn.x);
+    tb_quad y = tb_quad_of(turn.y);
+    tb_quad z = tb_quad_of(turn.z);
+    tb_quad normal = x * patch->normal.x + y * patch->normal.y + z * patch->normal.z;
+
+    // The last lane carries the separation over. If the order is swapped, the point crosses it to the other surface.
+    tb_quad across = (tb_quad){0, 0, 0, 1} - normal * (source->is_swapped ? 1.0f : 0.0f);
+    tb_quad position = tb_quad_of(source->pose.position);
     for (int index = 0; index < patch->count; index++) {
-        tb_patch_point *point = &patch->points[index];
-        tb_vec3 on_b = source->is_swapped ? tb_add_scaled(point->on_b, patch->normal, -point->separation) : point->on_b;
-        point->on_b = tb_add(is_turned ? tb_rotate(source->pose.rotation, on_b) : on_b, source->pose.position);
-        deepest = tb_minf(deepest, point->separation);
+        const tb_patch_point *point = &patch->points[index];
+        tb_quad_store(&patch->points[index], x * point->on_b.x + y * point->on_b.y + z * point->on_b.z +
+                                                 across * point->separation + position);
     }
-    tb_vec3 normal = is_turned ? tb_rotate(source->pose.rotation, patch->normal) : patch->normal;
-    patch->normal = source->is_swapped ? tb_negate(normal) : normal;
-    return deepest;
+    patch->normal = tb_quad_point(source->is_swapped ? -normal : normal);
 }
 
 static void add_patch(gathering *state, tb_patch *patch, const tb_couple *couple, const tb_couple_source *source) {
     float resolution = SAME_PLACE * tb_minf(couple->size, 1);
-    float deepest = restate(patch, source);
+    if (!source->is_plain) {
+        restate(patch, source);
+    }
+    float deepest = tb_patch_deepest(patch);
     bool is_ahead = couple->rivals_mesh && deepest > BEARING * tb_couple_graze(couple);
     group *into = find_group(state, patch->normal, resolution, is_ahead, source);
     if (into->count == 0 || deepest < into->deepest) {

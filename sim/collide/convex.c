@@ -55,19 +55,6 @@ void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex) {
     }
 }
 
-bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex) {
-    const tb_vec3 *vertices = triangle->vertices;
-    tb_vec3 normal = tb_normalize(tb_cross(tb_sub(vertices[1], vertices[0]), tb_sub(vertices[2], vertices[0])));
-    *convex = (tb_convex){
-        .core = TB_CORE_TRIANGLE,
-        .vertex_count = 3,
-        .center = tb_scale(tb_add(tb_add(vertices[0], vertices[1]), vertices[2]), 1.0f / 3),
-        .triangle = triangle,
-        .plane = {normal, tb_dot(normal, vertices[0])},
-    };
-    return !tb_is_zero(normal);
-}
-
 static inline void prefetch(const void *start, size_t size) {
     for (size_t offset = 0; offset < size; offset += 64) {
         __builtin_prefetch((const char *)start + offset);
@@ -83,26 +70,27 @@ void tb_convex_prefetch_faces(const tb_convex *convex) {
     }
 }
 
-// The largest value seen in each lane, and whose it was.
+// The largest value seen in each lane, and the quad that it came from.
 typedef struct leaders {
-    tb_quad values;
-    tb_quad_mask indices;
+    tb_quad values, quads;
+    tb_quad next; // the quad that is to come
 } leaders;
 
 static inline leaders no_leaders(void) {
-    return (leaders){tb_quad_splat(-FLT_MAX), {0, 0, 0, 0}};
+    return (leaders){.values = tb_quad_splat(-FLT_MAX)};
 }
 
-static inline void challenge(leaders *best, tb_quad values, int quad) {
-    tb_quad_mask better = values > best->values;
-    best->indices = (better & quad) | (~better & best->indices);
-    best->values = tb_quad_max(values, best->values);
+// Quads come in rising order, so the last to lead is the largest.
+static inline void challenge(leaders *best, tb_quad values) {
+    best->quads = tb_quad_max(best->quads, (tb_quad)((best->values < values) & (tb_quad_mask)best->next));
+    best->values = tb_quad_max(best->values, values);
+    best->next += 1;
 }
 
 // The first lane wins a tie, so an item wins over its copies in the padding of the same quad.
 static inline int winner(const leaders *best, int count) {
     int lane = __builtin_ctz(tb_quad_bits(best->values == tb_quad_largest(best->values)) | 8U);
-    int index = 4 * best->indices[lane] + lane;
+    int index = 4 * (int)best->quads[lane] + lane;
     return index < count ? index : count - 1;
 }
 
@@ -110,9 +98,19 @@ int tb_hull_support(const tb_hull *hull, tb_vec3 direction) {
     tb_quad3 along = tb_quad3_splat(direction);
     leaders best = no_leaders();
     for (int quad = 0; 4 * quad < hull->vertex_count; quad++) {
-        challenge(&best, tb_quad3_dot(hull->vertex_quads[quad], along), quad);
+        challenge(&best, tb_quad3_dot(hull->vertex_quads[quad], along));
     }
     return winner(&best, hull->vertex_count);
+}
+
+int tb_hull_highest_face(const tb_hull *hull, tb_vec3 point, float *height) {
+    tb_quad3 wide = tb_quad3_splat(point);
+    leaders best = no_leaders();
+    for (int quad = 0; 4 * quad < hull->face_count; quad++) {
+        challenge(&best, tb_quad3_dot(hull->normal_quads[quad], wide) - hull->offset_quads[quad]);
+    }
+    *height = tb_quad_largest(best.values)[0];
+    return winner(&best, hull->face_count);
 }
 
 // The farthest vertex but for `first`, which is always a neighbour of the farthest.
@@ -123,7 +121,7 @@ static int runner_up(const tb_hull *hull, tb_vec3 direction, int first) {
     for (int quad = 0; 4 * quad < hull->vertex_count; quad++, indices += 4) {
         tb_quad_mask counts = (indices != first) & (indices < hull->vertex_count);
         tb_quad reach = tb_quad3_dot(hull->vertex_quads[quad], along);
-        challenge(&best, tb_quad_select(counts, reach, tb_quad_splat(-FLT_MAX)), quad);
+        challenge(&best, tb_quad_select(counts, reach, tb_quad_splat(-FLT_MAX)));
     }
     return winner(&best, hull->vertex_count);
 }
@@ -133,15 +131,12 @@ static int runner_up(const tb_hull *hull, tb_vec3 direction, int first) {
 static const tb_hull_face *leading_face(const tb_hull *hull, tb_vec3 direction) {
     int first = tb_hull_support(hull, direction);
     int second = runner_up(hull, direction, first);
-    tb_quad3 middle = tb_quad3_splat(tb_lerp(tb_hull_vertex(hull, first), tb_hull_vertex(hull, second), 0.5f));
-    tb_quad3 along = tb_quad3_splat(direction);
-    float penalty = 200 / hull->outer_radius; // for each metre that a face's plane passes by the edge
-    leaders best = no_leaders();
-    for (int quad = 0; 4 * quad < hull->face_count; quad++) {
-        tb_quad miss = hull->offset_quads[quad] - tb_quad3_dot(hull->normal_quads[quad], middle);
-        challenge(&best, tb_quad3_dot(hull->normal_quads[quad], along) - miss * penalty, quad);
-    }
-    return &hull->faces[winner(&best, hull->face_count)];
+    tb_vec3 middle = tb_lerp(tb_hull_vertex(hull, first), tb_hull_vertex(hull, second), 0.5f);
+
+    // From just outside the edge, a face loses far more by passing the edge by than by leaning.
+    float height;
+    int face = tb_hull_highest_face(hull, tb_add_scaled(middle, direction, hull->outer_radius / 200), &height);
+    return &hull->faces[face];
 }
 
 static void hull_face(const tb_hull *hull, tb_vec3 direction, tb_feature *polygon) {

@@ -62,7 +62,21 @@ static inline tb_edges tb_edges_of(const tb_triangle *triangle) {
 void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex);
 
 // Borrows the triangle. False if it is too thin to have a normal.
-bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex);
+static inline bool tb_convex_from_triangle(const tb_triangle *triangle, tb_convex *convex) {
+    tb_quad a = tb_quad_of(triangle->vertices[0]);
+    tb_quad first = tb_quad_of(triangle->vertices[1]) - a;
+    tb_quad second = tb_quad_of(triangle->vertices[2]) - a;
+    tb_vec3 area = tb_cross(tb_quad_point(first), tb_quad_point(second));
+    float squared = tb_length_squared(area);
+    tb_vec3 normal = tb_scale(area, 1 / sqrtf(tb_maxf(squared, 1e-30f)));
+    convex->core = TB_CORE_TRIANGLE;
+    convex->vertex_count = 3;
+    convex->radius = convex->inner_radius = 0;
+    convex->center = tb_quad_point(a + (first + second) * (1.0f / 3));
+    convex->triangle = triangle;
+    convex->plane = (tb_plane){normal, tb_dot(normal, triangle->vertices[0])};
+    return squared > 1e-30f;
+}
 
 // The part of the core that would rest on a plane pressed against it from `direction`, a unit vector.
 void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face);
@@ -71,6 +85,21 @@ void tb_convex_face(const tb_convex *convex, tb_vec3 direction, tb_feature *face
 void tb_convex_prefetch_faces(const tb_convex *convex);
 
 int tb_hull_support(const tb_hull *hull, tb_vec3 direction);
+
+// The face whose plane the point is highest over, and how high.
+int tb_hull_highest_face(const tb_hull *hull, tb_vec3 point, float *height);
+
+// The same for a box. False if the point is not straight over that face.
+static inline bool tb_box_face_under(tb_vec3 half, tb_vec3 point, tb_vec3 *normal, float *height) {
+    static const tb_vec3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    tb_quad outside = tb_quad_abs(tb_quad_of(point)) - (tb_quad){half.x, half.y, half.z, FLT_MAX};
+    tb_quad highest = tb_quad_largest(outside);
+    int axis = __builtin_ctz(tb_quad_bits(outside == highest) | 4U);
+    unsigned passed = tb_quad_bits(outside > 0);
+    *normal = tb_scale(axes[axis], tb_component(point, axis) < 0 ? -1 : 1);
+    *height = highest[0];
+    return (passed & (passed - 1)) == 0;
+}
 
 // From the quads, which the search for a support point has already brought into the cache.
 static inline tb_vec3 tb_hull_vertex(const tb_hull *hull, unsigned index) {

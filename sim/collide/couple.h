@@ -91,6 +91,11 @@ static inline float tb_couple_graze(const tb_couple *couple) {
     return tb_minf(TB_SLOP, 0.25f * couple->size);
 }
 
+// Overlap so small that a way out which is only locally the shortest will do.
+static inline float tb_couple_shallow(const tb_couple *couple) {
+    return tb_minf(0.1f * couple->size, 2 * TB_SLOP);
+}
+
 // A seam may be a very slight ridge, over which a round piece is above neither triangle. So a triangle reaches this far
 // past its seams.
 static inline float tb_couple_seam_reach(const tb_couple *couple) {
@@ -160,9 +165,14 @@ float tb_touch_triangle(const tb_couple *couple, tb_patch *patch);
 // `share` of the way along. False if there is to be no contact.
 bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *later, float *share);
 
+// To between 0 and 1. GCC would compile tb_clampf with these limits to branches, which cannot be predicted here.
+static inline float tb_clamp_share(float share) {
+    return tb_quad_clamp(tb_quad_splat(share), 0, 1)[0];
+}
+
 // The share along the segment from `start` by `span` that is nearest to `point`.
 static inline float tb_nearest_share(tb_vec3 start, tb_vec3 span, tb_vec3 point) {
-    return tb_clampf(tb_dot(tb_sub(point, start), span) / tb_maxf(tb_length_squared(span), 1e-30f), 0, 1);
+    return tb_clamp_share(tb_dot(tb_sub(point, start), span) / tb_maxf(tb_length_squared(span), 1e-30f));
 }
 
 // The point of the second segment that is nearest to the first.

@@ -84,8 +84,9 @@ static bool is_bounded_convex(const tb_shape *shape) {
     return shape->kind <= TB_HULL;
 }
 
-static bool is_identity(const tb_transform *pose) {
-    return pose->rotation.w == 1 && tb_is_zero(tb_quat_vector(pose->rotation)) && tb_is_zero(pose->position);
+static inline bool is_identity(const tb_transform *pose) {
+    tb_quad_mask is_unturned = tb_quad_load(&pose->rotation) == (tb_quad){0, 0, 0, 1};
+    return tb_quad_bits(is_unturned & (tb_quad_load(pose) == 0)) == 15;
 }
 
 static bool is_polyhedron(tb_shape_kind kind) {
@@ -119,11 +120,12 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     tb_transform frame = is_swapped ? pose_b : of_a->pose;
     tb_transform pose = is_swapped ? of_a->pose : pose_b;
     tb_vec3 travel = is_swapped ? tb_negate(pair->travel) : pair->travel;
-    if (!is_identity(&frame)) {
+    bool is_plain = !is_swapped && is_identity(&of_a->pose);
+    if (!is_plain) {
         pose = tb_transform_relative(frame, pose);
         travel = tb_unrotate(frame.rotation, travel);
     }
-    state->source = (tb_couple_source){index_a, index_b, is_swapped, frame};
+    state->source = (tb_couple_source){index_a, index_b, is_swapped, is_plain, frame};
     if (!is_bounded_convex(first)) {
         tb_concave_pair concave = {first,        second,       pose,           travel,
                                    pair->margin, state->visit, state->context, &state->source};

@@ -7,6 +7,7 @@
 typedef struct tb_couple_source {
     uint32_t collider_a, collider_b;
     bool is_swapped;   // the couple's `a` belongs to body B
+    bool is_plain;     // the couple's frame and order are the bodies' own
     tb_transform pose; // of the couple's frame, in body A's
 } tb_couple_source;
 

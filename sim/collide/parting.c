@@ -46,7 +46,7 @@ tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 sta
     tb_vec3 across = tb_cross(span_a, span_b);
     float squared = tb_length_squared(across);
     float share = squared > 1e-30f ? tb_dot(tb_cross(tb_sub(start_b, start_a), span_b), across) / squared : 0.5f;
-    tb_vec3 on_a = tb_add_scaled(start_a, span_a, tb_clampf(share, 0, 1));
+    tb_vec3 on_a = tb_add_scaled(start_a, span_a, tb_clamp_share(share));
     return tb_add_scaled(start_b, span_b, tb_nearest_share(start_b, span_b, on_a));
 }
 
@@ -63,11 +63,10 @@ static tb_parting part_capsules(const tb_couple *couple) {
 
 static tb_parting part_box_sphere(const tb_couple *couple) {
     tb_vec3 center = couple->position;
-    tb_vec3 outside = tb_sub(tb_abs(center), couple->a->half_extents);
-    int axis = outside.z > tb_maxf(outside.x, outside.y) ? 2 : outside.y > outside.x;
-    tb_vec3 normal = tb_scale(tb_axis(axis), tb_component(center, axis) < 0 ? -1 : 1);
-    if (tb_largest(outside) <= 0) {
-        return between_cores(couple, normal, tb_largest(outside), center);
+    tb_vec3 normal;
+    float height;
+    if (tb_box_face_under(couple->a->half_extents, center, &normal, &height)) {
+        return between_cores(couple, normal, height, center);
     }
     return between_points(couple, nearest_in_box(couple->a, center), center, normal);
 }
@@ -105,9 +104,19 @@ static tb_parting part_from(const tb_couple *couple, tb_vec3 guess) {
     return tb_couple_is_curved(couple) ? tb_part_curved(couple, guess) : tb_search_parting(couple, guess);
 }
 
-// Starts from the face that b's centre is farthest outside of. On a floor or a wall, that is the answer.
+// Tries the face that b's centre is over. On a floor or a wall b's lowest point is over it too, which settles it.
 static tb_parting part_box(const tb_couple *couple) {
     tb_vec3 center = tb_couple_center(couple);
+    tb_vec3 normal;
+    float height;
+    if (tb_box_face_under(couple->a->half_extents, center, &normal, &height)) {
+        tb_vec3 lowest = tb_couple_lowest(couple, normal);
+        tb_vec3 its_normal;
+        if (tb_box_face_under(couple->a->half_extents, lowest, &its_normal, &height) &&
+            tb_dot(normal, its_normal) > 0) {
+            return between_cores(couple, normal, height, lowest);
+        }
+    }
     return part_from(couple, tb_normalize(tb_sub(center, nearest_in_box(couple->a, center))));
 }
 

@@ -12,7 +12,6 @@ enum {
 // As shares of the couple's size.
 #define TOLERANCE 1e-4f // of a separation
 #define CLEARANCE 4e-3f // that a lift leaves
-#define SHALLOW 0.1f    // overlap so small that the locally best direction will do
 
 #define HINT_SCALE 32767.0f
 
@@ -151,7 +150,7 @@ static outcome find(search *state, tb_vec3 guess, bool is_informed) {
     }
     if (is_settled || (is_informed && state->separation > -0.5f * size)) {
         outcome result = is_settled ? FOUND : descend(state);
-        if (result != OVERLAPPING && state->separation > -tb_minf(SHALLOW * size, 2 * TB_SLOP)) {
+        if (result != OVERLAPPING && state->separation > -tb_couple_shallow(state->couple)) {
             return result;
         }
         state->simplex.count = state->simplex.count < 3 ? state->simplex.count : 3;

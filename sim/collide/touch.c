@@ -164,6 +164,10 @@ bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *late
             return false;
         }
     }
+    if (*share == 0) {
+        return review_contact(couple, parting) != DROP &&
+               tb_couple_reaches(couple, parting->normal, parting->separation);
+    }
     // The last moment of a travel is too short to tell which way b is going.
     tb_couple heading = *later;
     heading.travel = tb_scale(couple->travel, tb_maxf(1 - *share, 0.25f));

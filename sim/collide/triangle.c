@@ -1,10 +1,6 @@
 // A convex piece against one triangle of a surface. It is pushed along the triangle's normal, to the side where its
 // centre is, unless it meets a ridge: only there does the surface have other normals.
-#include "sim/collide/couple.h"
-
-enum {
-    EDGE_STEPS = 4 // of the quick search for a gap over an edge
-};
+#include "sim/collide/rim.h"
 
 // A seam may bend by 3 degrees, so a direction with a larger cosine than this is still the surface's.
 #define ALIGNED 0.9985f
@@ -20,7 +16,7 @@ typedef struct view {
     unsigned ridges, ridges_behind;
     tb_quad3 starts;
     tb_quad3 along, outward; // unit, in the plane
-    tb_quad rounding;
+    tb_quad lengths;
 } view;
 
 static inline void find_edges(view *seen) {
@@ -31,7 +27,7 @@ static inline void find_edges(view *seen) {
     tb_quad length = tb_quad_sqrt(tb_quad_max(tb_quad3_dot(span, span), tb_quad_splat(1e-30f)));
     seen->along = tb_quad3_scale(span, 1 / length);
     seen->outward = tb_quad3_cross(seen->along, tb_quad3_splat(front));
-    seen->rounding = length * (4 * FLT_EPSILON);
+    seen->lengths = length;
 }
 
 static inline tb_quad beyond_edges(const view *seen, tb_vec3 point) {
@@ -40,7 +36,7 @@ static inline tb_quad beyond_edges(const view *seen, tb_vec3 point) {
 
 // A bit for each edge that the point is outside of.
 static inline unsigned edges_passed(const view *seen, tb_vec3 point) {
-    tb_quad beyond = beyond_edges(seen, point) - seen->rounding;
+    tb_quad beyond = beyond_edges(seen, point) - seen->lengths * (4 * FLT_EPSILON);
     unsigned far = tb_quad_bits(beyond > tb_couple_seam_reach(seen->couple));
     return (far | (tb_quad_bits(beyond > 0) & seen->ridges)) & 7;
 }
@@ -89,47 +85,30 @@ static tb_parting face_parting(const tb_couple *couple, tb_vec3 normal) {
     return (tb_parting){normal, tb_dot(normal, tb_sub(on_b, couple->a->triangle->vertices[0])), on_b, false};
 }
 
-// Looks for a gap out of reach by turning a plane about an edge that b's lowest point has passed: Gilbert's walk in the
-// two dimensions across the edge, at a fraction of the cost of a full search. Returns 0 if it finds none.
-static float clearance_over_edge(const view *seen, int edge) {
+// A piece whose lowest point has passed some edges is nearest to one of them, or to a corner on one.
+static tb_parting part_past(const view *seen, unsigned passed) {
     const tb_couple *couple = seen->couple;
-    tb_vec3 start = tb_quad3_get(&seen->starts, edge);
-    tb_vec3 outward = tb_quad3_get(&seen->outward, edge);
-    tb_vec3 up = seen->face.normal;
-    tb_vec3 offset = tb_sub(seen->face.on_b, start);
-    tb_vec3 kept = {tb_dot(offset, outward), tb_dot(offset, up) + couple->b->radius, 0};
-    offset = tb_sub(seen->center, start);
-    tb_vec3 next = {tb_dot(offset, outward), tb_dot(offset, up), 0};
-    for (int step = 0; step < EDGE_STEPS; step++) {
-        tb_vec3 span = tb_sub(next, kept);
-        tb_vec3 nearest = tb_add_scaled(kept, span, tb_nearest_share(kept, span, tb_splat(0)));
-        float distance = tb_length(nearest);
-        if (nearest.x < 0 || distance <= couple->margin + couple->b->radius) {
-            return 0;
+    tb_vec3 lowest = tb_add_scaled(seen->face.on_b, seen->face.normal, couple->b->radius);
+    tb_parting parting;
+    int corner = -1;
+    for (unsigned edges = couple->b->core <= TB_CORE_SEGMENT ? 0 : passed; edges; edges &= edges - 1) {
+        int edge = __builtin_ctz(edges);
+        tb_rim rim = {tb_quad3_get(&seen->starts, edge), tb_quad3_get(&seen->along, edge),
+                      tb_quad3_get(&seen->outward, edge), seen->face.normal, seen->lengths[edge]};
+        tb_rim_finding finding = tb_part_at_edge(couple, &rim, lowest, &parting);
+        if (finding == TB_RIM_PARTED) {
+            return parting;
         }
-        tb_vec3 normal = tb_scale(tb_add_scaled(tb_scale(outward, nearest.x), up, nearest.y), 1 / distance);
-        offset = tb_sub(tb_couple_lowest(couple, normal), start);
-        float separation = tb_dot(normal, offset) - couple->b->radius;
-        if (!tb_couple_reaches(couple, normal, separation)) {
-            return separation;
-        }
-        kept = nearest;
-        next = tb_v3(tb_dot(offset, outward), tb_dot(offset, up), 0);
+        corner = finding == TB_RIM_UNKNOWN ? corner : (edge + (finding == TB_RIM_BEYOND)) % 3;
     }
-    return 0;
+    return corner >= 0 && tb_part_at_corner(couple, corner, &parting) ? parting : tb_find_parting(couple);
 }
 
 // The slow way, for a piece that is near a ridge or is sunk.
 static float touch_by_search(view *seen, tb_patch *patch) {
     const tb_couple *couple = seen->couple;
     unsigned passed = edges_passed(seen, seen->face.on_b);
-    for (unsigned edges = couple->b->core <= TB_CORE_SEGMENT ? 0 : passed; edges; edges &= edges - 1) {
-        float clearance = clearance_over_edge(seen, __builtin_ctz(edges));
-        if (clearance > 0) {
-            return clearance;
-        }
-    }
-    tb_parting parting = tb_find_parting(couple);
+    tb_parting parting = part_past(seen, passed);
     float gap = parting.separation;
     if (!tb_couple_reaches(couple, parting.normal, gap)) {
         return gap;
@@ -186,6 +165,11 @@ static float touch_surface(view *seen, tb_patch *patch) {
     }
     if (is_at_rim(seen, share)) {
         return face.has_point ? tb_maxf(touch_by_search(seen, patch), height) : height;
+    }
+    if (couple->b->core == TB_CORE_POINT) {
+        patch->normal = face.normal;
+        patch->points[patch->count++] = (tb_patch_point){seen->face.on_b, height};
+        return height;
     }
     tb_couple landed = tb_couple_advance(couple, share);
     tb_clip_faces(&landed, &face, patch);

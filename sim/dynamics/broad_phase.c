@@ -41,7 +41,9 @@ bool tb_refit_bounds(tb_world *world, uint32_t slot) {
         return true;
     }
     tb_velocity *velocity = &world->bodies.velocities[slot];
-    float angle = tb_minf(tb_length(velocity->angular) * world->tick_time, 1);
+    float tumble =
+        tb_compound_tumble(body->colliders, body->local_center, world->bodies.frames[slot].rotation, velocity->angular);
+    float angle = tb_minf(tumble * world->tick_time, 1);
     velocity->spin_margin = tb_minf(angle * body->depth, TB_MAX_SPIN_MARGIN);
     tight = tb_aabb_grow(tight, tb_body_margin(world, slot) + angle * body->depth); // all that a bat may sweep
     tb_vec3 travel = tb_scale(velocity->linear, world->tick_time);

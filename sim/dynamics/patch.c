@@ -3,7 +3,7 @@
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/tuning.h"
 
-static float combine(float a, float b, tb_combine mode_a, tb_combine mode_b) {
+static inline float combine(float a, float b, tb_combine mode_a, tb_combine mode_b) {
     tb_combine mode = mode_a == TB_COMBINE_UNSET || (mode_b != TB_COMBINE_UNSET && mode_b < mode_a) ? mode_b : mode_a;
     switch (mode) {
     case TB_COMBINE_MIN:
@@ -24,20 +24,22 @@ static float rolling_radius(const tb_world *world, const tb_contact *contact, co
     return tb_is_dynamic(world, contact->slots[0]) ? tb_minf(of_b, fabsf(patch->points[0].offset)) : of_b;
 }
 
+// Assigned part by part, since GCC clears or copies a whole patch with a string instruction that is slow to start.
 static void fill_patch(const tb_world *world, const tb_contact *contact, const tb_pair *pair,
                        const tb_manifold *manifold, tb_patch *patch) {
     const tb_material *a = &pair->a->colliders[manifold->collider_a].material;
     const tb_material *b = &pair->b->colliders[manifold->collider_b].material;
-    *patch = (tb_patch){
-        .surface = {
-            .normal = manifold->normal,
-            .point_count = (float)manifold->point_count,
-            .friction = combine(a->friction, b->friction, a->friction_combine, b->friction_combine),
-            .static_friction =
-                combine(tb_maxf(a->static_friction, a->friction), tb_maxf(b->static_friction, b->friction),
-                        a->friction_combine, b->friction_combine),
-            .restitution = combine(a->restitution, b->restitution, a->restitution_combine, b->restitution_combine),
-        }};
+    patch->surface = (struct tb_patch_surface){
+        .normal = manifold->normal,
+        .point_count = (float)manifold->point_count,
+        .friction = combine(a->friction, b->friction, a->friction_combine, b->friction_combine),
+        .static_friction = combine(tb_maxf(a->static_friction, a->friction), tb_maxf(b->static_friction, b->friction),
+                                   a->friction_combine, b->friction_combine),
+        .restitution = combine(a->restitution, b->restitution, a->restitution_combine, b->restitution_combine),
+    };
+    memset(patch->points, 0, sizeof patch->points);
+    patch->impulses = (struct tb_patch_impulses){0};
+    patch->outcome = (struct tb_patch_outcome){0};
     tb_vec3 center_a = world->bodies.records[contact->slots[0]].local_center;
     tb_vec3 center_b = world->bodies.records[contact->slots[1]].local_center;
     for (int i = 0; i < manifold->point_count; i++) {
@@ -106,7 +108,11 @@ bool tb_replace_patches(const tb_world *world, tb_contact *contact, const tb_pai
     contact->patch_count = (uint8_t)found->count;
     contact->point_counts = 0;
     for (int i = 0; i < found->count; i++) {
-        contact->patches[i] = fresh[i];
+        tb_patch *kept = &contact->patches[i];
+        kept->surface = fresh[i].surface;
+        memcpy(kept->points, fresh[i].points, sizeof kept->points);
+        kept->impulses = fresh[i].impulses;
+        kept->outcome = fresh[i].outcome;
         contact->point_counts |= (uint32_t)(found->manifolds[i].point_count - 1) << 2 * i;
     }
     return true;

@@ -208,6 +208,17 @@ tb_aabb tb_compound_bounds(const tb_compound *compound, tb_transform pose) {
     return bounds;
 }
 
+float tb_compound_tumble(const tb_compound *compound, tb_vec3 center, tb_quat rotation, tb_vec3 spin) {
+    const tb_collider *only = compound->colliders;
+    if (compound->count != 1 || only->shape.kind < TB_CAPSULE || only->shape.kind > TB_CYLINDER) {
+        return tb_length(spin);
+    }
+    tb_vec3 axis = tb_rotate(only->pose.rotation, tb_axis(1));
+    float off_axis = tb_length_squared(tb_cross(axis, tb_sub(center, only->pose.position)));
+    bool is_balanced = off_axis < 1e-6f * compound->inner_radius * compound->inner_radius;
+    return tb_length(is_balanced ? tb_cross(tb_rotate(rotation, axis), spin) : spin);
+}
+
 float tb_compound_reach(const tb_compound *compound, tb_vec3 point) {
     float reach = 0;
     for (uint32_t i = 0; i < compound->count; i++) {

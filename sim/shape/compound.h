@@ -88,6 +88,10 @@ static inline void tb_compound_prefetch_shapes(const tb_compound *compound, size
 // Never too small, and tight for a single convex collider.
 tb_aabb tb_compound_bounds(const tb_compound *compound, tb_transform pose);
 
+// How fast a spin about `center` changes what the compound occupies, in rad/s: a turn about the axis of a lone capsule
+// or cylinder changes nothing. `spin` is in the axes in which the compound has `rotation`.
+float tb_compound_tumble(const tb_compound *compound, tb_vec3 center, tb_quat rotation, tb_vec3 spin);
+
 // The distance from `point` to the farthest point of any collider, or a little more.
 float tb_compound_reach(const tb_compound *compound, tb_vec3 point);
 

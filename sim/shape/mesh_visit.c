@@ -59,7 +59,7 @@ static bool offer_batch(void *context, const uint32_t *places, int count) {
         next->index = stored->index;
         next->front_ridges = stored->front_ridges;
         next->back_ridges = stored->back_ridges;
-        if (!is_plain && overlaps) {
+        if (!is_plain) {
             allow_for_scale(search->shape, *stored, next);
         }
         next += overlaps;
