@@ -8,6 +8,9 @@ enum {
 // A face tilted further from the normal than this cosine is too steep to measure heights against.
 #define MIN_ALIGNMENT 0.3f
 
+// A corner this share of the graze outside a face is not worth a cut.
+#define SLACK 0.01f
+
 // The squared sine of the angle up to which two round sides lie along each other.
 #define ALONGSIDE 0.04f
 
@@ -94,18 +97,6 @@ static int cut_polygon(tb_quad *corners, int count, const fence *planes) {
     return shape->count;
 }
 
-// How far a segment may lie past each edge of a's face: a little, where that is a seam between triangles.
-static inline tb_quad seam_reaches(const tb_couple *couple, const tb_feature *face) {
-    const tb_convex *a = couple->a;
-    if (a->core != TB_CORE_TRIANGLE) {
-        return tb_quad_splat(0);
-    }
-    bool is_front = tb_dot(face->normal, a->plane.normal) > 0;
-    tb_quad_mask ridges = is_front ? (tb_quad_mask){1, 2, 4, 0} & a->triangle->front_ridges
-                                   : (tb_quad_mask){4, 2, 1, 0} & a->triangle->back_ridges;
-    return tb_quad_select(ridges == 0, tb_quad_splat(tb_couple_seam_reach(couple)), tb_quad_splat(0));
-}
-
 // Adds a point of b's core, moved by `lift` along the normal, if it is near enough.
 static inline void add_point(tb_patch *patch, tb_quad corner, float lift, float separation, float limit) {
     tb_quad point = corner + tb_quad_of(patch->normal) * lift;
@@ -120,16 +111,14 @@ static void clip_to_face(const tb_couple *couple, tb_feature *reference, tb_feat
     tb_vec3 up = tb_scale(patch->normal, is_a ? 1 : -1);
     tb_quad *corners = incident->corners;
     int count = incident->count;
-    float slack = 0.01f * tb_couple_graze(couple);
+    float slack = SLACK * tb_couple_graze(couple);
     for (int spare = 0; spare < 4; spare++) {
         reference->corners[reference->count + spare] = reference->corners[0];
     }
     for (int first = 0; first < reference->count && count > 0; first += 4) {
         fence planes = fence_on(&reference->corners[first], up, slack);
         if (incident->count == 2) {
-            tb_quad leeway = is_a ? seam_reaches(couple, reference) * (1 / slack) * planes.slack : tb_quad_splat(0);
-            count = trim(corners, heights_over(&planes, corners[0]) - leeway,
-                         heights_over(&planes, corners[1]) - leeway, planes.slack);
+            count = trim(corners, heights_over(&planes, corners[0]), heights_over(&planes, corners[1]), planes.slack);
         } else {
             count = cut_polygon(corners, count, &planes);
         }
@@ -141,6 +130,29 @@ static void clip_to_face(const tb_couple *couple, tb_feature *reference, tb_feat
     for (int index = 0; index < count; index++) {
         float height = tb_dot(gradient, tb_quad_point(corners[index] - reference->corners[0]));
         add_point(patch, corners[index], (is_a ? 0 : height) - radius, height - radii, limit);
+    }
+}
+
+// The same for a segment over a triangle, whose seams it may pass by a little.
+static void clip_to_triangle(const tb_couple *couple, tb_quad ends[2], float limit, tb_patch *patch) {
+    const tb_triangle *triangle = couple->a->triangle;
+    float alignment = tb_dot(couple->a->plane.normal, patch->normal);
+    if (fabsf(alignment) < MIN_ALIGNMENT) {
+        return;
+    }
+    tb_edges edges = tb_edges_of(triangle);
+    tb_quad3 outward = tb_quad3_cross(edges.spans, tb_quad3_splat(tb_scale(patch->normal, copysignf(1, alignment))));
+    tb_quad lengths = tb_quad_sqrt(tb_quad3_dot(outward, outward));
+    fence planes = {edges.starts, outward, lengths * (SLACK * tb_couple_graze(couple))};
+    int ridges = alignment > 0 ? triangle->front_ridges : triangle->back_ridges;
+    tb_quad_mask is_seam = ((tb_quad_mask){1, 2, 4, 1} & ridges) == 0;
+    tb_quad leeway = tb_quad_select(is_seam, lengths * tb_couple_seam_reach(couple), tb_quad_splat(0));
+    int count =
+        trim(ends, heights_over(&planes, ends[0]) - leeway, heights_over(&planes, ends[1]) - leeway, planes.slack);
+    tb_vec3 gradient = tb_scale(couple->a->plane.normal, 1 / alignment);
+    for (int end = 0; end < count; end++) {
+        float height = tb_dot(gradient, tb_sub(tb_quad_point(ends[end]), triangle->vertices[0]));
+        add_point(patch, ends[end], -couple->b->radius, height - couple->b->radius, limit);
     }
 }
 
@@ -219,6 +231,10 @@ static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
     find_face_of_b(couple, patch->normal, &face_b);
     if (couple->a->core == TB_CORE_PLANE) {
         measure(couple, &face_b, couple->a->plane.offset, limit, patch);
+        return;
+    }
+    if (couple->a->core == TB_CORE_TRIANGLE && face_b.count == 2) {
+        clip_to_triangle(couple, face_b.corners, limit, patch);
         return;
     }
 

@@ -24,10 +24,15 @@ typedef struct walk {
 // Some of A's colliders, with their bounds in lanes.
 typedef struct batch {
     walk *state;
-    tb_mat3 turn, spread; // B's rotation, and its entries' magnitudes
+    tb_quad turn[3]; // B's axes
+    float reach;
     int count;
     uint32_t colliders[BATCH_SIZE];
-    tb_quad3 centers[BATCH_SIZE / 4], halves[BATCH_SIZE / 4];
+    tb_quad3 axes[3]; // the same, in every lane
+    struct four_bounds {
+        tb_quad3 centers, halves;
+        tb_quad shadows[3]; // their half extents along B's axes
+    } quads[BATCH_SIZE / 4];
 } batch;
 
 // One convex piece against the triangles of a surface.
@@ -156,52 +161,49 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
 }
 
-static inline tb_quad3 magnitudes(tb_vec3 v) {
-    return tb_quad3_splat(tb_abs(v));
+// Bounds with a plane's reach have lost the precision to be culled by their centre and extent.
+static inline void split_bounds(const tb_aabb *bounds, tb_quad *center, tb_quad *half) {
+    tb_quad low = tb_quad_of(bounds->min);
+    tb_quad high = tb_quad_of(bounds->max);
+    *center = (low + high) * 0.5f;
+    *half = (high - low) * (0.5f + 4 * FLT_EPSILON);
 }
 
 // The gaps between four of A's bounds and one of B's, as boxes that turn with their bodies, along the six axes.
-// `center` is in A's frame and `half` along B's axes.
-static inline tb_quad bounds_gaps(const batch *group, int quad, tb_vec3 center, tb_vec3 half, tb_vec3 shadow) {
-    const tb_quad3 *centers = &group->centers[quad];
-    tb_quad3 halves = group->halves[quad];
-    tb_quad3 offset = {centers->x - center.x, centers->y - center.y, centers->z - center.z};
-    tb_quad gaps = tb_quad_abs(offset.x) - halves.x - shadow.x;
-    gaps = tb_quad_max(gaps, tb_quad_abs(offset.y) - halves.y - shadow.y);
-    gaps = tb_quad_max(gaps, tb_quad_abs(offset.z) - halves.z - shadow.z);
-    const tb_vec3 axes[3] = {group->turn.x, group->turn.y, group->turn.z};
-#pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++) {
-        tb_quad along = tb_quad_abs(tb_quad3_dot(offset, tb_quad3_splat(axes[axis])));
-        gaps = tb_quad_max(gaps, along - tb_quad3_dot(halves, magnitudes(axes[axis])) - tb_component(half, axis));
-    }
-    return gaps;
-}
-
-// Bounds with a plane's reach have lost the precision to be culled by their centre and extent.
-static tb_vec3 safe_half_extents(tb_aabb bounds) {
-    return tb_scale(tb_aabb_half_extents(bounds), 1 + 8 * FLT_EPSILON);
+// `center` and `shadow` are in A's frame, and `half` is along B's axes.
+static inline tb_quad bounds_gaps(const batch *group, const struct four_bounds *four, tb_quad3 center, tb_quad3 half,
+                                  tb_quad3 shadow) {
+    tb_quad3 offset = tb_quad3_sub(four->centers, center);
+    tb_quad gaps = tb_quad_abs(offset.x) - four->halves.x - shadow.x;
+    gaps = tb_quad_max(gaps, tb_quad_abs(offset.y) - four->halves.y - shadow.y);
+    gaps = tb_quad_max(gaps, tb_quad_abs(offset.z) - four->halves.z - shadow.z);
+    gaps = tb_quad_max(gaps, tb_quad_abs(tb_quad3_dot(offset, group->axes[0])) - four->shadows[0] - half.x);
+    gaps = tb_quad_max(gaps, tb_quad_abs(tb_quad3_dot(offset, group->axes[1])) - four->shadows[1] - half.y);
+    return tb_quad_max(gaps, tb_quad_abs(tb_quad3_dot(offset, group->axes[2])) - four->shadows[2] - half.z);
 }
 
 static bool visit_against_batch(void *context, uint32_t index_b) {
     const batch *group = context;
     walk *state = group->state;
-    const tb_pair *pair = state->pair;
-    tb_aabb bounds = pair->b->collider_bounds[index_b];
-    tb_vec3 center = tb_add(tb_mat3_apply(group->turn, tb_aabb_center(bounds)), pair->b_in_a.position);
-    tb_vec3 half = safe_half_extents(bounds);
-    tb_vec3 shadow = tb_mat3_apply(group->spread, half);
-    float reach = tb_maxf(pair->margin, tb_length(pair->travel));
-    tb_quad least = tb_quad_splat(FLT_MAX);
+    const tb_quad *turn = group->turn;
+    tb_quad own;
+    tb_quad half;
+    split_bounds(&state->pair->b->collider_bounds[index_b], &own, &half);
+    tb_quad center = turn[0] * own[0] + turn[1] * own[1] + turn[2] * own[2] + tb_quad_of(state->pair->b_in_a.position);
+    tb_quad shadow = tb_quad_abs(turn[0]) * half[0] + tb_quad_abs(turn[1]) * half[1] + tb_quad_abs(turn[2]) * half[2];
+    tb_quad least = tb_quad_splat(state->gap);
+    unsigned near = 0;
     for (int quad = 0; 4 * quad < group->count; quad++) {
-        tb_quad gaps = bounds_gaps(group, quad, center, half, shadow);
-        tb_quad_mask is_used = (tb_quad_mask){0, 1, 2, 3} + 4 * quad < group->count;
-        least = tb_quad_min(least, tb_quad_select(is_used & (gaps > reach), gaps, least));
-        for (unsigned near = tb_quad_bits(is_used & (gaps <= reach)); near; near &= near - 1) {
-            visit_colliders(state, group->colliders[4 * quad + __builtin_ctz(near)], index_b);
-        }
+        tb_quad gaps = bounds_gaps(group, &group->quads[quad], tb_quad3_spread(center), tb_quad3_spread(half),
+                                   tb_quad3_spread(shadow));
+        tb_quad_mask is_near = gaps <= group->reach;
+        least = tb_quad_min(least, tb_quad_select(is_near, least, gaps));
+        near |= tb_quad_bits(is_near) << 4 * quad;
     }
-    state->gap = tb_minf(state->gap, tb_minf(tb_minf(least[0], least[1]), tb_minf(least[2], least[3])));
+    state->gap = tb_quad_smallest(least)[0];
+    for (near &= (1U << group->count) - 1; near; near &= near - 1) {
+        visit_colliders(state, group->colliders[__builtin_ctz(near)], index_b);
+    }
     return true;
 }
 
@@ -222,8 +224,28 @@ static void visit_near(walk *state, const tb_compound *own, const tb_compound *o
     tb_compound_visit(own, tb_aabb_sweep(tb_aabb_grow(tb_compound_bounds(other, pose), reach), travel), visit, group);
 }
 
+// The last collider is repeated to fill its quad.
+static void load_bounds(batch *group, int quad) {
+    tb_quad centers[4];
+    tb_quad halves[4];
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 4; lane++) {
+        uint32_t index = group->colliders[4 * quad + lane < group->count ? 4 * quad + lane : group->count - 1];
+        split_bounds(&group->state->pair->a->collider_bounds[index], &centers[lane], &halves[lane]);
+    }
+    struct four_bounds *four = &group->quads[quad];
+    four->centers = tb_quad3_of(centers[0], centers[1], centers[2], centers[3]);
+    four->halves = tb_quad3_of(halves[0], halves[1], halves[2], halves[3]);
+    for (int axis = 0; axis < 3; axis++) {
+        four->shadows[axis] = tb_quad3_dot(four->halves, tb_quad3_spread(tb_quad_abs(group->turn[axis])));
+    }
+}
+
 static void flush(batch *group) {
     const tb_pair *pair = group->state->pair;
+    for (int quad = 0; 4 * quad < group->count; quad++) {
+        load_bounds(group, quad);
+    }
     if (group->count > 0) {
         visit_near(group->state, pair->b, pair->a, false, visit_against_batch, group);
     }
@@ -232,19 +254,28 @@ static void flush(batch *group) {
 
 static bool add_to_batch(void *context, uint32_t index_a) {
     batch *group = context;
-    tb_aabb bounds = group->state->pair->a->collider_bounds[index_a];
-    int quad = group->count / 4;
-    int lane = group->count % 4;
-    if (lane == 0) {
-        group->centers[quad] = group->halves[quad] = tb_quad3_splat(tb_splat(0));
-    }
-    tb_quad3_set(&group->centers[quad], lane, tb_aabb_center(bounds));
-    tb_quad3_set(&group->halves[quad], lane, safe_half_extents(bounds));
     group->colliders[group->count++] = index_a;
     if (group->count == BATCH_SIZE) {
         flush(group);
     }
     return true;
+}
+
+static void visit_compounds(walk *state) {
+    const tb_pair *pair = state->pair;
+    tb_mat3 turn = tb_mat3_from_quat(pair->b_in_a.rotation);
+    batch group;
+    group.state = state;
+    group.turn[0] = tb_quad_of(turn.x);
+    group.turn[1] = tb_quad_of(turn.y);
+    group.turn[2] = tb_quad_of(turn.z);
+    for (int axis = 0; axis < 3; axis++) {
+        group.axes[axis] = tb_quad3_spread(group.turn[axis]);
+    }
+    group.reach = tb_maxf(pair->margin, tb_length(pair->travel));
+    group.count = 0;
+    visit_near(state, pair->a, pair->b, true, add_to_batch, &group);
+    flush(&group);
 }
 
 static float walk_couples(const tb_pair *pair, tb_pair_hint *hint, bool is_sensing, tb_couple_visitor *visit,
@@ -259,13 +290,7 @@ static float walk_couples(const tb_pair *pair, tb_pair_hint *hint, bool is_sensi
     if (pair->a->count == 1 && pair->b->count == 1) {
         visit_colliders(&state, 0, 0);
     } else if (pair->a->count > 0 && pair->b->count > 0) {
-        batch group;
-        group.state = &state;
-        group.turn = tb_mat3_from_quat(pair->b_in_a.rotation);
-        group.spread = tb_mat3_abs(group.turn);
-        group.count = 0;
-        visit_near(&state, pair->a, pair->b, true, add_to_batch, &group);
-        flush(&group);
+        visit_compounds(&state);
     }
     return tb_maxf(state.gap, 0);
 }

@@ -53,6 +53,15 @@ static bool side_of_hull(const tb_shape *shape, const passage *seen, tb_plane *p
     return true;
 }
 
+// However terrain is turned, it is wider than what lies on it.
+static bool is_too_wide(tb_scaled_mesh own, const tb_shape *shape) {
+    tb_vec3 half = tb_mul(tb_aabb_half_extents(own.mesh->tree.bounds), tb_abs(own.scale));
+    float middle = tb_maxf(tb_minf(half.x, half.y), tb_minf(tb_maxf(half.x, half.y), half.z));
+    return middle > (shape->kind == TB_HULL  ? shape->hull->outer_radius
+                     : shape->kind == TB_BOX ? tb_length(shape->box.half_extents)
+                                             : shape->cylinder.radius);
+}
+
 bool tb_find_flat_side(const tb_concave_pair *pair, tb_plane *plane) {
     tb_shape_kind kind = pair->b->kind;
     if ((pair->a->kind != TB_MESH && pair->a->kind != TB_LEVEL_SET) ||
@@ -60,6 +69,9 @@ bool tb_find_flat_side(const tb_concave_pair *pair, tb_plane *plane) {
         return false;
     }
     tb_scaled_mesh own = tb_mesh_of(pair->a);
+    if (is_too_wide(own, pair->b)) {
+        return false;
+    }
     tb_transform pose = tb_transform_inverse(pair->pose);
     passage seen = {tb_transform_point(pose, tb_mul(own.mesh->solid.center, own.scale)),
                     tb_aabb_sweep(tb_shape_bounds(pair->a, pose), tb_rotate(pose.rotation, tb_negate(pair->travel)))};

@@ -24,8 +24,36 @@ static float rolling_radius(const tb_world *world, const tb_contact *contact, co
     return tb_is_dynamic(world, contact->slots[0]) ? tb_minf(of_b, fabsf(patch->points[0].offset)) : of_b;
 }
 
+// What takes a point from the frame of A's pivot to those of the two centres of mass.
+typedef struct anchoring {
+    tb_vec3 center_a, center_b, position;
+    tb_mat3 turn;
+} anchoring;
+
+// All four in lanes. Those that the manifold lacks become zeros.
+static void place_points(const anchoring *anchors, const tb_manifold *manifold, tb_patch *patch) {
+    tb_quad found[TB_MAX_POINTS];
+#pragma GCC unroll 4
+    for (int i = 0; i < TB_MAX_POINTS; i++) {
+        found[i] = tb_quad_load(&manifold->points[i < manifold->point_count ? i : 0]);
+    }
+    tb_quad3 points = tb_quad3_of(found[0], found[1], found[2], found[3]);
+    tb_quad3 from_b = tb_quad3_sub(points, tb_quad3_splat(anchors->position));
+    tb_quad x = tb_quad3_dot(from_b, tb_quad3_splat(anchors->turn.x)) - anchors->center_b.x;
+    tb_quad y = tb_quad3_dot(from_b, tb_quad3_splat(anchors->turn.y)) - anchors->center_b.y;
+    tb_quad z = tb_quad3_dot(from_b, tb_quad3_splat(anchors->turn.z)) - anchors->center_b.z;
+    tb_quad offsets =
+        tb_quad3_dot(tb_quad3_splat(manifold->normal), tb_quad3_sub(points, tb_quad3_splat(anchors->center_a))) -
+        (tb_quad){found[0][3], found[1][3], found[2][3], found[3][3]};
+#pragma GCC unroll 4
+    for (int i = 0; i < TB_MAX_POINTS; i++) {
+        tb_quad_mask point = (tb_quad_mask)(tb_quad){x[i], y[i], z[i], offsets[i]};
+        tb_quad_store(&patch->points[i], (tb_quad)(point & -(i < manifold->point_count)));
+    }
+}
+
 // Assigned part by part, since GCC clears or copies a whole patch with a string instruction that is slow to start.
-static void fill_patch(const tb_world *world, const tb_contact *contact, const tb_pair *pair,
+static void fill_patch(const tb_world *world, const tb_contact *contact, const tb_pair *pair, const anchoring *anchors,
                        const tb_manifold *manifold, tb_patch *patch) {
     const tb_material *a = &pair->a->colliders[manifold->collider_a].material;
     const tb_material *b = &pair->b->colliders[manifold->collider_b].material;
@@ -37,41 +65,31 @@ static void fill_patch(const tb_world *world, const tb_contact *contact, const t
                                    a->friction_combine, b->friction_combine),
         .restitution = combine(a->restitution, b->restitution, a->restitution_combine, b->restitution_combine),
     };
-    memset(patch->points, 0, sizeof patch->points);
     patch->impulses = (struct tb_patch_impulses){0};
     patch->outcome = (struct tb_patch_outcome){0};
-    tb_vec3 center_a = world->bodies.records[contact->slots[0]].local_center;
-    tb_vec3 center_b = world->bodies.records[contact->slots[1]].local_center;
-    for (int i = 0; i < manifold->point_count; i++) {
-        tb_vec3 point = manifold->points[i].on_b;
-        patch->points[i].on_b = tb_sub(tb_untransform_point(pair->b_in_a, point), center_b);
-        patch->points[i].offset = tb_dot(manifold->normal, tb_sub(point, center_a)) - manifold->points[i].separation;
-    }
+    place_points(anchors, manifold, patch);
     float rolling_resistance = tb_maxf(a->rolling_resistance, b->rolling_resistance);
     if (rolling_resistance > 0) {
         patch->surface.rolling_lever = rolling_resistance * rolling_radius(world, contact, patch, pair);
     }
 }
 
-static int nearest_point(const tb_patch *patch, tb_vec3 to) {
-    int nearest = 0;
-    float least = FLT_MAX;
-    for (int i = 0; i < (int)patch->surface.point_count; i++) {
-        float squared = tb_length_squared(tb_sub(patch->points[i].on_b, to));
-        nearest = squared < least ? i : nearest;
-        least = tb_minf(squared, least);
-    }
-    return nearest;
-}
-
 // Each old point hands its impulse to the nearest new one. That needs no feature ids, so it works for any shape, and
 // the patch goes on bearing the same load however its points change.
 static void inherit_impulses(tb_patch *patch, const tb_patch *old) {
+    const struct tb_patch_point *points = patch->points;
+    tb_quad3 places = tb_quad3_of(tb_quad_load(&points[0]), tb_quad_load(&points[1]), tb_quad_load(&points[2]),
+                                  tb_quad_load(&points[3]));
+    tb_quad_mask is_used = (tb_quad){0, 1, 2, 3} < patch->surface.point_count;
+    tb_quad loads = tb_quad_splat(0);
     for (int i = 0; i < (int)old->surface.point_count; i++) {
-        if (old->impulses.normal[i] > 0) {
-            patch->impulses.normal[nearest_point(patch, old->points[i].on_b)] += old->impulses.normal[i];
-        }
+        tb_quad3 offsets = tb_quad3_sub(places, tb_quad3_splat(old->points[i].on_b));
+        tb_quad squared = tb_quad_select(is_used, tb_quad3_dot(offsets, offsets), tb_quad_splat(FLT_MAX));
+        int nearest = __builtin_ctz(tb_quad_bits(squared == tb_quad_smallest(squared)) | 16U);
+        tb_quad load = tb_quad_max(tb_quad_splat(old->impulses.normal[i]), tb_quad_splat(0));
+        loads += tb_quad_select((tb_quad_mask){0, 1, 2, 3} == nearest, load, tb_quad_splat(0));
     }
+    tb_quad_store(patch->impulses.normal, loads);
     patch->impulses.friction = old->impulses.friction;
     patch->impulses.twist = old->impulses.twist;
     patch->outcome.rolling = old->outcome.rolling;
@@ -97,8 +115,11 @@ bool tb_replace_patches(const tb_world *world, tb_contact *contact, const tb_pai
     }
     tb_patch fresh[TB_MAX_MANIFOLDS];
     unsigned unclaimed = (1U << contact->patch_count) - 1;
+    const anchoring anchors = {world->bodies.records[contact->slots[0]].local_center,
+                               world->bodies.records[contact->slots[1]].local_center, pair->b_in_a.position,
+                               tb_mat3_from_quat(pair->b_in_a.rotation)};
     for (int i = 0; i < found->count; i++) {
-        fill_patch(world, contact, pair, &found->manifolds[i], &fresh[i]);
+        fill_patch(world, contact, pair, &anchors, &found->manifolds[i], &fresh[i]);
         int old = find_predecessor(contact, unclaimed, fresh[i].surface.normal);
         if (old >= 0) {
             inherit_impulses(&fresh[i], &contact->patches[old]);
