@@ -17,6 +17,7 @@ static size_t count_up_to(const tb_body_tracks *body, uint64_t frame) {
 
 static void drop_oldest(tb_body_tracks *body, size_t count) {
     if (count > 0) {
+        body->dropped_frame = body->tracks.items[count - 1].frame;
         body->tracks.count -= count;
         memmove(body->tracks.items, body->tracks.items + count, body->tracks.count * sizeof(tb_track));
     }
@@ -29,7 +30,7 @@ static bool keep(tb_decoder *decoder, const tb_decoded *entry) {
     }
     tb_track *tracks = body->tracks.items;
     size_t at = count_up_to(body, entry->track.frame);
-    if (at == 0 || tracks[at - 1].frame != entry->track.frame) {
+    if (entry->track.frame > (at == 0 ? body->dropped_frame : tracks[at - 1].frame)) {
         memmove(tracks + at + 1, tracks + at, (body->tracks.count++ - at) * sizeof *tracks);
         tracks[at] = entry->track;
     }

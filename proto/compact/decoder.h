@@ -6,6 +6,7 @@
 
 typedef struct tb_body_tracks {
     TB_ARRAY(tb_track) tracks; // by frame
+    uint64_t dropped_frame;    // a late track up to here is not kept, or it could pass for a baseline that has gone
 } tb_body_tracks;
 
 // Set `grid` from the StreamStart, and zero the rest.

@@ -208,8 +208,8 @@ static void code_motion(tb_entry_coder *coder, tb_track *track) {
         track->shift[axis] = (int32_t)code_rest(coder, 0, track->shift[axis], LARGEST_SHIFT);
     }
     for (int i = 0; track->span > 0 && i < 4; i++) {
-        track->earlier_rotation[i] = (int32_t)code_rest(coder, track->pose.rotation[i], track->earlier_rotation[i],
-                                                        coder->grid.rotation_scale);
+        track->earlier_rotation[i] =
+            (int32_t)code_rest(coder, track->pose.rotation[i], track->earlier_rotation[i], coder->grid.rotation_scale);
     }
 }
 
@@ -249,7 +249,8 @@ static bool code_id(tb_entry_coder *coder, uint32_t id) {
 
 static void code_horizon(tb_entry_coder *coder, uint64_t horizon) {
     if (tb_code_bit(&coder->bits, &coder->moves_horizon, horizon != coder->horizon)) {
-        coder->horizon = coder->frame - 1 - code_number(coder, coder->others, &coder->age_gauge, coder->frame - 1 - horizon);
+        coder->horizon =
+            coder->frame - 1 - code_number(coder, coder->others, &coder->age_gauge, coder->frame - 1 - horizon);
     }
     coder->is_bad |= coder->horizon >= coder->frame;
 }
