@@ -191,16 +191,14 @@ __attribute__((always_inline)) static inline void search_near_first(const tb_tre
     stack[0] = (tb_waiting){0, 0};
     for (int size = tree->nodes ? 1 : 0; size > 0;) {
         tb_waiting next = stack[--size];
-        if (next.distance > limit) {
-            continue;
-        }
-        if (next.child & TB_TREE_LEAF) {
-            limit = tb_minf(visit(context, next.child & ~TB_TREE_LEAF), limit);
-        } else {
+        while (next.distance <= limit && !(next.child & TB_TREE_LEAF)) {
             const tb_tree_node *node = &tree->nodes[next.child];
             tb_quad distances;
             unsigned lanes = test(&node->boxes, probe, limit, &distances) & node->lanes;
-            size = tb_push_near_last(stack, size, node->children, lanes, distances);
+            next = tb_take_nearest(stack, &size, node->children, lanes, distances);
+        }
+        if (next.distance <= limit) {
+            limit = tb_minf(visit(context, next.child & ~TB_TREE_LEAF), limit);
         }
     }
 }

@@ -41,7 +41,8 @@ static inline int tb_next_lane(unsigned *lanes) {
 
 // A box that moves along a line, made ready for many tests.
 typedef struct tb_box_sweep {
-    tb_quad3 origin, inverse_direction, half_extents;
+    tb_boxes start;
+    tb_quad3 inverse_direction;
 } tb_box_sweep;
 
 static inline float tb_finite_inverse(float value) {
@@ -51,8 +52,8 @@ static inline float tb_finite_inverse(float value) {
 // The box grows by the rounding of its origin, and by enough that one which slides along a face still touches it.
 static inline tb_box_sweep tb_box_sweep_make(tb_vec3 origin, tb_vec3 direction, tb_vec3 half_extents) {
     tb_vec3 inverse = {tb_finite_inverse(direction.x), tb_finite_inverse(direction.y), tb_finite_inverse(direction.z)};
-    tb_vec3 slack = tb_add_scaled(tb_splat(1e-9f), tb_add(tb_abs(origin), half_extents), 4 * FLT_EPSILON);
-    return (tb_box_sweep){tb_quad3_splat(origin), tb_quad3_splat(inverse), tb_quad3_splat(tb_add(half_extents, slack))};
+    tb_vec3 slack = tb_add_scaled(tb_splat(1e-9f), tb_add(tb_abs(origin), half_extents), 5 * FLT_EPSILON);
+    return (tb_box_sweep){tb_boxes_splat(tb_aabb_around(origin, tb_add(half_extents, slack))), tb_quad3_splat(inverse)};
 }
 
 static inline void tb_clip_to_slab(tb_quad low, tb_quad high, tb_quad inverse, tb_quad *enter, tb_quad *leave) {
@@ -63,14 +64,13 @@ static inline void tb_clip_to_slab(tb_quad low, tb_quad high, tb_quad inverse, t
 // A bit for each box that the sweep may touch within `limit`, and when it does. Times err on the early side, so
 // rounding never loses a hit (Ize, "Robust BVH Ray Traversal", 2013). Empty boxes must be masked by the caller.
 static inline unsigned tb_boxes_swept(const tb_boxes *boxes, const tb_box_sweep *sweep, float limit, tb_quad *times) {
-    const tb_quad3 *from = &sweep->origin;
-    const tb_quad3 *half = &sweep->half_extents;
+    const tb_boxes *start = &sweep->start;
     const tb_quad3 *inverse = &sweep->inverse_direction;
     tb_quad enter = tb_quad_splat(0);
     tb_quad leave = tb_quad_splat(limit);
-    tb_clip_to_slab(boxes->min.x - from->x - half->x, boxes->max.x - from->x + half->x, inverse->x, &enter, &leave);
-    tb_clip_to_slab(boxes->min.y - from->y - half->y, boxes->max.y - from->y + half->y, inverse->y, &enter, &leave);
-    tb_clip_to_slab(boxes->min.z - from->z - half->z, boxes->max.z - from->z + half->z, inverse->z, &enter, &leave);
+    tb_clip_to_slab(boxes->min.x - start->max.x, boxes->max.x - start->min.x, inverse->x, &enter, &leave);
+    tb_clip_to_slab(boxes->min.y - start->max.y, boxes->max.y - start->min.y, inverse->y, &enter, &leave);
+    tb_clip_to_slab(boxes->min.z - start->max.z, boxes->max.z - start->min.z, inverse->z, &enter, &leave);
     *times = enter * (1 - 16 * FLT_EPSILON);
     return tb_quad_bits(*times <= leave);
 }
@@ -81,17 +81,25 @@ typedef struct tb_waiting {
     float distance;
 } tb_waiting;
 
-// Pushes the children in `lanes` so that the nearest is on top, and returns the stack's new size.
-static inline int tb_push_near_last(tb_waiting *stack, int size, const uint32_t children[4], unsigned lanes,
-                                    tb_quad distances) {
-    int base = size;
-    while (lanes) {
-        int lane = tb_next_lane(&lanes);
-        int place = size++;
-        for (; place > base && stack[place - 1].distance < distances[lane]; place--) {
+// Returns the nearest of the children in `lanes`, and pushes the others so that the next nearest is on top. If there
+// is none, its distance is NaN, which is within no limit.
+static inline tb_waiting tb_take_nearest(tb_waiting *stack, int *size, const uint32_t children[4], unsigned lanes,
+                                         tb_quad distances) {
+    if (!lanes) {
+        return (tb_waiting){0, NAN};
+    }
+    int lane = tb_next_lane(&lanes);
+    tb_waiting nearest = {children[lane], distances[lane]};
+    for (int base = *size; lanes;) {
+        lane = tb_next_lane(&lanes);
+        tb_waiting other = {children[lane], distances[lane]};
+        tb_waiting farther = other.distance <= nearest.distance ? nearest : other;
+        nearest = other.distance <= nearest.distance ? other : nearest;
+        int place = (*size)++;
+        for (; place > base && stack[place - 1].distance < farther.distance; place--) {
             stack[place] = stack[place - 1];
         }
-        stack[place] = (tb_waiting){children[lane], distances[lane]};
+        stack[place] = farther;
     }
-    return size;
+    return nearest;
 }

@@ -180,16 +180,14 @@ __attribute__((always_inline)) static inline void search_near_first(const tb_bvh
     stack[0] = (tb_waiting){0, 0};
     for (int size = bvh->nodes ? 1 : 0; size > 0;) {
         tb_waiting next = stack[--size];
-        uint32_t index = next.child >> COUNT_BITS;
-        uint32_t count = next.child & COUNT_MASK;
-        for (uint32_t i = 0; i < count && next.distance <= limit; i++) {
-            limit = visit(context, index + i);
-        }
-        if (count == 0 && next.distance <= limit) {
-            const tb_bvh_node *node = &bvh->nodes[index];
+        while (next.distance <= limit && (next.child & COUNT_MASK) == 0) {
+            const tb_bvh_node *node = &bvh->nodes[next.child >> COUNT_BITS];
             tb_quad distances;
             unsigned lanes = test(&node->boxes, probe, limit, &distances) & node->lanes;
-            size = tb_push_near_last(stack, size, node->children, lanes, distances);
+            next = tb_take_nearest(stack, &size, node->children, lanes, distances);
+        }
+        for (uint32_t i = 0; i < (next.child & COUNT_MASK) && next.distance <= limit; i++) {
+            limit = visit(context, (next.child >> COUNT_BITS) + i);
         }
     }
 }

@@ -62,7 +62,7 @@ static float try_triangle(void *context, uint32_t place) {
     double u = side_of(b, c);
     double v = side_of(c, a);
     double w = side_of(a, b);
-    if ((u < 0 || v < 0 || w < 0) == (u > 0 || v > 0 || w > 0)) {
+    if (((u < 0) | (v < 0) | (w < 0)) == ((u > 0) | (v > 0) | (w > 0))) {
         return search->distance;
     }
     float distance = (float)((u * a.z + v * b.z + w * c.z) / (u + v + w));

@@ -1,15 +1,15 @@
 // tumble_rays SCENE --ticks N --rays FILE
 //
 // Steps the scene, then casts each ray of FILE: seven floats, for the origin, the unit direction and the length. Prints
-// the time that took, and the body and distance of each first hit, or zeros for a miss.
+// the processor time that took, and the body and distance of each first hit, or zeros for a miss.
 #include "sim/base/array.h"
-#include "sim/base/clock.h"
 #include "sim/dynamics/query.h"
 #include "tests/bench/load.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef struct shot {
     tb_ray ray;
@@ -33,7 +33,7 @@ static bool read_rays(const char *path, volley *shots, tb_error *error) {
 
 static void cast(const tb_world *world, volley *shots) {
     tb_query_filter filter = tb_query_defaults();
-    double start = tb_seconds();
+    clock_t start = clock();
     for (size_t index = 0; index < shots->count; index++) {
         tb_hit hit;
         if (tb_world_raycast(world, shots->items[index].ray, &filter, &hit, 1) > 0) {
@@ -41,7 +41,7 @@ static void cast(const tb_world *world, volley *shots) {
             shots->items[index].distance = hit.distance;
         }
     }
-    printf("{\"ray_seconds\":%.9g,\"hits\":[", tb_seconds() - start);
+    printf("{\"ray_seconds\":%.9g,\"hits\":[", (double)(clock() - start) / CLOCKS_PER_SEC);
     for (size_t index = 0; index < shots->count; index++) {
         printf("%s[%u,%.9g]", index ? "," : "", (unsigned)shots->items[index].body,
                (double)shots->items[index].distance);

@@ -10,6 +10,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <fstream>
 #include <map>
 #include <stdexcept>
@@ -92,12 +93,12 @@ void print_hits(const Engine &engine, const std::string &path) {
         throw std::runtime_error(path + " has no rays");
     }
     std::vector<Hit> hits(rays.size());
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     for (size_t i = 0; i < rays.size(); i++) {
         hits[i] = engine.cast(rays[i]);
     }
-    const std::chrono::duration<double> casting = std::chrono::steady_clock::now() - start;
-    std::printf(R"({"ray_seconds":%.9g,"hits":[)", casting.count());
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    std::printf(R"({"ray_seconds":%.9g,"hits":[)", seconds);
     for (size_t i = 0; i < hits.size(); i++) {
         std::printf("%s[%zu,%.9g]", i ? "," : "", hits[i].body, hits[i].distance);
     }

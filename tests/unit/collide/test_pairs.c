@@ -99,10 +99,10 @@ static void check_contacts(const sample *made, const tb_pair_contacts *contacts)
     }
     assert_int_equal(contacts->count, 1);
     // At a rim the way out that is locally best will do, and it may be a little longer than the shortest.
-    float tolerance = tb_maxf(4e-3f * made->size, 0.2f * graze(made));
+    float tolerance = tb_maxf(1e-3f * made->size, 0.1f * graze(made));
     if (fabs(deepest(contacts) - made->separation) > tolerance) {
         assert_true(is_graze(made));
-        assert_near(deepest(contacts), made->separation, 2 * graze(made));
+        assert_near(deepest(contacts), made->separation, graze(made));
     }
     const tb_manifold *manifold = &contacts->manifolds[0];
     for (int index = 0; index < manifold->point_count; index++) {
@@ -260,7 +260,9 @@ static void exactly_aligned_shapes_have_their_true_depth(void **state) {
         double separation = true_separation(&shapes[a], &shapes[b], pose, &normal);
         tb_pair_contacts contacts = collide(bodies[a], bodies[b], pose, tb_splat(0));
         if (separation < -TB_SLOP) {
-            assert_near(deepest(&contacts), separation, tb_maxf(1e-3f, -2e-3f * (float)separation));
+            // On a curved surface EPA stops at a polytope that is a little inside it.
+            float share = is_curved(shapes[a].kind) || is_curved(shapes[b].kind) ? 2e-3f : 0;
+            assert_near(deepest(&contacts), separation, tb_maxf(1e-3f, -share * (float)separation));
         }
     }
 }
