@@ -148,7 +148,7 @@ static bool cast_at_surface(search *state) {
     tb_vec3 direction = tb_narrow(state->probe->direction);
     tb_vec3 half = tb_aabb_half_extents(state->bounds);
     tb_aabb whole = tb_shape_bounds(state->shape, TB_TRANSFORM_IDENTITY);
-    state->sweep = tb_box_sweep_make(tb_aabb_center(state->bounds), direction, half);
+    tb_box_sweep_init(&state->sweep, tb_aabb_center(state->bounds), direction, half);
     whole = allow_for_rounding(whole);
     float from = time_to_meet(state, whole);
     float span = 2 * tb_length(tb_add(tb_aabb_half_extents(whole), half));

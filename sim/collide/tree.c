@@ -209,7 +209,8 @@ static inline unsigned along_sweep(const tb_boxes *boxes, const void *probe, flo
 
 void tb_tree_cast(const tb_tree *tree, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *context, uint32_t item),
                   void *context) {
-    tb_box_sweep sweep = tb_box_sweep_make(ray.origin, ray.direction, half_extents);
+    tb_box_sweep sweep;
+    tb_box_sweep_init(&sweep, ray.origin, ray.direction, half_extents);
     search_near_first(tree, along_sweep, &sweep, ray.max_distance, visit, context);
 }
 

@@ -74,6 +74,11 @@ typedef struct ray_search {
     float skipped; // from the origin of `ray` to that of `local`
 } ray_search;
 
+// Most colliders are not turned on their bodies, and neither is most ground.
+static inline tb_vec3 turned(tb_quat rotation, tb_vec3 v) {
+    return tb_is_zero(tb_quat_vector(rotation)) ? v : tb_rotate(rotation, v);
+}
+
 // What is left of the limit after `skipped`, or a little more.
 static float limit_beyond(const ray_search *state, float skipped) {
     return tb_maxf(state->common.hits.limit * (1 + 4 * FLT_EPSILON) - skipped, 0);
@@ -81,11 +86,11 @@ static float limit_beyond(const ray_search *state, float skipped) {
 
 static void offer_ray_hit(ray_search *state, uint32_t index, float skipped, const tb_ray_hit *found) {
     search *common = &state->common;
-    tb_vec3 normal = tb_rotate(common->compound->colliders[index].pose.rotation, found->normal);
+    tb_vec3 normal = turned(common->compound->colliders[index].pose.rotation, found->normal);
     double distance = (double)skipped + found->distance;
     tb_precise point = tb_precise_add_scaled(tb_widen(state->ray.origin), tb_widen(state->ray.direction), distance);
     tb_offer_hit(&common->hits, &(tb_hit){common->body, index, found->triangle, (float)distance, tb_narrow(point),
-                                          tb_rotate(common->pose.rotation, normal)});
+                                          turned(common->pose.rotation, normal)});
 }
 
 // Goes on from the first crossing of a surface. If rounding leaves the ray short of the same triangle, it steps
@@ -115,9 +120,9 @@ static float shoot_collider(void *context, uint32_t index) {
     ray_search *state = context;
     const tb_collider *collider = &state->common.compound->colliders[index];
     if (is_seen(state->common.filter, collider)) {
-        tb_ray ray = {tb_untransform_point(collider->pose, state->local.origin),
-                      tb_unrotate(collider->pose.rotation, state->local.direction),
-                      limit_beyond(state, state->skipped)};
+        tb_quat back = tb_quat_inverse(collider->pose.rotation);
+        tb_ray ray = {turned(back, tb_sub(state->local.origin, collider->pose.position)),
+                      turned(back, state->local.direction), limit_beyond(state, state->skipped)};
         tb_ray_hit found;
         if (tb_shape_raycast(&collider->shape, ray, &found)) {
             offer_ray_hit(state, index, state->skipped, &found);
@@ -140,9 +145,9 @@ static float shoot_body(void *context, uint32_t slot) {
         tb_precise offset = tb_precise_sub(tb_widen(state->ray.origin), tb_widen(common->pose.position));
         state->skipped = tb_maxf((float)-tb_precise_dot(offset, way) * (1 - 8 * FLT_EPSILON) - 2 * reach, 0);
         tb_vec3 origin = tb_narrow(tb_precise_add_scaled(offset, way, state->skipped));
+        tb_quat back = tb_quat_inverse(common->pose.rotation);
         state->local =
-            (tb_ray){tb_unrotate(common->pose.rotation, origin),
-                     tb_unrotate(common->pose.rotation, state->ray.direction), limit_beyond(state, state->skipped)};
+            (tb_ray){turned(back, origin), turned(back, state->ray.direction), limit_beyond(state, state->skipped)};
         tb_compound_sweep(common->compound, state->local, tb_splat(0), shoot_collider, state);
     }
     return common->hits.limit;

@@ -41,36 +41,44 @@ static inline int tb_next_lane(unsigned *lanes) {
 
 // A box that moves along a line, made ready for many tests.
 typedef struct tb_box_sweep {
-    tb_boxes start;
-    tb_quad3 inverse_direction;
+    struct tb_slab_sweep {
+        tb_quad lead, trail; // the box's two sides, where it starts
+        tb_quad inverse;     // of the direction
+        size_t near, far;    // the offsets in a tb_boxes of the sides that it meets first and last
+    } axes[3];
 } tb_box_sweep;
 
-static inline float tb_finite_inverse(float value) {
-    return fabsf(value) > 1e-25f ? 1 / value : 1e25f;
-}
-
 // The box grows by the rounding of its origin, and by enough that one which slides along a face still touches it.
-static inline tb_box_sweep tb_box_sweep_make(tb_vec3 origin, tb_vec3 direction, tb_vec3 half_extents) {
-    tb_vec3 inverse = {tb_finite_inverse(direction.x), tb_finite_inverse(direction.y), tb_finite_inverse(direction.z)};
-    tb_vec3 slack = tb_add_scaled(tb_splat(1e-9f), tb_add(tb_abs(origin), half_extents), 5 * FLT_EPSILON);
-    return (tb_box_sweep){tb_boxes_splat(tb_aabb_around(origin, tb_add(half_extents, slack))), tb_quad3_splat(inverse)};
-}
-
-static inline void tb_clip_to_slab(tb_quad low, tb_quad high, tb_quad inverse, tb_quad *enter, tb_quad *leave) {
-    *enter = tb_quad_max(*enter, tb_quad_min(low * inverse, high * inverse));
-    *leave = tb_quad_min(*leave, tb_quad_max(low * inverse, high * inverse));
+static inline void tb_box_sweep_init(tb_box_sweep *sweep, tb_vec3 origin, tb_vec3 direction, tb_vec3 half_extents) {
+    tb_quad way = tb_quad_of(direction);
+    tb_quad inverse = 1 / tb_quad_select(tb_quad_abs(way) > 1e-25f, way, tb_quad_splat(1e-25f));
+    tb_quad center = tb_quad_of(origin);
+    tb_quad half = tb_quad_of(half_extents);
+    half += (tb_quad_abs(center) + half) * (5 * FLT_EPSILON) + 1e-9f;
+    half = tb_quad_select(inverse < 0, -half, half);
+    tb_quad lead = center + half;
+    tb_quad trail = center - half;
+    unsigned backward = tb_quad_bits(inverse < 0);
+#pragma GCC unroll 3
+    for (unsigned axis = 0; axis < 3; axis++) {
+        size_t near = (backward >> axis & 1) * sizeof(tb_quad3);
+        sweep->axes[axis] =
+            (struct tb_slab_sweep){tb_quad_splat(lead[axis]), tb_quad_splat(trail[axis]), tb_quad_splat(inverse[axis]),
+                                   axis * sizeof(tb_quad) + near, axis * sizeof(tb_quad) + sizeof(tb_quad3) - near};
+    }
 }
 
 // A bit for each box that the sweep may touch within `limit`, and when it does. Times err on the early side, so
 // rounding never loses a hit (Ize, "Robust BVH Ray Traversal", 2013). Empty boxes must be masked by the caller.
 static inline unsigned tb_boxes_swept(const tb_boxes *boxes, const tb_box_sweep *sweep, float limit, tb_quad *times) {
-    const tb_boxes *start = &sweep->start;
-    const tb_quad3 *inverse = &sweep->inverse_direction;
     tb_quad enter = tb_quad_splat(0);
     tb_quad leave = tb_quad_splat(limit);
-    tb_clip_to_slab(boxes->min.x - start->max.x, boxes->max.x - start->min.x, inverse->x, &enter, &leave);
-    tb_clip_to_slab(boxes->min.y - start->max.y, boxes->max.y - start->min.y, inverse->y, &enter, &leave);
-    tb_clip_to_slab(boxes->min.z - start->max.z, boxes->max.z - start->min.z, inverse->z, &enter, &leave);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        const struct tb_slab_sweep *slab = &sweep->axes[axis];
+        enter = tb_quad_max(enter, (tb_quad_load((const char *)boxes + slab->near) - slab->lead) * slab->inverse);
+        leave = tb_quad_min(leave, (tb_quad_load((const char *)boxes + slab->far) - slab->trail) * slab->inverse);
+    }
     *times = enter * (1 - 16 * FLT_EPSILON);
     return tb_quad_bits(*times <= leave);
 }

@@ -175,7 +175,7 @@ typedef unsigned range_test(const tb_boxes *boxes, const void *probe, float limi
 
 __attribute__((always_inline)) static inline void search_near_first(const tb_bvh *bvh, range_test *test,
                                                                     const void *probe, float limit,
-                                                                    tb_bvh_ranger *visit, void *context) {
+                                                                    tb_bvh_leaf_ranger *visit, void *context) {
     tb_waiting stack[STACK_SIZE];
     stack[0] = (tb_waiting){0, 0};
     for (int size = bvh->nodes ? 1 : 0; size > 0;) {
@@ -186,24 +186,39 @@ __attribute__((always_inline)) static inline void search_near_first(const tb_bvh
             unsigned lanes = test(&node->boxes, probe, limit, &distances) & node->lanes;
             next = tb_take_nearest(stack, &size, node->children, lanes, distances);
         }
-        for (uint32_t i = 0; i < (next.child & COUNT_MASK) && next.distance <= limit; i++) {
-            limit = visit(context, (next.child >> COUNT_BITS) + i);
+        if (next.distance <= limit) {
+            limit = visit(context, next.child >> COUNT_BITS, next.child & COUNT_MASK);
         }
     }
+}
+
+typedef struct item_ranger {
+    tb_bvh_ranger *visit;
+    void *context;
+} item_ranger;
+
+static inline float range_items(void *context, uint32_t first, uint32_t count) {
+    const item_ranger *items = context;
+    float limit = 0;
+    for (uint32_t place = first; place < first + count; place++) {
+        limit = items->visit(items->context, place);
+    }
+    return limit;
 }
 
 static inline unsigned along_ray(const tb_boxes *boxes, const void *probe, float limit, tb_quad *distances) {
     return tb_boxes_swept(boxes, probe, limit, distances);
 }
 
-void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_ranger *visit,
+void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_leaf_ranger *visit,
                  void *context) {
-    tb_box_sweep sweep = tb_box_sweep_make(origin, direction, tb_splat(0));
-    tb_bvh_sweep(bvh, &sweep, limit, visit, context);
+    tb_box_sweep sweep;
+    tb_box_sweep_init(&sweep, origin, direction, tb_splat(0));
+    search_near_first(bvh, along_ray, &sweep, limit, visit, context);
 }
 
 void tb_bvh_sweep(const tb_bvh *bvh, const tb_box_sweep *sweep, float limit, tb_bvh_ranger *visit, void *context) {
-    search_near_first(bvh, along_ray, sweep, limit, visit, context);
+    search_near_first(bvh, along_ray, sweep, limit, range_items, &(item_ranger){visit, context});
 }
 
 static inline tb_quad gap_to_slab(tb_quad low, tb_quad high, tb_quad value) {
@@ -221,5 +236,5 @@ static inline unsigned round_point(const tb_boxes *boxes, const void *probe, flo
 
 void tb_bvh_nearest(const tb_bvh *bvh, tb_vec3 point, float limit, tb_bvh_ranger *visit, void *context) {
     tb_quad3 probe = tb_quad3_splat(point);
-    search_near_first(bvh, round_point, &probe, limit, visit, context);
+    search_near_first(bvh, round_point, &probe, limit, range_items, &(item_ranger){visit, context});
 }

@@ -24,6 +24,7 @@ typedef bool tb_bvh_batch_visitor(void *context, const uint32_t *places, int cou
 
 // Returns the distance beyond which nothing more is wanted. What lies at just that distance is still visited.
 typedef float tb_bvh_ranger(void *context, uint32_t place);
+typedef float tb_bvh_leaf_ranger(void *context, uint32_t first, uint32_t count);
 
 // Reorders `items`, of which there is at least one. False when memory runs out.
 bool tb_bvh_build(tb_bvh *bvh, tb_boxed *items, uint32_t count, uint32_t leaf_size);
@@ -39,7 +40,7 @@ void tb_bvh_query_batches(const tb_bvh *bvh, tb_aabb box, tb_bvh_batch_visitor *
 void tb_bvh_filter(const tb_bvh *bvh, bool (*admit)(void *context, tb_aabb box), tb_bvh_visitor *visit, void *context);
 
 // Visits the leaves along a ray, nearer ones first. Distances are in lengths of `direction`.
-void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_ranger *visit,
+void tb_bvh_cast(const tb_bvh *bvh, tb_vec3 origin, tb_vec3 direction, float limit, tb_bvh_leaf_ranger *visit,
                  void *context);
 
 // The same for a box that is swept along the ray.

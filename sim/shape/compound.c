@@ -266,7 +266,8 @@ static float offer_swept_collider(void *context, uint32_t place) {
 void tb_compound_sweep(const tb_compound *compound, tb_ray ray, tb_vec3 half_extents,
                        float (*visit)(void *context, uint32_t index), void *context) {
     if (compound->tree) {
-        tb_box_sweep sweep = tb_box_sweep_make(ray.origin, ray.direction, half_extents);
+        tb_box_sweep sweep;
+        tb_box_sweep_init(&sweep, ray.origin, ray.direction, half_extents);
         tb_bvh_sweep(&compound->tree->bvh, &sweep, ray.max_distance, offer_swept_collider,
                      &(sweep_search){compound->tree->order, visit, context});
         return;

@@ -221,13 +221,26 @@ static tb_mass hull_mass(const tb_shape *shape) {
 }
 
 static bool raycast_hull(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
-    tb_ray_span span = tb_whole_ray(ray);
-    for (int i = 0; i < shape->hull->face_count; i++) {
-        if (!tb_clip_ray(ray, shape->hull->faces[i].normal, shape->hull->faces[i].offset, &span)) {
-            return false;
-        }
+    const tb_hull *hull = shape->hull;
+    tb_quad3 origin = tb_quad3_splat(ray.origin);
+    tb_quad3 direction = tb_quad3_splat(ray.direction);
+    tb_quad3 normals = tb_quad3_splat(tb_negate(ray.direction));
+    tb_quad enter = tb_quad_splat(-1); // and so it stays if the ray starts inside
+    tb_quad leave = tb_quad_splat(tb_minf(ray.max_distance, FLT_MAX));
+    tb_quad_mask is_beside = {0};
+    for (size_t i = 0; i < quads_for(hull->face_count); i++) {
+        tb_quad depth = hull->offset_quads[i] - tb_quad3_dot(hull->normal_quads[i], origin);
+        tb_quad speed = tb_quad3_dot(hull->normal_quads[i], direction);
+        tb_quad time = depth / speed;
+        tb_quad_mask is_later = (speed < 0) & (time >= 0) & (time > enter);
+        enter = tb_quad_select(is_later, time, enter);
+        normals = tb_quad3_select(is_later, hull->normal_quads[i], normals);
+        leave = tb_quad_select(speed > 0, tb_quad_min(time, leave), leave);
+        is_beside |= (speed >= 0) & (depth < 0);
     }
-    return tb_report_hit(hit, span.enter, span.normal);
+    int lane = __builtin_ctz(tb_quad_bits(enter == tb_quad_largest(enter)) | 8U);
+    float distance = tb_maxf(enter[lane], 0);
+    return !tb_quad_bits(is_beside | (leave < distance)) && tb_report_hit(hit, distance, tb_quad3_get(&normals, lane));
 }
 
 static float hull_inner_radius(const tb_shape *shape) {

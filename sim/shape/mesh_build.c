@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    LEAF_SIZE = 4 // triangles; fewer makes a much larger tree that is hardly faster
+    LEAF_SIZE = 4 // triangles, which a ray tests side by side; fewer makes a much larger tree that is hardly faster
 };
 
 typedef struct mesh_source {
