@@ -93,9 +93,13 @@ char *tb_arena_format(tb_arena *arena, const char *format, ...) {
 
 void tb_arena_reset(tb_arena *arena) {
     if (arena->newest && arena->newest->older) {
+        size_t used = 0;
+        for (const block *part = arena->newest; part; part = part->older) {
+            used += round_up(part->used, CACHE_LINE);
+        }
         size_t reserved = arena->reserved;
         tb_arena_free(arena);
-        add_block(arena, reserved);
+        add_block(arena, used + used / 8 < reserved ? used + used / 8 : reserved);
     } else if (arena->newest) {
         arena->newest->used = 0;
     }

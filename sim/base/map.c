@@ -1,4 +1,4 @@
-// Linear probing, at most half full, with removal by shifting back (Knuth, volume 3, algorithm 6.4 R).
+// Linear probing, at most two thirds full, with removal by shifting back (Knuth, volume 3, algorithm 6.4 R).
 #include "sim/base/map.h"
 
 #include "sim/base/hash.h"
@@ -26,11 +26,11 @@ uint32_t tb_map_get(const tb_map *map, uint64_t key) {
 }
 
 bool tb_map_reserve(tb_map *map, size_t total) {
-    if (2 * total <= map->capacity) {
+    if (total + total / 2 < map->capacity) {
         return true;
     }
     tb_map grown = {.count = map->count, .capacity = 16};
-    while (grown.capacity < 2 * total) {
+    while (grown.capacity <= total + total / 2) {
         grown.capacity *= 2;
     }
     grown.entries = malloc(grown.capacity * sizeof(entry));

@@ -1,15 +1,17 @@
 // Finds which parts of two surfaces are near each other, and digs for deeper contacts if the surfaces cross.
 #include "sim/collide/approach.h"
+#include "sim/shape/kind.h"
 
 enum {
     MOST_DIGS = 3
 };
 
-#define DIG_GROWTH 3.0f // each search for deep contacts goes this many times as deep as the last,
-#define DIG_GRAINS 2.0f // up to this many edge lengths of the coarser surface
-#define DIG_SIZES 9.0f  // and this many inner radii of the thinner
-#define CHEAP_DIG 0.15f // a share of that limit
-#define FACING 0.3f     // the least cosine by which a buried vertex's triangle must face into the target
+#define DIG_GROWTH 3.0f  // each search for deep contacts goes this many times as deep as the last,
+#define DIG_GRAINS 2.0f  // up to this many edge lengths of the coarser surface
+#define DIG_SIZES 9.0f   // and this many inner radii of the thinner
+#define CHEAP_DIG 0.15f  // a share of that limit
+#define TWIN_SHARE 1e-3f // of their reach, by which copies may differ and still be in one place
+#define FACING 0.3f      // the least cosine by which a buried vertex's triangle must face into the target
 
 void tb_offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size) {
     tb_convex plane = {.core = TB_CORE_PLANE, .plane = {normal, tb_dot(normal, on_b) - separation}};
@@ -319,6 +321,14 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surfa
     return gap;
 }
 
+// Copies of one shape in one place have no way out of each other, and every triangle would be searched to learn that.
+static bool are_twins(const tb_concave_pair *pair, const tb_surface *a) {
+    float turn = 2 * tb_length(tb_quat_vector(pair->pose.rotation));
+    float reach = tb_length(tb_max(tb_abs(a->bounds.min), tb_abs(a->bounds.max)));
+    return pair->a->kind == pair->b->kind && tb_length(pair->pose.position) + turn * reach < TWIN_SHARE * reach &&
+           tb_kind_of(pair->a)->hash(pair->a) == tb_kind_of(pair->b)->hash(pair->b);
+}
+
 float tb_visit_concave(const tb_concave_pair *pair) {
     if (pair->a->kind == TB_PLANE || (pair->a->kind == TB_HEIGHTFIELD && pair->b->kind != TB_MESH)) {
         return 0; // neither can be dynamic
@@ -326,6 +336,9 @@ float tb_visit_concave(const tb_concave_pair *pair) {
     tb_surface a = tb_surface_of(pair->a);
     if (pair->b->kind == TB_PLANE) {
         return visit_plane(pair, &a);
+    }
+    if (pair->margin > 0 && are_twins(pair, &a)) {
+        return 0;
     }
     tb_surface b = tb_surface_of(pair->b);
     return visit_surfaces(pair, &a, &b);

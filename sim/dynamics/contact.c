@@ -139,6 +139,15 @@ bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count) {
     return true;
 }
 
+void tb_contact_trim_patches(tb_contact *contact) {
+    uint32_t kept = contact->patch_count + 1U;
+    tb_patch *patches = contact->patch_capacity > kept + 1 ? realloc(contact->patches, kept * sizeof *patches) : NULL;
+    if (patches) {
+        contact->patches = patches;
+        contact->patch_capacity = (uint8_t)kept;
+    }
+}
+
 void tb_contacts_free(tb_contacts *contacts) {
     for (size_t i = 0; i < contacts->all.count; i++) {
         free(contacts->all.items[i].patches);

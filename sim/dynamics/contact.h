@@ -34,4 +34,7 @@ static inline tb_contact *tb_awake_contact(const tb_world *world, size_t at, siz
 // False when memory runs out.
 bool tb_contact_reserve_patches(tb_contact *contact, uint32_t count);
 
+// Gives back the room that a landing took, but keeps enough for a count that flickers.
+void tb_contact_trim_patches(tb_contact *contact);
+
 void tb_contacts_free(tb_contacts *contacts);

@@ -127,6 +127,7 @@ bool tb_replace_patches(const tb_world *world, tb_contact *contact, const tb_pai
         }
     }
     contact->patch_count = (uint8_t)found->count;
+    tb_contact_trim_patches(contact);
     contact->point_counts = 0;
     for (int i = 0; i < found->count; i++) {
         tb_patch *kept = &contact->patches[i];

@@ -80,11 +80,12 @@ static void run_pass(group_run *run, tb_pass pass) {
 }
 
 static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, tb_team *team) {
-    tb_arena_reset(&seat->memory);
+    tb_arena *memory = seat == s->world->seats ? &s->world->scratch : &seat->memory;
+    tb_arena_reset(memory);
     group_run run = {
         .view = s->view,
         .group = group,
-        .memory = tb_arena_alloc_raw(&seat->memory, group->memory_size, 1),
+        .memory = tb_arena_alloc_raw(memory, group->memory_size, 1),
         .team = team,
     };
     if (!run.memory) {

@@ -123,8 +123,8 @@ typedef struct tb_keyed {
 // What one thread of the team writes to.
 typedef struct tb_seat {
     alignas(64) TB_ARRAY(tb_keyed) found;
-    tb_arena memory;
-    bool failed; // memory ran out
+    tb_arena memory; // for solving; the leading thread uses the world's scratch instead
+    bool failed;     // memory ran out
 } tb_seat;
 
 struct tb_world {
@@ -151,7 +151,7 @@ struct tb_world {
     tb_profile profile;
     tb_team *team;
     tb_seat *seats;
-    tb_arena scratch; // for one step
+    tb_arena scratch; // for one stage of a step
 };
 
 static inline uint32_t tb_slot_of(const tb_world *world, tb_body_id body) {

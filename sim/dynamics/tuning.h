@@ -42,7 +42,7 @@
 // ticks ahead. More room means fewer tree updates and more pairs to watch.
 #define TB_BOUNDS_ROOM_SHARE 0.1f
 #define TB_MAX_BOUNDS_ROOM 0.1f
-#define TB_BOUNDS_TICKS 3.0f
+#define TB_BOUNDS_TICKS 2.0f
 
 // A body that lacks more than TB_CROWD contacts takes on fewer in a tick the more it lacks, down to TB_LEAST_RATION.
 // One that is sunk into TB_BURIED_CONTACTS others, by TB_BURIED_SHARE of the smaller one's reach, takes on none.

@@ -38,6 +38,7 @@ static const struct {
 static void run_stages(tb_world *world) {
     double start = tb_seconds();
     for (size_t i = 0; i < TB_COUNT(stages) && !world->failed; i++) {
+        tb_arena_reset(&world->scratch);
         world->failed = !stages[i].run(world) || world->failed;
         double end = tb_seconds();
         world->profile.seconds[stages[i].phase] += end - start;
@@ -48,7 +49,6 @@ static void run_stages(tb_world *world) {
 bool tb_world_step(tb_world *world, tb_error *error) {
     world->tick += !world->failed;
     if (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0) {
-        tb_arena_reset(&world->scratch);
         tb_sort_events(world);
         run_stages(world);
         tb_sort_events(world);
