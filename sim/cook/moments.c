@@ -11,6 +11,14 @@ void tb_moments_add_point(tb_moments *sum, tb_precise point, double volume) {
     add_second(sum, point, volume);
 }
 
+// The middles of the edges give the first and second moments exactly.
+void tb_moments_add_triangle(tb_moments *sum, const tb_precise corners[3], double thickness) {
+    double volume = thickness * tb_precise_norm(tb_precise_area(corners[0], corners[1], corners[2])) / 2;
+    for (int i = 0; i < 3; i++) {
+        tb_moments_add_point(sum, tb_precise_scale(tb_precise_add(corners[i], corners[(i + 1) % 3]), 0.5), volume / 3);
+    }
+}
+
 void tb_moments_add_cone(tb_moments *sum, tb_precise a, tb_precise b, tb_precise c, double weight) {
     double volume = weight * tb_precise_dot(a, tb_precise_area(a, b, c)) / 6;
     tb_precise total = tb_precise_add(tb_precise_add(a, b), c);

@@ -15,6 +15,9 @@ typedef struct tb_moments {
 // Adds a volume that is all at one point.
 void tb_moments_add_point(tb_moments *sum, tb_precise point, double volume);
 
+// Adds a sheet over a triangle, whose `thickness` counts only towards its volume.
+void tb_moments_add_triangle(tb_moments *sum, const tb_precise corners[3], double thickness);
+
 // Adds `weight` times the tetrahedron from the origin to a triangle, which counts negative if it faces the origin.
 void tb_moments_add_cone(tb_moments *sum, tb_precise a, tb_precise b, tb_precise c, double weight);
 

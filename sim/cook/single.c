@@ -1,10 +1,12 @@
 #include "sim/cook/single.h"
 
+#include "sim/cook/fit_ball.h"
 #include "sim/cook/fit_hull.h"
 #include "sim/cook/fit_primitive.h"
+#include "sim/cook/screen.h"
 
 enum {
-    SAMPLED_TRIANGLES = 12
+    FEWEST_BALL_VERTICES = 64 // the corners of a box or a cylinder lie on a ball too
 };
 
 // Shares of the longest side.
@@ -63,43 +65,6 @@ bool tb_single_primitive(tb_cooking *job, tb_shape_kind kind, tb_single *result,
     return tb_fit_primitive(kind, is_speck ? corners : job->surface.vertices, is_speck ? 8 : job->surface.vertex_count,
                             job->thickest_sheet, TB_FIT_THOROUGH, &job->scratch, &fit, error) &&
            measure(job, &fit, limits_for(job, job->allowed_gap, INFINITY), result, error);
-}
-
-// Whether a triangle's plane has much of the mesh on both sides, which no convex mesh's has.
-static bool cuts_through(const tb_cooking *job, size_t triangle) {
-    const tb_surface *surface = &job->surface;
-    tb_vec3 normal = tb_narrow(tb_precise_normalize(tb_surface_area(surface, triangle)));
-    tb_vec3 corner = tb_narrow(tb_surface_corner(surface, triangle, 0));
-    float above = 0;
-    float below = 0;
-    for (size_t i = 0; i < surface->vertex_count; i++) {
-        float height = tb_dot(tb_sub(surface->vertices[i], corner), normal);
-        above = tb_maxf(above, height);
-        below = tb_maxf(below, -height);
-    }
-    return tb_minf(above, below) > 2 * job->allowed_gap;
-}
-
-// Most of a level's meshes are no primitive, and a few triangles show it for much less than a hull costs. They are
-// picked by area, so that a little engraving does not count.
-static bool is_plainly_concave(const tb_cooking *job) {
-    const tb_surface *surface = &job->surface;
-    double total = 0;
-    for (size_t i = 0; i < surface->triangle_count; i++) {
-        total += tb_precise_norm(tb_surface_area(surface, i));
-    }
-    double passed = 0;
-    double samples = 0.5;
-    for (size_t i = 0, cuts = 0; i < surface->triangle_count; i++) {
-        passed += tb_precise_norm(tb_surface_area(surface, i));
-        if (passed * SAMPLED_TRIANGLES > samples * total) {
-            samples = floor(passed * SAMPLED_TRIANGLES / total + 0.5) + 0.5;
-            if (cuts_through(job, i) && ++cuts == 2) {
-                return true;
-            }
-        }
-    }
-    return false;
 }
 
 // Whether the mesh has something well inside the primitive, or faces inwards. Its walls may fit, but it is a place to
@@ -201,19 +166,42 @@ static bool has_only_square_faces(const tb_surface *surface) {
     return true;
 }
 
-bool tb_single_likeness(tb_cooking *job, tb_single *result, tb_error *error) {
-    result->gap = INFINITY;
-    if (has_only_square_faces(&job->surface)) {
-        tb_primitive box = bounding_box(job);
-        if (!accept_if_close(job, &box, result, error)) {
-            return false;
-        }
-        if (result->gap <= tb_maxf(EXACT_SHARE * job->longest_side, 0.5f * job->thickest_sheet)) {
+static bool try_upright_box(tb_cooking *job, tb_single *result, tb_error *error) {
+    tb_primitive box = bounding_box(job);
+    if (has_only_square_faces(&job->surface) && !accept_if_close(job, &box, result, error)) {
+        return false;
+    }
+    bool is_exact = result->gap <= tb_maxf(EXACT_SHARE * job->longest_side, 0.5f * job->thickest_sheet);
+    result->gap = is_exact ? result->gap : INFINITY;
+    return true;
+}
+
+static bool try_ball(tb_cooking *job, tb_single *result, tb_error *error) {
+    size_t count = job->surface.vertex_count;
+    if (count < FEWEST_BALL_VERTICES ||
+        2 * tb_smallest(tb_aabb_half_extents(job->centered.bounds)) < 0.9f * job->longest_side) {
+        return true;
+    }
+    tb_precise *points = TB_NEW_RAW(&job->scratch, tb_precise, count);
+    if (!points) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        points[i] = tb_widen(job->surface.vertices[i]);
+    }
+    tb_ball ball = tb_fit_ball(points, count);
+    tb_primitive sphere = {{.kind = TB_SPHERE, .sphere = {(float)ball.radius}},
+                           {tb_narrow(ball.center), TB_QUAT_IDENTITY}};
+    for (size_t i = 0; i < count; i++) {
+        if (tb_primitive_distance(&sphere, job->surface.vertices[i]) < -10 * EXACT_SHARE * job->longest_side) {
             return true;
         }
-        result->gap = INFINITY;
     }
-    if (job->request->for_static && is_plainly_concave(job)) {
+    return !tb_cooking_allows(job, &sphere) || accept_if_close(job, &sphere, result, error);
+}
+
+static bool try_every_kind(tb_cooking *job, tb_single *result, tb_error *error) {
+    if (job->request->for_static && !tb_may_be_primitive(&job->surface, job->allowed_gap, job->thickest_sheet)) {
         return true;
     }
     tb_polytope hull;
@@ -230,4 +218,11 @@ bool tb_single_likeness(tb_cooking *job, tb_single *result, tb_error *error) {
         meet_half_way(&best);
     }
     return best.slack > job->allowed_gap || accept_if_close(job, &best.primitive, result, error);
+}
+
+// The first two need no hull, which is most of the cost.
+bool tb_single_likeness(tb_cooking *job, tb_single *result, tb_error *error) {
+    result->gap = INFINITY;
+    return try_upright_box(job, result, error) && (result->gap < INFINITY || try_ball(job, result, error)) &&
+           (result->gap < INFINITY || try_every_kind(job, result, error));
 }

@@ -216,17 +216,14 @@ static bool sum_enclosed(const tb_surface *surface, tb_aabb bounds, bool drops_t
     return has_memory;
 }
 
-// The middles of a triangle's edges give it its first and second moments exactly.
 static tb_moments sum_shell(const tb_surface *surface, tb_aabb bounds, double thickness) {
     tb_moments sum = {0};
     for (size_t i = 0; i < surface->triangle_count; i++) {
-        double volume = thickness * tb_precise_norm(tb_surface_area(surface, i)) / 2;
+        tb_precise corners[3];
         for (int corner = 0; corner < 3; corner++) {
-            tb_precise ends =
-                tb_precise_add(tb_surface_corner(surface, i, corner), tb_surface_corner(surface, i, (corner + 1) % 3));
-            tb_moments_add_point(&sum, tb_precise_sub(tb_precise_scale(ends, 0.5), tb_widen(tb_aabb_center(bounds))),
-                                 volume / 3);
+            corners[corner] = tb_precise_sub(tb_surface_corner(surface, i, corner), tb_widen(tb_aabb_center(bounds)));
         }
+        tb_moments_add_triangle(&sum, corners, thickness);
     }
     return sum;
 }
