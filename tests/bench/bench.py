@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
+import cooking
 import engines
 import footprint
 import hosting
@@ -29,6 +30,7 @@ SUITES: dict[str, Callable[[Setting], list[Table]]] = {
     "memory": footprint.measure_memory,
     "scaling": footprint.measure_scaling,
     "hosting": hosting.measure,
+    "cooking": cooking.measure,
 }
 
 

@@ -1,19 +1,19 @@
-#!/usr/bin/python3
-"""Cook static levels on one thread, and compare each with a level of a tenth as many triangles."""
+"""Cooks static levels on one thread, and compares each with a level of a tenth as many triangles."""
 
-import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import report
-from bench import count, names_from
 from engines import RunError
 from levels import LEVELS, WRITERS
+from report import Table
+from setting import Setting
+
+TRIANGLES = 1_000_000
+CASES = {"terrain": ["glb", "obj", "stl", "ply"], "town": ["glb", "obj", "stl", "ply"], "crates": ["glb"]}
 
 
 @dataclass(frozen=True)
@@ -34,45 +34,25 @@ def cook(path: Path, build: Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, int(log.split()[-1]) * 1024 / 1e6)
 
 
-def measure(level: str, folder: Path, options: argparse.Namespace) -> list[list[str]]:
-    sizes = {"small": LEVELS[level](options.triangles // 10), "large": LEVELS[level](options.triangles)}
-    rows = []
-    for extension in options.formats:
-        print(f"{level}.{extension}: cooking", file=sys.stderr)
+def run_level(level: str, triangles: int, folder: Path, setting: Setting) -> list[list[str | float]]:
+    sizes = {"small": LEVELS[level](triangles // 10), "large": LEVELS[level](triangles)}
+    rows: list[list[str | float]] = []
+    for extension in CASES[level]:
         paths = [folder / f"{size}.{extension}" for size in sizes]
         for path, pieces in zip(paths, sizes.values(), strict=True):
             WRITERS[extension](path, pieces)
-        runs = [[cook(path, options.build) for path in paths] for _ in range(options.repeats)]
-        small, large = (statistics.median(run[size].seconds for run in runs) for size in range(2))
+        runs = [[cook(path, setting.build) for path in paths] for _ in range(setting.repeats)]
+        seconds = [statistics.median(run[size].seconds for run in runs) for size in range(2)]
         megabytes = [max(run[size].megabytes for run in runs) for size in range(2)]
         meshes = len(sizes["large"]) if extension in ("glb", "obj") else 1
-        figures = [f"{large:.2f}", f"{large / small:.1f}", f"{megabytes[1]:.0f}", f"{megabytes[1] / megabytes[0]:.1f}"]
-        rows.append([f"{level}.{extension}", f"{meshes:,}", *figures])
+        growths = [round(large / small, 1) for small, large in (seconds, megabytes)]
+        rows.append([f"{level}.{extension}", meshes, round(seconds[1], 2), growths[0], round(megabytes[1]), growths[1]])
     return rows
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench cooking", description=__doc__)
-    for flag, known in (("--levels", list(LEVELS)), ("--formats", list(WRITERS))):
-        parser.add_argument(flag, metavar="A,B", type=names_from(known), default=known, help=", ".join(known))
-    parser.add_argument("--triangles", metavar="N", type=count, default=1_000_000, help="default 1000000")
-    parser.add_argument("--repeats", metavar="N", type=count, default=3, help="runs for each median (default 3)")
-    parser.add_argument("--build", metavar="BUILD", type=Path, default=Path(__file__).resolve().parents[2] / "build")
-    options = parser.parse_args()
-    if options.triangles < 2000:
-        parser.error("--triangles must be at least 2000")
-    return options
-
-
-def run(options: argparse.Namespace) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        rows = [row for level in options.levels for row in measure(level, Path(folder), options)]
+def measure(setting: Setting) -> list[Table]:
+    triangles = max(round(TRIANGLES * setting.scale), 10_000)
+    with tempfile.TemporaryDirectory(dir=setting.folder) as folder:
+        rows = [row for level in CASES for row in run_level(level, triangles, Path(folder), setting)]
     header = ["level", "meshes", "seconds", "over a tenth's", "peak MB", "over a tenth's"]
-    print(report.table(f"Cooking {options.triangles:,} triangles", header, rows), end="")
-
-
-if __name__ == "__main__":
-    try:
-        run(parse_options())
-    except (RunError, OSError) as error:
-        sys.exit(f"bench: {error}")
+    return [Table(f"Cooking {triangles:,} triangles", header, rows)]

@@ -78,15 +78,15 @@ def write_glb(path: Path, pieces: list[Piece]) -> None:
     whole = joined(pieces)
     positions = whole.vertices.astype("<f4").tobytes()
     indices = np.concatenate([piece.triangles for piece in pieces]).astype("<u4").tobytes()
-    accessors = []
+    accessors: list[dict[str, object]] = []
     vertex = index = 0
     for piece in pieces:
         points = piece.vertices.astype("<f4")
-        bounds = {"min": points.min(axis=0).tolist(), "max": points.max(axis=0).tolist()}
-        view = {"bufferView": 0, "byteOffset": 12 * vertex, "componentType": 5126, "type": "VEC3"}
-        accessors.append({**view, "count": len(points), **bounds})
+        bounds: dict[str, object] = {"min": points.min(axis=0).tolist(), "max": points.max(axis=0).tolist()}
+        view: dict[str, object] = {"bufferView": 0, "byteOffset": 12 * vertex, "componentType": 5126, "type": "VEC3"}
+        accessors.append(view | {"count": len(points)} | bounds)
         view = {"bufferView": 1, "byteOffset": 4 * index, "componentType": 5125, "type": "SCALAR"}
-        accessors.append({**view, "count": piece.triangles.size})
+        accessors.append(view | {"count": piece.triangles.size})
         vertex, index = vertex + len(points), index + piece.triangles.size
     numbers = range(len(pieces))
     document = {

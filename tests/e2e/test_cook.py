@@ -4,11 +4,14 @@ import base64
 import itertools
 import json
 import math
+import os
 import random
+import re
 import struct
+import subprocess
 
 import models
-from harness import GROUND, TestCase, tumble
+from harness import GROUND, PATIENCE, TUMBLE, TestCase, tumble
 from models import box, capsule, cylinder, dot, inside_out, mesh, random_turn, scene_of, sphere, turned
 
 PRIMITIVES = ["box", "sphere", "capsule", "tapered_capsule", "cylinder"]
@@ -209,11 +212,12 @@ class Modes(CookCase):
 class Instances(CookCase):
     def test_stretched_instances_stay_within_tolerance(self):
         tilt = random_turn(random.Random(3))
-        meshes = [turned(box(high=(3, 1, 2)), tilt)]
+        meshes = [sphere(1, 24), cylinder(0.1, 3, 6), turned(box(high=(3, 1, 2)), tilt), capsule(0.2, 0.5, 1, 24)]
         scales = [[2, 2, 2], [-1, 1, 1], [3, 1, 1], [10, -0.3, 10]]
         scene = scene_of(meshes)
         scene["bodies"] = [body | {"scale": scale} for body in scene["bodies"] for scale in scales]
         bodies = self.cook(scene)
+        self.assertEqual([kinds(body) for body in bodies[:2]], [["sphere"]] * 2)
         for body, (triangles, scale) in zip(bodies, itertools.product(meshes, scales), strict=True):
             stretched = models.mapped(triangles, lambda corner, scale=scale: models.times(corner, scale))
             self.assertLessEqual(body["error"], 0.02)
@@ -281,6 +285,23 @@ class ComplexCollision(CookCase):
         self.assertEqual(obj.read_text().count("\nf "), simplified["complex_triangles"] + 2)
         self.assertTrue(0 < simplified["error"] < 0.02)
         self.assertAlmostEqual(flat["error"], 0.1, delta=0.001)
+
+
+class Progress(CookCase):
+    def test_terminal_shows_a_long_cook_on_one_line_and_is_left_clean(self):
+        colliders = [{"level_set": {"mesh": "ball", "resolution": size}} for size in range(40, 52)]
+        path = self.write("ball.json", {"meshes": [mesh("ball", sphere(1, 16))], "bodies": [{"colliders": colliders}]})
+        screen, terminal = os.openpty()
+        subprocess.run([TUMBLE, "cook", path], stdout=subprocess.DEVNULL, stderr=terminal, timeout=PATIENCE, check=True)
+        os.write(terminal, b"$")
+        shown = ""
+        while not shown.endswith("$"):
+            shown += os.read(screen, 4096).decode()
+        os.close(terminal)
+        os.close(screen)
+        self.assertRegex(shown, r"^(tumble: cooking ball.json: \d+%\r)+\x1b\[K\$$")
+        shares = [int(share) for share in re.findall(r"(\d+)%", shown)]
+        self.assertEqual(shares, sorted(set(shares)))
 
 
 class CookedFiles(CookCase):

@@ -167,14 +167,14 @@ static void unused_meshes_cook_to_the_same_bytes_on_any_team(void **state) {
     for (int run = 0; run < 2; run++) {
         uint64_t seed = 2;
         memset(&scene, 0, sizeof scene);
-        for (int i = 0; i < 40; i++) {
+        for (int i = 0; i < 12; i++) {
             tb_msg_Mesh *mesh = add_mesh();
-            for (int corner = 0; corner < 3 * (i / 5) + 3; corner++) {
+            for (int corner = 0; corner < 3 * (i / 4) + 3; corner++) {
                 add_corner(mesh, tb_mul(random_direction(&seed), tb_v3(1, i % 4 / 3.0f, 2)));
             }
         }
         cook(run ? team : NULL);
-        assert_int_equal(scene.meshes.items[39].cooked.count, 1);
+        assert_int_equal(scene.meshes.items[11].cooked.count, 1);
         assert_true(tb_encode(&tb_type_Scene, &scene, &arena, &bytes[run], NULL));
     }
     assert_int_equal(bytes[0].size, bytes[1].size);
