@@ -3,8 +3,9 @@
 
 enum {
     MOST_SPLITS = 48,
-    GLANCE_SPLITS = 1, // a first look at every triangle finds most wide gaps
-    NEAREST_STEPS = 30,
+    GLANCED_TRIANGLES = 64,
+    PATCH_STEPS = 3,
+    NEAREST_STEPS = 10, // besides the triangles that are measured
     MOST_SOUNDINGS = 1 << 21,
 };
 
@@ -23,8 +24,9 @@ typedef struct tb_sounding {
     float winding; // below 0 until it is needed
 } tb_sounding;
 
+// Its corners go round in order, and two may be one. Triangles would not do: halving a needle gives two needles.
 typedef struct patch {
-    tb_vec3 corners[3];
+    tb_vec3 corners[4];
     int splits;
 } patch;
 
@@ -45,13 +47,23 @@ static tb_sounding sound(tb_air *air, tb_vec3 point) {
     return (tb_sounding){point, nearest.triangle, (float)sqrt(nearest.squared), -1};
 }
 
-// The lattice's node nearest to a point, until the next call. It is put in `spare` if there is no room to keep it.
-static tb_sounding *sound_near(tb_air *air, tb_vec3 point, tb_sounding *spare) {
-    tb_vec3 steps = tb_scale(point, 1 / air->spacing);
+static float nearest_whole(float value) {
+    return (float)(int32_t)(value + copysignf(0.5f, value));
+}
+
+// The node nearest to a point, until the next call. Only every second, fourth or eighth node and so on counts, as
+// long as they are within `coarsest` of each other. It is put in `spare` if there is no room to keep it.
+static tb_sounding *sound_near(tb_air *air, tb_vec3 point, float coarsest, tb_sounding *spare) {
+    float stride = 1;
+    while (2 * stride * air->spacing <= coarsest) {
+        stride *= 2;
+    }
+    tb_vec3 steps = tb_scale(point, 1 / (stride * air->spacing));
+    steps = tb_scale(tb_v3(nearest_whole(steps.x), nearest_whole(steps.y), nearest_whole(steps.z)), stride);
     uint64_t key = tb_lattice_key(steps);
     uint32_t place = tb_map_get(&air->nodes, key);
     if (place == TB_NONE) {
-        *spare = sound(air, tb_scale(tb_v3(roundf(steps.x), roundf(steps.y), roundf(steps.z)), air->spacing));
+        *spare = sound(air, tb_scale(steps, air->spacing));
         place = (uint32_t)air->soundings.count;
         if (place == MOST_SOUNDINGS || !tb_push(&air->soundings, *spare) || !tb_map_set(&air->nodes, key, place)) {
             return spare;
@@ -62,7 +74,7 @@ static tb_sounding *sound_near(tb_air *air, tb_vec3 point, tb_sounding *spare) {
 
 static bool is_solid(tb_air *air, tb_sounding *at) {
     if (at->winding < 0) {
-        at->winding = fabsf(tb_winding_at(&air->winding, at->point, &air->steps));
+        at->winding = air->model->is_vessel ? 0 : fabsf(tb_winding_at(&air->winding, at->point, &air->steps));
     }
     return at->winding > SOLID_WINDING;
 }
@@ -75,6 +87,11 @@ static float trust(const tb_sounding *at) {
 float tb_air_height(tb_air *air, tb_vec3 point) {
     tb_sounding here = sound(air, point);
     return is_solid(air, &here) ? -here.distance : here.distance;
+}
+
+bool tb_air_is_deep(tb_air *air, tb_vec3 point, float depth) {
+    tb_sounding here = sound(air, point);
+    return here.distance >= depth && is_solid(air, &here) && trust(&here) == 1;
 }
 
 // Squared, from four points at once.
@@ -98,26 +115,21 @@ static tb_quad distances_to_triangle(const tb_model *model, uint32_t triangle, t
     return tb_quad_select(is_over_face, heights * heights, to_edges);
 }
 
-// The root of the largest of the first three.
-static float farthest_corner(tb_quad squares) {
-    return sqrtf(tb_largest(tb_v3(squares[0], squares[1], squares[2])));
+static float root_of_largest(tb_quad squares) {
+    return sqrtf(tb_maxf(tb_maxf(squares[0], squares[1]), tb_maxf(squares[2], squares[3])));
 }
 
 static float reach_from(tb_quad3 points, tb_vec3 origin) {
     tb_quad3 offsets = tb_quad3_sub(points, tb_quad3_splat(origin));
-    return farthest_corner(tb_quad3_dot(offsets, offsets));
+    return root_of_largest(tb_quad3_dot(offsets, offsets));
 }
 
-// Whether a sounding shows that no point of a patch is farther into the air than `allowed`. `points` are its corners
-// and its centre. Distance to one triangle is convex, so it is greatest at a corner.
-static bool clears(tb_air *air, tb_sounding *at, tb_quad3 points, float allowed, float *center_bound) {
-    float reach = reach_from(points, at->point);
-    if (at->distance + reach <= allowed) {
-        return true;
-    }
-    tb_quad squares = distances_to_triangle(air->model, at->triangle, points);
-    *center_bound = sqrtf(squares[3]);
-    if (farthest_corner(squares) <= allowed) {
+// Whether a sounding shows that no point of a patch is farther into the air than `allowed`. Distance to one triangle
+// is convex, so it is greatest at a corner.
+static bool clears(tb_air *air, tb_sounding *at, tb_quad3 corners, float allowed) {
+    float reach = reach_from(corners, at->point);
+    if (at->distance + reach <= allowed ||
+        root_of_largest(distances_to_triangle(air->model, at->triangle, corners)) <= allowed) {
         return true;
     }
     if (reach > at->distance + allowed || at->distance < 0.25f * allowed || !is_solid(air, at)) {
@@ -142,66 +154,103 @@ static float allowance(const tb_air_search *search) {
 
 // Returns whether the patch needs no closer look.
 static bool settle(tb_air *air, const patch *piece, tb_air_search *search) {
-    const tb_vec3 *corners = piece->corners;
-    tb_vec3 center = tb_scale(tb_add(tb_add(corners[0], corners[1]), corners[2]), 1.0f / 3);
-    tb_quad3 points = {{corners[0].x, corners[1].x, corners[2].x, center.x},
-                       {corners[0].y, corners[1].y, corners[2].y, center.y},
-                       {corners[0].z, corners[1].z, corners[2].z, center.z}};
-    if (reach_from(points, center) < SMALLEST_PATCH * allowance(search)) {
+    tb_quad3 corners = tb_quad3_splat(piece->corners[0]);
+    for (int i = 1; i < 4; i++) {
+        tb_quad3_set(&corners, i, piece->corners[i]);
+    }
+    tb_vec3 center = tb_scale(
+        tb_add(tb_add(piece->corners[0], piece->corners[1]), tb_add(piece->corners[2], piece->corners[3])), 0.25f);
+    float reach = reach_from(corners, center);
+    if (allowance(search) == INFINITY || reach < SMALLEST_PATCH * allowance(search)) {
         return true;
     }
     tb_sounding spare;
-    tb_sounding *node = sound_near(air, center, &spare);
-    float bound = 0;
-    air->steps += 3;
-    if (clears(air, node, points, allowance(search), &bound)) {
+    tb_sounding *node = sound_near(air, center, tb_maxf(allowance(search), 0.25f * reach), &spare);
+    air->steps += PATCH_STEPS;
+    if (clears(air, node, corners, allowance(search))) {
         return true;
     }
+    // The triangles are searched only from a centre that may set a record.
     float widest = tb_maxf(search->gap, search->ignored);
-    if (bound <= widest) {
+    float offset = tb_distance(center, node->point);
+    if (node->distance + offset <= widest ||
+        distances_to_triangle(air->model, node->triangle, tb_quad3_splat(center))[0] <= widest * widest) {
         return false;
     }
     bool is_node_solid = is_solid(air, node);
-    bool is_alike = tb_distance(center, node->point) < trust(node) * node->distance;
+    bool is_alike = offset < trust(node) * node->distance;
     if (is_alike && is_node_solid) {
         return false;
     }
     tb_sounding here = sound(air, center);
-    if (here.distance > widest && (is_alike || !is_solid(air, &here))) {
+    here.winding = is_alike ? 0 : here.winding;
+    if (here.distance > widest && !is_solid(air, &here)) {
         record(air, &here, search);
-        here.winding = 0;
     }
-    return clears(air, &here, points, allowance(search), &bound);
+    return clears(air, &here, corners, allowance(search));
 }
 
-// Cuts a patch across its longest edge.
+// Cuts a patch across its longest edge and the one opposite.
 static void halve(patch whole, patch halves[2]) {
-    float squares[3];
-    for (int i = 0; i < 3; i++) {
-        squares[i] = tb_length_squared(tb_sub(whole.corners[(i + 1) % 3], whole.corners[i]));
+    const tb_vec3 *corners = whole.corners;
+    float squares[4];
+    for (int i = 0; i < 4; i++) {
+        squares[i] = tb_length_squared(tb_sub(corners[(i + 1) % 4], corners[i]));
     }
-    int from = squares[0] >= tb_maxf(squares[1], squares[2]) ? 0 : squares[1] >= squares[2] ? 1 : 2;
-    int to = (from + 1) % 3;
+    int first = tb_maxf(squares[0], squares[2]) < tb_maxf(squares[1], squares[3]);
+    int last = (first + 3) % 4;
     whole.splits++;
     halves[0] = halves[1] = whole;
-    halves[0].corners[from] = halves[1].corners[to] = tb_lerp(whole.corners[from], whole.corners[to], 0.5f);
+    halves[0].corners[first + 1] = halves[1].corners[first] = tb_lerp(corners[first], corners[first + 1], 0.5f);
+    halves[0].corners[first + 2] = halves[1].corners[last] = tb_lerp(corners[last], corners[first + 2], 0.5f);
 }
 
+// The triangle as a patch whose first edge is its longest, and whose last two corners are one.
+static patch patch_of(const tb_surface *surface, size_t triangle) {
+    const uint32_t *indices = &surface->indices[3 * triangle];
+    patch best = {.splits = 0};
+    float longest = -1;
+    for (int i = 0; i < 3; i++) {
+        tb_vec3 from = surface->vertices[indices[i]];
+        tb_vec3 to = surface->vertices[indices[(i + 1) % 3]];
+        tb_vec3 apex = surface->vertices[indices[(i + 2) % 3]];
+        if (tb_length_squared(tb_sub(to, from)) > longest) {
+            longest = tb_length_squared(tb_sub(to, from));
+            best = (patch){.corners = {from, to, apex, apex}};
+        }
+    }
+    return best;
+}
+
+// Starts from the two right triangles on either side of the altitude, so that every cut is nearly square.
+static void search_closely(tb_air *air, const patch *triangle, tb_air_search *search) {
+    const tb_vec3 *corners = triangle->corners;
+    tb_vec3 base = tb_sub(corners[1], corners[0]);
+    tb_vec3 foot = tb_add_scaled(corners[0], base, tb_dot(tb_sub(corners[2], corners[0]), base) / tb_dot(base, base));
+    patch stack[MOST_SPLITS + 3];
+    for (int i = 0; i < 2; i++) {
+        stack[i] = (patch){.corners = {corners[i], corners[i], foot, corners[2]}};
+    }
+    for (int size = 2; size > 0;) {
+        patch piece = stack[--size];
+        if (!settle(air, &piece, search) && piece.splits < MOST_SPLITS) {
+            halve(piece, &stack[size]);
+            size += 2;
+        }
+    }
+}
+
+// A glance at each of a run of triangles finds most wide gaps, which spares the close search.
 void tb_air_search_in(tb_air *air, const tb_surface *surface, tb_air_search *search) {
-    static const int passes[] = {GLANCE_SPLITS, MOST_SPLITS};
-    patch stack[MOST_SPLITS + 2];
-    for (size_t pass = 0; pass < TB_COUNT(passes); pass++) {
-        for (size_t i = 0; i < surface->triangle_count; i++) {
-            const uint32_t *corners = &surface->indices[3 * i];
-            stack[0] = (patch){.corners = {surface->vertices[corners[0]], surface->vertices[corners[1]],
-                                           surface->vertices[corners[2]]}};
-            for (int size = 1; size > 0 && allowance(search) < INFINITY;) {
-                patch piece = stack[--size];
-                if (!settle(air, &piece, search) && piece.splits < passes[pass]) {
-                    halve(piece, &stack[size]);
-                    size += 2;
-                }
-            }
+    for (size_t next = 0; next < surface->triangle_count && allowance(search) < INFINITY;) {
+        patch doubtful[GLANCED_TRIANGLES];
+        int count = 0;
+        for (; next < surface->triangle_count && count < GLANCED_TRIANGLES; next++) {
+            doubtful[count] = patch_of(surface, next);
+            count += !settle(air, &doubtful[count], search);
+        }
+        for (int i = 0; i < count; i++) {
+            search_closely(air, &doubtful[i], search);
         }
     }
 }

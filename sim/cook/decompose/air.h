@@ -23,6 +23,9 @@ void tb_air_free(tb_air *air);
 // How far a point is from the model; negative in the solid.
 float tb_air_height(tb_air *air, tb_vec3 point);
 
+// Whether a point is at least `depth` inside, and far from any hole that would put that in doubt.
+bool tb_air_is_deep(tb_air *air, tb_vec3 point, float depth);
+
 // A search can miss a gap only by this factor over the one that it is told to ignore.
 #define TB_AIR_SLACK 1.04f
 

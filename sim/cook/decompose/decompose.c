@@ -6,8 +6,8 @@
 
 enum {
     MOST_PARTS = 1024,
-    STAGE_STEPS = 100 * 1000 * 1000, // for cutting, and again for joining
-    TRIANGLE_STEPS = 200,            // more for each triangle, so that a dense mesh is cut as finely as a light one
+    TRIANGLE_STEPS =
+        200, // are added to a stage for each triangle, so that a dense mesh is cut as finely as a light one
 };
 
 // These are shares of the model's size.
@@ -17,16 +17,19 @@ enum {
 
 #define THINNEST_SHEET (4 * TB_MIN_SIZE) // in metres
 #define BLUR_SHARE 0.02f                 // of the tolerance
+#define HOPELESS_MISS 6                  // times the tolerance
+#define NEARER_AIM 0.4f                  // of the gap that was reached
 #define LIMIT_GROWTH 1.15f               // from one round of joining to the next, while there are too many parts
 
 // Parts, and a gap that none of their shells passes.
 typedef struct attempt {
     tb_part_list parts;
     float limit;
+    bool was_hurried; // time ran out while cutting
 } attempt;
 
 static void start_stage(tb_workshop *shop) {
-    shop->last_step = shop->air.steps + STAGE_STEPS + TRIANGLE_STEPS * (uint64_t)shop->model.surface.triangle_count;
+    shop->last_step = shop->air.steps + TB_STAGE_STEPS + TRIANGLE_STEPS * (uint64_t)shop->model.surface.triangle_count;
 }
 
 // Starts with a part for each piece of the model, as far as there may be that many.
@@ -105,7 +108,9 @@ static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
     }
     for (tb_part *worst; has_room && parts->count < most && tb_has_time(shop) && (worst = find_worst(parts));) {
         has_room = split_part(shop, parts, worst);
+        tb_show_progress(shop);
     }
+    result->was_hurried = !tb_has_time(shop);
     result->limit = shop->tolerance;
     for (size_t i = 0; i < parts->count; i++) {
         result->limit = tb_maxf(result->limit, parts->items[i].shell.gap);
@@ -132,25 +137,38 @@ static bool join_up(tb_workshop *shop, size_t wanted, attempt *result) {
     }
 }
 
+// Replaces `best` if cutting into at most `most` parts, and joining those, does better.
+static bool make_attempt(tb_workshop *shop, size_t most, size_t wanted, attempt *best) {
+    attempt trial = {0};
+    bool has_room = cut_up(shop, most < MOST_PARTS ? most : MOST_PARTS, &trial) && join_up(shop, wanted, &trial);
+    if (has_room && trial.parts.count <= wanted && trial.limit < best->limit) {
+        attempt beaten = *best;
+        *best = trial;
+        trial = beaten;
+    }
+    tb_part_list_free(&trial.parts);
+    return has_room;
+}
+
+static void aim_at(tb_workshop *shop, float tolerance) {
+    shop->tolerance = tolerance;
+    shop->blur = BLUR_SHARE * tolerance;
+}
+
 // Cutting finely and joining again mostly beats stopping at `wanted` parts, but only the latter is sure to end with
 // so few. So while the tolerance is missed, ever fewer cuts are tried.
 static bool find_parts(tb_workshop *shop, size_t wanted, attempt *best) {
     const size_t caps[] = {4 * wanted + 16, 2 * wanted, wanted};
     best->limit = INFINITY;
     for (size_t i = wanted < MOST_PARTS ? 0 : 2; i < TB_COUNT(caps) && best->limit > shop->tolerance; i++) {
-        attempt trial = {0};
-        bool has_room = cut_up(shop, caps[i] < MOST_PARTS ? caps[i] : MOST_PARTS, &trial);
-        tb_report_progress(shop->job->progress, 0.5f + 0.1f * (float)i);
-        has_room = has_room && join_up(shop, wanted, &trial);
-        if (has_room && trial.parts.count <= wanted && trial.limit < best->limit) {
-            attempt beaten = *best;
-            *best = trial;
-            trial = beaten;
-        }
-        tb_part_list_free(&trial.parts);
-        if (!has_room) {
+        if (!make_attempt(shop, caps[i], wanted, best)) {
             return false;
         }
+    }
+    // A hopeless tolerance spends the time on proving that a few parts fit. A nearer aim then gets further.
+    if (best->was_hurried && best->limit > HOPELESS_MISS * shop->tolerance) {
+        aim_at(shop, NEARER_AIM * best->limit);
+        return make_attempt(shop, wanted, wanted, best);
     }
     return true;
 }
@@ -177,8 +195,7 @@ static bool open_workshop(tb_workshop *shop, tb_arena *arena) {
     const tb_cooking *job = shop->job;
     float size = job->longest_side;
     shop->allows_primitives = job->request->options.mode == tb_msg_Collision_Mode_AUTO;
-    shop->tolerance = tb_maxf(job->allowed_gap, tb_maxf(FINEST_TOLERANCE * size, 2 * THINNEST_SHEET));
-    shop->blur = BLUR_SHARE * shop->tolerance;
+    aim_at(shop, tb_maxf(job->allowed_gap, tb_maxf(FINEST_TOLERANCE * size, 2 * THINNEST_SHEET)));
     float sheet = tb_clampf(job->thickest_sheet, THINNEST_SHEET_SHARE * size, SHEET_SHARE * size);
     shop->sheet = tb_maxf(sheet, THINNEST_SHEET);
     return tb_model_make(&job->surface, job->centered.bounds, arena, &shop->model) &&

@@ -153,31 +153,38 @@ static bool choose_hull(tb_workshop *shop, const tb_part *part, float limit, tb_
                               &shop->scratch, hull, error));
 }
 
+static bool finish_as_hull(tb_workshop *shop, const tb_part *part, float limit, tb_vec3 origin,
+                           tb_msg_Collider *collider, float *gap, tb_error *error) {
+    tb_polytope hull;
+    if (!choose_hull(shop, part, limit, &hull, error)) {
+        return false;
+    }
+    uint32_t indices[TB_SHELL_INDICES];
+    tb_surface surface = tb_hull_surface(&hull.surface, indices);
+    *gap = tb_maxf(*gap, (float)tb_overhang(part->skin.corners.items, part->skin.corners.count, &hull.surface));
+    measure(shop, &surface, gap);
+    return tb_hull_collider(&hull, origin, shop->job->arena, collider) || tb_fail_memory(error);
+}
+
 bool tb_finish_part(tb_workshop *shop, const tb_part *part, float limit, tb_msg_Collider *collider, float *gap,
                     tb_error *error) {
     tb_vec3 origin = tb_add(shop->job->centered.origin, shop->model.center);
     tb_primitive primitive;
-    tb_surface surface;
     bool is_primitive = false;
     if (shop->allows_primitives && !tb_find_primitive(shop, part, limit, &primitive, &is_primitive)) {
         return tb_fail_memory(error);
     }
-    if (is_primitive) {
-        if (!outline_primitive(shop, primitive, &surface)) {
-            return tb_fail_memory(error);
-        }
-        *collider = tb_primitive_collider(&primitive, origin);
-    } else {
-        tb_polytope hull;
-        uint32_t indices[TB_SHELL_INDICES];
-        if (!choose_hull(shop, part, limit, &hull, error)) {
-            return false;
-        }
-        *gap = tb_maxf(*gap, (float)tb_overhang(part->points.items, part->points.count, &hull.surface));
-        surface = tb_hull_surface(&hull.surface, indices);
-        measure(shop, &surface, gap);
-        return tb_hull_collider(&hull, origin, shop->job->arena, collider) || tb_fail_memory(error);
+    if (!is_primitive) {
+        return finish_as_hull(shop, part, limit, origin, collider, gap, error);
+    }
+    tb_surface surface;
+    if (!outline_primitive(shop, primitive, &surface)) {
+        return tb_fail_memory(error);
+    }
+    for (size_t i = 0; i < part->skin.corners.count; i++) {
+        *gap = tb_maxf(*gap, tb_primitive_distance(&primitive, part->skin.corners.items[i]));
     }
     measure(shop, &surface, gap);
+    *collider = tb_primitive_collider(&primitive, origin);
     return true;
 }

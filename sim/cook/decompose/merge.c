@@ -191,7 +191,7 @@ static bool give(estate *state, const tb_part *share, int halvings) {
     state->has_failed = !tb_split_at(shop, share, plane, halves);
     bool is_given = !state->has_failed;
     for (int i = 0; i < 2; i++) {
-        if (is_given && halves[i].skin.sizes.count > 0) {
+        if (is_given && halves[i].skin.sizes.count + halves[i].skin.core.count > 0) {
             state->has_failed = !tb_part_outline(shop, &halves[i]);
             is_given = !state->has_failed && give(state, &halves[i], halvings + 1);
         }
@@ -242,6 +242,7 @@ bool tb_dissolve_parts(tb_workshop *shop, tb_part_list *parts, float limit) {
     bool has_room = true;
     for (size_t i = parts->count; has_room && i-- > 0 && tb_has_time(shop);) {
         has_room = dissolve(shop, parts, &parts->items[i], limit);
+        tb_show_progress(shop);
     }
     close_ranks(parts);
     return has_room;

@@ -8,7 +8,9 @@ enum {
     MOST_PIECES = 256 // the smaller ones beyond these join the sheets
 };
 
-#define SHEET_LEAN 0.3 // a sheet's area vectors add up to more than this share of its area; a closed solid's to none
+#define SHEET_LEAN 0.3   // a sheet's area vectors add up to more than this share of its area; a closed solid's to none
+#define VESSEL_LEAN 0.05 // the same for a wide opening: a tube that is ten times as long as its radius, with one end
+#define DOWN_COSINE 0.7
 
 // Triangles that are joined by their vertices.
 typedef struct island {
@@ -58,6 +60,16 @@ static void turn_outwards(const tb_model *model, const island *islands, uint32_t
     }
 }
 
+static bool is_vessel(const tb_surface *surface) {
+    tb_precise lean = {0}; // away from the opening
+    double area = 0;
+    for (size_t i = 0; i < surface->triangle_count; i++) {
+        lean = tb_precise_add(lean, tb_surface_area(surface, i));
+        area += tb_precise_norm(tb_surface_area(surface, i));
+    }
+    return tb_precise_norm(lean) > VESSEL_LEAN * area && lean.y < DOWN_COSINE * tb_precise_norm(lean);
+}
+
 static int larger_first(const void *left, const void *right) {
     const island *a = left;
     const island *b = right;
@@ -101,6 +113,7 @@ static bool make(const tb_sealed *mended, tb_arena *arena, tb_arena *scratch, tb
     survey_islands(model, parents, islands);
     turn_outwards(model, islands, indices);
     number_pieces(model, islands, numbers);
+    model->is_vessel = is_vessel(&model->surface);
     return true;
 }
 

@@ -8,6 +8,10 @@ typedef struct tb_model {
     tb_vec3 center; // where its origin is in the mesh's frame
     tb_aabb bounds;
 
+    // It has a wide opening that does not face down, as a bucket of one wall does. So nothing is inside it, whereas a
+    // prop that only lacks a bottom is a solid.
+    bool is_vessel;
+
     // Each solid that stands alone is a piece. Sheets may bound a solid only together, so they all make piece 0.
     uint32_t *pieces; // for each triangle
     uint32_t piece_count;

@@ -1,7 +1,8 @@
 #include "sim/cook/decompose/part.h"
 
 enum {
-    WHOLE_HULL_VERTICES = 1024, // these stray from a ball by a thousandth of its width
+    OVERHANG_STEPS = 6,         // for each point
+    WHOLE_HULL_VERTICES = 1024, // these leave out a thirty-second of what a shell does, which is within its slack
 };
 
 #define COAT_SHARE 0.1f  // of the tolerance
@@ -89,14 +90,19 @@ bool tb_make_shell(tb_workshop *shop, const tb_vec3 *points, uint32_t count, flo
         return false;
     }
     tb_air_search search = {.ignored = limit / TB_AIR_SLACK, .slack = slack};
-    tb_search_hull(shop, &hull, &search);
-    *shell = (tb_shell){.bulk = tb_bulk(shop, &hull), .gap = search.gap, .at = search.at, .nearest = search.nearest};
-    if (shell->gap == 0 && hull.added == TB_COOKED_HULL_VERTICES) {
-        float overhang = (float)tb_overhang(points, count, &hull);
-        shop->air.steps += 8 * (uint64_t)count;
-        shell->overhangs = overhang > search.ignored;
-        shell->gap = shell->overhangs ? overhang : 0;
+    float overhang = 0;
+    if (hull.added == TB_COOKED_HULL_VERTICES) {
+        overhang = (float)tb_overhang(points, count, &hull);
+        shop->air.steps += OVERHANG_STEPS * (uint64_t)count;
     }
+    bool overhangs = overhang > search.ignored;
+    if (!overhangs || slack < INFINITY) {
+        search.ignored = tb_maxf(search.ignored, overhang);
+        tb_search_hull(shop, &hull, &search);
+    }
+    *shell = (tb_shell){.bulk = tb_bulk(shop, &hull), .gap = search.gap, .at = search.at, .nearest = search.nearest};
+    shell->overhangs = overhangs && search.gap == 0;
+    shell->gap = shell->overhangs ? overhang : search.gap;
     shell->vertex_count = list_vertices(shop, &hull, shell->vertices);
     return shell->vertex_count > 0;
 }
@@ -121,9 +127,28 @@ bool tb_part_outline(tb_workshop *shop, tb_part *part) {
     return points && tb_part_set_points(shop, part, points, count);
 }
 
-bool tb_part_measure(tb_workshop *shop, tb_part *part) {
+static bool measure_whole(tb_workshop *shop, tb_part *part) {
     return tb_part_outline(shop, part) && tb_make_shell(shop, part->points.items, (uint32_t)part->points.count,
                                                         shop->tolerance, ROUGH_SLACK, &part->shell);
+}
+
+bool tb_part_measure(tb_workshop *shop, tb_part *part) {
+    if (!measure_whole(shop, part)) {
+        return false;
+    }
+    if (part->shell.gap == 0 || part->shell.overhangs || part->skin.core.count == 0) {
+        return true;
+    }
+    // Cuts follow the skin, so they would never end if the core alone were at fault.
+    tb_part hollow = {.skin = part->skin};
+    hollow.skin.core.count = 0;
+    bool has_room = measure_whole(shop, &hollow);
+    tb_array_free(&hollow.points);
+    if (has_room && hollow.shell.gap == 0) {
+        part->skin.core.count = 0;
+        return measure_whole(shop, part);
+    }
+    return has_room;
 }
 
 // By insertion, since the order in which qsort leaves equals differs between C libraries.

@@ -7,7 +7,8 @@
 #include "sim/cook/fit_hull.h"
 
 enum {
-    TB_SHELL_INDICES = 3 * 2 * TB_COOKED_HULL_VERTICES
+    TB_SHELL_INDICES = 3 * 2 * TB_COOKED_HULL_VERTICES,
+    TB_STAGE_STEPS = 100 * 1000 * 1000, // a few seconds' work: for cutting, and again for joining
 };
 
 // What every stage of one decomposition shares.
@@ -26,6 +27,11 @@ typedef struct tb_workshop {
 
 static inline bool tb_has_time(const tb_workshop *shop) {
     return shop->air.steps < shop->last_step;
+}
+
+// How much is left to do is not known, so the share that is reported creeps towards 1.
+static inline void tb_show_progress(const tb_workshop *shop) {
+    tb_report_progress(shop->job->progress, (float)shop->air.steps / (float)(shop->air.steps + TB_STAGE_STEPS / 2));
 }
 
 // A hull that is small enough to be a collider, and how it fits.

@@ -18,6 +18,11 @@ bool tb_skin_add(tb_skin *skin, const tb_vec3 *corners, uint32_t count) {
 }
 
 bool tb_skin_append(tb_skin *skin, const tb_skin *more) {
+    for (size_t i = 0; i < more->core.count; i++) {
+        if (!tb_push(&skin->core, more->core.items[i])) {
+            return false;
+        }
+    }
     const tb_vec3 *corners = more->corners.items;
     for (size_t i = 0; i < more->sizes.count; corners += more->sizes.items[i++]) {
         if (!tb_skin_add(skin, corners, more->sizes.items[i])) {
@@ -30,6 +35,7 @@ bool tb_skin_append(tb_skin *skin, const tb_skin *more) {
 void tb_skin_free(tb_skin *skin) {
     tb_array_free(&skin->corners);
     tb_array_free(&skin->sizes);
+    tb_array_free(&skin->core);
 }
 
 tb_precise tb_polygon_area(const tb_vec3 *corners, uint32_t count) {
@@ -74,15 +80,17 @@ static bool cut_polygon(const tb_vec3 *corners, uint32_t count, tb_plane plane, 
         return clip(corners, count, plane, blur, -1, &halves[0]) && clip(corners, count, plane, blur, 1, &halves[1]);
     }
     if (!is_below && !is_above) {
-        if (count == 1) {
-            return tb_skin_add(&halves[0], corners, 1) && tb_skin_add(&halves[1], corners, 1);
-        }
         is_above = tb_precise_dot(tb_polygon_area(corners, count), tb_widen(plane.normal)) < 0;
     }
     return tb_skin_add(&halves[is_above], corners, count);
 }
 
 bool tb_skin_cut(const tb_skin *skin, tb_plane plane, float blur, tb_skin halves[2]) {
+    for (size_t i = 0; i < skin->core.count; i++) {
+        if (!tb_push(&halves[tb_plane_height(plane, skin->core.items[i]) > 0].core, skin->core.items[i])) {
+            return false;
+        }
+    }
     const tb_vec3 *corners = skin->corners.items;
     for (size_t i = 0; i < skin->sizes.count; corners += skin->sizes.items[i++]) {
         if (!cut_polygon(corners, skin->sizes.items[i], plane, blur, halves)) {
@@ -98,7 +106,7 @@ tb_vec3 *tb_skin_points(const tb_skin *skin, tb_arena *arena, uint32_t *count) {
         slot_count *= 2;
     }
     uint32_t *recent = TB_NEW(arena, uint32_t, slot_count);
-    tb_vec3 *points = TB_NEW_RAW(arena, tb_vec3, skin->corners.count);
+    tb_vec3 *points = TB_NEW_RAW(arena, tb_vec3, skin->corners.count + skin->core.count);
     if (!recent || !points) {
         return NULL;
     }
@@ -110,6 +118,9 @@ tb_vec3 *tb_skin_points(const tb_skin *skin, tb_arena *arena, uint32_t *count) {
             *slot = (*count)++;
             points[*slot] = corner;
         }
+    }
+    for (size_t i = 0; i < skin->core.count; i++) {
+        points[(*count)++] = skin->core.items[i];
     }
     return points;
 }

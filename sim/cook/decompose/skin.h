@@ -5,10 +5,11 @@
 #include "sim/shape/precise.h"
 #include "sim/shape/shape.h"
 
-// All zeros is empty. A polygon of one corner marks a place inside the solid that the part must also fill.
+// All zeros is empty.
 typedef struct tb_skin {
     TB_ARRAY(tb_vec3) corners; // of each polygon in turn, counter-clockwise from outside
     TB_ARRAY(uint32_t) sizes;
+    TB_ARRAY(tb_vec3) core; // places deep in the solid, which the part should also fill
 } tb_skin;
 
 // Those that return a bool return false when memory runs out.
@@ -21,7 +22,7 @@ void tb_skin_free(tb_skin *skin);
 // and a polygon in the plane goes with the solid behind it.
 bool tb_skin_cut(const tb_skin *skin, tb_plane plane, float blur, tb_skin halves[2]);
 
-// The corners with most repeats left out, in `arena`; or NULL.
+// The corners with most repeats left out, and then the core, in `arena`; or NULL.
 tb_vec3 *tb_skin_points(const tb_skin *skin, tb_arena *arena, uint32_t *count);
 
 // Along the normal, and twice as long as the area.

@@ -7,11 +7,13 @@
 enum {
     MOST_CUTS = 64,
     TRIAL_VERTICES = 32, // of the hulls by which cuts are compared
+    CORE_VERTICES = 96,  // of the hull whose edges are followed into the solid
     NUDGES = 3,          // each moves the best plane half as far as the last
     FINALISTS = 6,       // the best cuts by bulk, whose halves are then tested
 };
 
-#define AIR_SHARE 0.12f // of its widest gap times half the area of its bounds: roughly the air in a hull
+#define CREASE_COSINE 0.98 // facets that agree more than this meet in no edge worth following
+#define AIR_SHARE 0.12f    // of its widest gap times half the area of its bounds: roughly the air in a hull
 
 // Costs are in shares of the air that the part's hull is thought to hold.
 #define UNEVEN_COST 0.3f
@@ -192,11 +194,11 @@ static bool choose(chooser *state, tb_plane *plane) {
 }
 
 // Where cuts meet inside a thick solid there is no skin, and the hulls would leave a hollow. So each place where the
-// plane crosses an edge of the part's hull, deep in the solid, is marked in both halves.
+// plane crosses an edge of the part's hull, deep in the solid, joins the core of both halves.
 static bool mark_core(tb_workshop *shop, const tb_part *part, tb_plane plane, tb_part halves[2]) {
     tb_arena_reset(&shop->scratch);
     tb_quickhull hull;
-    if (!tb_wrap(shop, part->points.items, (uint32_t)part->points.count, (uint32_t)part->points.count, &hull)) {
+    if (!tb_wrap(shop, part->points.items, (uint32_t)part->points.count, CORE_VERTICES, &hull)) {
         return false;
     }
     for (uint32_t i = 0; i < 3 * hull.facet_count; i++) {
@@ -206,12 +208,12 @@ static bool mark_core(tb_workshop *shop, const tb_part *part, tb_plane plane, tb
         float from_height = tb_plane_height(plane, from);
         float to_height = tb_plane_height(plane, to);
         if (from_height >= 0 || to_height < 0 ||
-            tb_precise_dot(facet->normal, hull.facets[facet->neighbors[i % 3]].normal) > 0.98) {
+            tb_precise_dot(facet->normal, hull.facets[facet->neighbors[i % 3]].normal) > CREASE_COSINE) {
             continue;
         }
         tb_vec3 point = tb_edge_crossing(from, from_height, to, to_height);
-        if (tb_air_height(&shop->air, point) < -0.5f * shop->tolerance &&
-            !(tb_skin_add(&halves[0].skin, &point, 1) && tb_skin_add(&halves[1].skin, &point, 1))) {
+        if (tb_air_is_deep(&shop->air, point, 0.5f * shop->tolerance) &&
+            !(tb_push(&halves[0].skin.core, point) && tb_push(&halves[1].skin.core, point))) {
             return false;
         }
     }
