@@ -21,5 +21,5 @@ foreach(file IN LISTS tests)
     add_test(NAME ${name} COMMAND "${TUMBLE_PYTHON}" -B -m unittest -v ${module}
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 600
-                         ENVIRONMENT "TUMBLE_BIN=${PROJECT_BINARY_DIR}/tumble;PYTHONPATH=${generated}")
+                         ENVIRONMENT "TUMBLE_BIN=${PROJECT_BINARY_DIR}/tumble;PYTHONPATH=${generated}:${PROJECT_SOURCE_DIR}/tests/bench")
 endforeach()
