@@ -11,6 +11,7 @@ enum {
 
 // Across a hole the winding number is a half, so a lid on an open bowl is in the air.
 #define SOLID_WINDING 0.68f
+#define SURE_WINDING 0.97f  // what is missing from 1 may be no more than the error of the sum
 #define WINDING_SLOPE 0.35f // the most that it changes, beside a hole, over the distance to the model
 #define LEAST_TRUST 0.1f
 
@@ -75,12 +76,16 @@ static tb_sounding *sound_near(tb_air *air, tb_vec3 point, float coarsest, tb_so
 static bool is_solid(tb_air *air, tb_sounding *at) {
     if (at->winding < 0) {
         at->winding = air->model->is_vessel ? 0 : fabsf(tb_winding_at(&air->winding, at->point, &air->steps));
+        at->winding = air->model->is_closed ? nearest_whole(at->winding) : at->winding;
     }
     return at->winding > SOLID_WINDING;
 }
 
 // The share of the way to the model over which everything is as solid, or as empty, as at a sounding.
 static float trust(const tb_sounding *at) {
+    if (at->winding > SURE_WINDING) {
+        return 1;
+    }
     return tb_minf(fabsf(at->winding - SOLID_WINDING) / WINDING_SLOPE + LEAST_TRUST, 1);
 }
 

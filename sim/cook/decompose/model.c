@@ -45,10 +45,12 @@ static void survey_islands(tb_model *model, uint32_t *parents, island *islands) 
 
 // Each closed island is turned outwards, so a sealed hollow counts as solid. An open one may be the inner wall of a
 // cup, so those are turned only all together.
-static void turn_outwards(const tb_model *model, const island *islands, uint32_t *indices) {
+static void turn_outwards(tb_model *model, const island *islands, uint32_t *indices) {
     double open_volume = 0;
+    model->is_closed = true;
     for (size_t i = 0; i < model->surface.vertex_count; i++) {
         open_volume += islands[i].rim ? islands[i].volume : 0;
+        model->is_closed &= islands[i].rim == 0;
     }
     for (size_t i = 0; i < model->surface.triangle_count; i++) {
         const island *whole = &islands[model->pieces[i]];

@@ -8,6 +8,8 @@ typedef struct tb_model {
     tb_vec3 center; // where its origin is in the mesh's frame
     tb_aabb bounds;
 
+    bool is_closed;
+
     // It has a wide opening that does not face down, as a bucket of one wall does. So nothing is inside it, whereas a
     // prop that only lacks a bottom is a solid.
     bool is_vessel;
