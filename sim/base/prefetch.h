@@ -6,6 +6,7 @@
 
 // Any address is safe, and NULL if `size` is 0.
 static inline __attribute__((always_inline)) void tb_prefetch(const void *start, size_t size) {
+    __asm__ volatile(""); // or GCC finds that a function which only fetches has no effect, and drops its calls
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)start + at);
     }

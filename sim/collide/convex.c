@@ -1,5 +1,7 @@
 #include "sim/collide/convex.h"
 
+#include "sim/base/prefetch.h"
+
 // A cap that is tilted by less than this sine keeps its corners in place, so that they keep their impulses.
 #define LEVEL_CAP 0.01f
 
@@ -55,18 +57,12 @@ void tb_convex_from_shape(const tb_shape *shape, tb_convex *convex) {
     }
 }
 
-static inline void prefetch(const void *start, size_t size) {
-    for (size_t offset = 0; offset < size; offset += 64) {
-        __builtin_prefetch((const char *)start + offset);
-    }
-}
-
 void tb_convex_prefetch_faces(const tb_convex *convex) {
     if (convex->core == TB_CORE_HULL) {
         const tb_hull *hull = convex->hull;
-        prefetch(hull->normal_quads, (size_t)hull->face_count * sizeof(tb_vec3));
-        prefetch(hull->offset_quads, (size_t)hull->face_count * sizeof(float));
-        prefetch(hull->corners, 2 * (size_t)hull->edge_count);
+        tb_prefetch(hull->normal_quads, (size_t)hull->face_count * sizeof(tb_vec3));
+        tb_prefetch(hull->offset_quads, (size_t)hull->face_count * sizeof(float));
+        tb_prefetch(hull->corners, 2 * (size_t)hull->edge_count);
     }
 }
 

@@ -144,9 +144,9 @@ static void renew(const tb_world *world, tb_seat *seat, const stale_contact *sta
 
 static void fetch_for_review(const tb_bodies *bodies, const tb_contact *contact) {
     for (int side = 0; side < 2; side++) {
-        __builtin_prefetch(&bodies->bounds[contact->slots[side]]);
-        __builtin_prefetch(&bodies->frames[contact->slots[side]]);
-        __builtin_prefetch(&bodies->velocities[contact->slots[side]]);
+        tb_prefetch(&bodies->bounds[contact->slots[side]], 1);
+        tb_prefetch(&bodies->frames[contact->slots[side]], 1);
+        tb_prefetch(&bodies->velocities[contact->slots[side]], 1);
     }
 }
 
