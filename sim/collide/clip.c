@@ -14,13 +14,10 @@ enum {
 // The squared sine of the angle up to which two round sides lie along each other.
 #define ALONGSIDE 0.04f
 
-// What is left of a face, with each corner's heights over four planes. What is over any of them is to go.
-typedef struct outline {
-    int count;
-    struct corner {
-        tb_quad place, heights;
-    } corners[MAX_CLIPPED];
-} outline;
+// A corner of what is left of a face, with its heights over four planes. What is over any of them is to go.
+typedef struct corner {
+    tb_quad place, heights;
+} corner;
 
 // The planes that stand on four edges of a face.
 typedef struct fence {
@@ -54,52 +51,51 @@ static inline int trim(tb_quad ends[2], tb_quad first, tb_quad second, tb_quad s
 
 // Keeps what is under one plane (Sutherland and Hodgman, 1974). Every corner and crossing is written, and only those
 // that count are kept, since no branch could be predicted here.
-static inline void cut(const outline *shape, int plane, outline *rest) {
+static inline int cut(const corner *shape, int size, int plane, corner *rest) {
     int count = 0;
-    const struct corner *from = &shape->corners[shape->count - 1];
-    for (const struct corner *to = shape->corners; to < shape->corners + shape->count && count + 2 <= MAX_CLIPPED;
+    for (const corner *from = &shape[size - 1], *to = shape; to < shape + size && count + 2 <= MAX_CLIPPED;
          from = to++) {
         float before = from->heights[plane];
         float after = to->heights[plane];
         float share = before / (before - after);
-        rest->corners[count] = (struct corner){from->place + (to->place - from->place) * share,
-                                               from->heights + (to->heights - from->heights) * share};
+        rest[count] = (corner){from->place + (to->place - from->place) * share,
+                               from->heights + (to->heights - from->heights) * share};
         count += (before > 0) != (after > 0);
-        rest->corners[count] = *to;
+        rest[count] = *to;
         count += !(after > 0);
     }
-    rest->count = count;
+    return count;
 }
 
 // Cuts the polygon to the fence, in place, and returns how many corners are left.
 static int cut_polygon(tb_quad *corners, int count, const fence *planes) {
-    outline buffers[2];
-    outline *shape = &buffers[0];
+    corner buffers[2][MAX_CLIPPED];
+    corner *shape = buffers[0];
     tb_quad highest = tb_quad_splat(-FLT_MAX);
     tb_quad lowest = tb_quad_splat(FLT_MAX);
     for (int index = 0; index < count; index++) {
-        shape->corners[index] = (struct corner){corners[index], heights_over(planes, corners[index])};
-        highest = tb_quad_max(highest, shape->corners[index].heights);
-        lowest = tb_quad_min(lowest, shape->corners[index].heights);
+        shape[index] = (corner){corners[index], heights_over(planes, corners[index])};
+        highest = tb_quad_max(highest, shape[index].heights);
+        lowest = tb_quad_min(lowest, shape[index].heights);
     }
     unsigned crossed = tb_quad_bits(highest > planes->slack);
     if (!crossed || (crossed & tb_quad_bits(lowest > 0))) {
         return crossed ? 0 : count;
     }
-    for (shape->count = count; crossed && shape->count > 0; crossed &= crossed - 1) {
-        outline *rest = &buffers[shape == buffers];
-        cut(shape, __builtin_ctz(crossed), rest);
+    for (; crossed && count > 0; crossed &= crossed - 1) {
+        corner *rest = buffers[shape == buffers[0]];
+        count = cut(shape, count, __builtin_ctz(crossed), rest);
         shape = rest;
     }
-    for (int index = 0; index < shape->count; index++) {
-        corners[index] = shape->corners[index].place;
+    for (int index = 0; index < count; index++) {
+        corners[index] = shape[index].place;
     }
-    return shape->count;
+    return count;
 }
 
 // Adds a point of b's core, moved by `lift` along the normal, if it is near enough.
-static inline void add_point(tb_patch *patch, tb_quad corner, float lift, float separation, float limit) {
-    tb_quad point = corner + tb_quad_of(patch->normal) * lift;
+static inline void add_point(tb_patch *patch, tb_quad place, float lift, float separation, float limit) {
+    tb_quad point = place + tb_quad_of(patch->normal) * lift;
     point[3] = separation;
     tb_quad_store(&patch->points[patch->count], point);
     patch->count += separation <= limit;

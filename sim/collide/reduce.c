@@ -118,7 +118,7 @@ static int reduce_many(const tb_patch_point *points, int count, tb_vec3 normal, 
         return 1;
     }
     kept[1] = points[choice];
-    float least_area = resolution * sqrtf(all.scores[choice / 4][choice % 4]);
+    float least_area = resolution * tb_length(tb_cross(tb_sub(kept[1].on_b, kept[0].on_b), normal));
     choice = third_point(&all, kept, normal, least_area);
     if (choice < 0) {
         return 2;

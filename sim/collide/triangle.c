@@ -134,9 +134,10 @@ static float touch_by_search(view *seen, tb_patch *patch) {
     }
 
     // Where the plane cuts far deeper than the triangle does, the piece is resting on some neighbour.
-    // A piece as large as the whole mesh is cut by the planes of sides that only stand on it.
+    // A piece as large as the whole mesh is cut by the planes of sides that only stand on it, but its
+    // lowest point is not behind them.
     bool is_cut_alike = seen->face.separation > 2 * tb_minf(gap, 0) - tb_couple_graze(couple);
-    if (is_sunk ? is_cut_alike || !couple->rivals_mesh : is_cut_alike && !is_at_rim(seen, 0)) {
+    if (is_sunk ? is_cut_alike || !passed || !couple->rivals_mesh : is_cut_alike && !is_at_rim(seen, 0)) {
         seen->face.has_point = !passed;
         tb_clip_faces(couple, &seen->face, patch);
     }

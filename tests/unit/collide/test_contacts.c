@@ -179,6 +179,20 @@ static void a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre(void **sta
     }
 }
 
+static void a_rod_that_pierces_a_small_sheet_is_pushed_back(void **state) {
+    (void)state;
+    const tb_vec3 corners[] = {{-1, 0, 0.05f}, {0.02f, 0, 1}, {0.02f, 0, -1}};
+    const tb_compound *sheet = body(triangles(corners, 3, (const uint32_t[]){0, 1, 2}, 1));
+    const tb_compound *rod = body(capsule(0.05f, 0.6f));
+    for (int step = 0; step < 20; step++) {
+        tb_transform pose = {{0.05f * (float)step, 0.02f, 0}, tb_quat_from_axis_angle(tb_axis(2), -1.2f)};
+        tb_vec3 normal;
+        if (true_separation(&sheet->colliders[0].shape, &rod->colliders[0].shape, pose, &normal) < -TB_SLOP) {
+            assert_int_equal(collide(sheet, rod, pose, still).count, 1);
+        }
+    }
+}
+
 static void a_ridge_and_a_valley_both_hold_a_body_up(void **state) {
     (void)state;
     const tb_compound *ridge = body(grid(8, 0.5f, -0.5f));
@@ -323,6 +337,7 @@ int main(void) {
         cmocka_unit_test_teardown(nothing_catches_on_the_seams_of_a_flat_floor, release_bodies),
         cmocka_unit_test_teardown(a_step_higher_than_the_slop_stops_a_sliding_box, release_bodies),
         cmocka_unit_test_teardown(a_body_sunk_in_a_mesh_is_pushed_to_the_side_of_its_centre, release_bodies),
+        cmocka_unit_test_teardown(a_rod_that_pierces_a_small_sheet_is_pushed_back, release_bodies),
         cmocka_unit_test_teardown(a_ridge_and_a_valley_both_hold_a_body_up, release_bodies),
         cmocka_unit_test_teardown(a_body_flying_past_a_corner_is_not_deflected, release_bodies),
         cmocka_unit_test_teardown(a_fast_ball_on_a_slope_is_stopped_by_the_next_one, release_bodies),
