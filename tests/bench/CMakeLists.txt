@@ -2,6 +2,8 @@ foreach(name IN ITEMS memory rays trace)
     add_executable(tumble_${name} EXCLUDE_FROM_ALL ${name}.c load.c)
     target_link_libraries(tumble_${name} PRIVATE tumble_scene)
 endforeach()
+add_executable(tumble_crowd EXCLUDE_FROM_ALL crowd/audit.c crowd/follower.c crowd/main.c load.c)
+target_link_libraries(tumble_crowd PRIVATE tumble_scene)
 
 if(BUILD_TESTING)
     tumble_python_test(bench)

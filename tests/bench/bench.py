@@ -9,12 +9,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
+import bandwidth
 import cooking
 import engines
 import footprint
 import hosting
 import rays
 import report
+import subscribers
 from engines import Engine, RunError
 from make_scenes import BENCHMARKS, Benchmark, add_scene_options
 from parts import Json
@@ -31,6 +33,8 @@ SUITES: dict[str, Callable[[Setting], list[Table]]] = {
     "scaling": footprint.measure_scaling,
     "hosting": hosting.measure,
     "cooking": cooking.measure,
+    "bandwidth": bandwidth.measure,
+    "subscribers": subscribers.measure,
 }
 
 
