@@ -33,7 +33,8 @@ static int make_terrain(void **state) {
             *next++ = cell[corner];
         }
     }
-    field = (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = tb_heightfield_create(ROWS, COLUMNS, CELL, heights, NULL)};
+    field =
+        (tb_shape){.kind = TB_HEIGHTFIELD, .heightfield = tb_heightfield_create(ROWS, COLUMNS, CELL, heights, NULL)};
     tb_mesh *triangles = tb_mesh_create(vertices, (size_t)ROWS * COLUMNS, indices, TRIANGLES, NULL);
     mesh = (tb_shape){.kind = TB_MESH, .mesh = {triangles, {1, 1, 1}}};
     return !field.heightfield || !triangles;
