@@ -9,6 +9,7 @@ import {
     EventKind,
     eventually,
     fromRoot,
+    randomBelow,
     serve,
     TumbleError,
 } from "./support.mjs";
@@ -108,11 +109,7 @@ test("early and late mirrors match the state through random creations, removals 
         for (const { id } of removed) seen.delete(id);
     };
     const early = await client.subscribe("drop", { onUpdate });
-    let seed = 1;
-    const below = (limit) => {
-        seed = (seed * 48271) % 2147483647;
-        return seed % limit;
-    };
+    const below = randomBelow(1);
     let state = await client.getState("drop");
     for (let round = 0; round < 40; round++) {
         const commands = [createBall([below(9), 1 + below(3), below(9)])];
@@ -199,8 +196,9 @@ test("a subscriber is told when its world is deleted", async (t) => {
     assert.equal(await eventually(() => reasons[0]), "stream_ended");
 });
 
-test("a stopped server ends the stream and fails requests and connections", async (t) => {
-    const { server, client } = await pausedDrop(t);
+test("without reconnection, a stopped server ends the stream and fails requests and connections", async (t) => {
+    const { server } = await pausedDrop(t);
+    const client = await connect(t, server.url, { reconnect: false });
     const onEnd = t.mock.fn();
     await client.subscribe("drop", { onEnd });
     await server.stop();

@@ -69,3 +69,12 @@ export async function eventually(read, passes = Boolean) {
         await sleep(20);
     }
 }
+
+/** A seeded source of whole numbers from 0 up to a limit. */
+export function randomBelow(seed) {
+    let state = seed;
+    return (limit) => {
+        state = (state * 48271) % 2147483647;
+        return state % limit;
+    };
+}

@@ -1,24 +1,17 @@
 // A typed method for each request of the protocol.
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Connection, type ConnectionState, type ConnectOptions } from "./connection.js";
 import { TumbleError } from "./error.js";
 import type { Mirror } from "./mirror.js";
-import { Session } from "./session.js";
+import type { Session } from "./session.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
-import { webSocketDial } from "./transport.js";
+import { type Dial, webSocketDial } from "./transport.js";
 import type { BatchResult, CommandSchema } from "./tumble/v1/command_pb.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
 import type { Scene } from "./tumble/v1/scene_pb.js";
-import type { AssetInfo, PutWorldSchema, Status, Welcome, WorldInfo } from "./tumble/v1/session_pb.js";
+import type { AssetInfo, PutWorldSchema, Status, WorldInfo } from "./tumble/v1/session_pb.js";
 import type { State } from "./tumble/v1/state_pb.js";
-
-const PROTOCOL_VERSION = 1;
-
-export interface ConnectOptions {
-    token?: string;
-    /** How long to wait for the server's welcome; default 10,000. */
-    timeoutMs?: number;
-}
 
 /** Such as `{ case: "applyImpulse", value: { body: "ball", impulse: [100, 0, 0] } }`. */
 export type Command = NonNullable<MessageInitShape<typeof CommandSchema>["action"]>;
@@ -38,50 +31,56 @@ export interface StepOptions {
     events?: readonly Event_Kind[];
 }
 
-/** A connection to a server. Requests may overlap, and fail with a TumbleError. */
+/** A connection to a server, which mends itself. Requests may overlap, and fail with a TumbleError. */
 export class Client {
-    readonly serverVersion: string;
-    /** Resolves, with the reason, once the connection has ended. */
+    /** Resolves, with the reason, once the connection has ended for good. */
     readonly closed: Promise<TumbleError>;
 
-    readonly #session: Session;
+    readonly #connection: Connection;
     #subscription: Subscription | undefined;
 
-    private constructor(session: Session, welcome: Welcome) {
-        this.serverVersion = welcome.serverVersion;
-        this.closed = session.closed;
-        this.#session = session;
-        session.onStream = (content) => this.#subscription?.receive(content);
-        session.closed.then((reason) => this.#subscription?.end(reason));
+    private constructor(dial: Dial, options: ConnectOptions) {
+        this.#connection = new Connection(dial, options, {
+            opened: (session) => this.#subscription?.resume(session),
+            lost: (reason) => this.#subscription?.interrupt(reason),
+        });
+        this.closed = this.#connection.closed;
+        this.closed.then((reason) => this.#subscription?.end(reason));
     }
 
     /** Connects to the address that `tumble serve` prints, such as "http://127.0.0.1:7400". */
-    static async connect(server: string | URL, { token, timeoutMs = 10_000 }: ConnectOptions = {}): Promise<Client> {
-        const session = new Session(await webSocketDial(server));
-        const giveUp = () => session.close(new TumbleError("disconnected", `no answer from ${server}`));
-        const timer = setTimeout(giveUp, timeoutMs);
-        try {
-            const hello = { protocolVersion: PROTOCOL_VERSION, token };
-            return new Client(session, await session.request("", { case: "hello", value: hello }, "welcome"));
-        } catch (error) {
-            session.close(new TumbleError("disconnected", "the handshake failed"));
-            throw error;
-        } finally {
-            clearTimeout(timer);
-        }
+    static async connect(server: string | URL, options: ConnectOptions = {}): Promise<Client> {
+        const client = new Client(await webSocketDial(server), options);
+        await client.#connection.ready;
+        return client;
+    }
+
+    get state(): ConnectionState {
+        return this.#connection.state;
+    }
+
+    get serverVersion(): string {
+        return this.#connection.serverVersion;
     }
 
     close(): void {
-        this.#subscription?.cancel();
-        this.#session.close(new TumbleError("disconnected", "the client was closed"));
+        this.#follow(undefined);
+        this.#connection.close(new TumbleError("disconnected", "the client was closed"));
+    }
+
+    /** Resolves with the round trip in milliseconds, which includes any wait behind earlier requests. */
+    async ping(): Promise<number> {
+        const sentAt = performance.now();
+        await this.#connection.session.ping();
+        return performance.now() - sentAt;
     }
 
     getStatus(): Promise<Status> {
-        return this.#session.request("", { case: "getStatus", value: {} }, "status");
+        return this.#request("", { case: "getStatus", value: {} }, "status");
     }
 
     async listWorlds(): Promise<WorldInfo[]> {
-        return (await this.#session.request("", { case: "listWorlds", value: {} }, "worlds")).worlds;
+        return (await this.#request("", { case: "listWorlds", value: {} }, "worlds")).worlds;
     }
 
     /** Creates or replaces a world from the contents of a scene file or a checkpoint. */
@@ -91,7 +90,7 @@ export class Client {
         { onProgress, ...options }: PutOptions = {},
     ): Promise<WorldInfo> {
         const value = { ...options, file: toBytes(file) };
-        return this.#session.request(world, { case: "putWorld", value }, "worldInfo", { onProgress });
+        return this.#request(world, { case: "putWorld", value }, "worldInfo", { onProgress, isSlow: true });
     }
 
     /** Cooks the contents of a scene file into a mesh of that name, for `createBody` to use. */
@@ -102,24 +101,24 @@ export class Client {
         { onProgress, ...options }: AssetOptions = {},
     ): Promise<AssetInfo> {
         const value = { ...options, name, file: toBytes(file) };
-        return this.#session.request(world, { case: "putAsset", value }, "assetInfo", { onProgress });
+        return this.#request(world, { case: "putAsset", value }, "assetInfo", { onProgress, isSlow: true });
     }
 
     async deleteWorld(world: string): Promise<void> {
-        await this.#session.request(world, { case: "deleteWorld", value: {} }, "done");
+        await this.#request(world, { case: "deleteWorld", value: {} }, "done");
     }
 
     getState(world: string): Promise<State> {
-        return this.#session.request(world, { case: "getState", value: {} }, "state");
+        return this.#request(world, { case: "getState", value: {} }, "state");
     }
 
     getScene(world: string): Promise<Scene> {
-        return this.#session.request(world, { case: "getScene", value: {} }, "scene");
+        return this.#request(world, { case: "getScene", value: {} }, "scene", { isSlow: true });
     }
 
     /** The whole world between two ticks, as a file that `putWorld` restores. */
     async getCheckpoint(world: string): Promise<Uint8Array> {
-        return (await this.#session.request(world, { case: "getCheckpoint", value: {} }, "checkpoint")).file;
+        return (await this.#request(world, { case: "getCheckpoint", value: {} }, "checkpoint", { isSlow: true })).file;
     }
 
     /** Applies the commands, then advances a paused world. */
@@ -130,36 +129,51 @@ export class Client {
         { events = [] }: StepOptions = {},
     ): Promise<State> {
         const value = { ticks, commands: commands.map((action) => ({ action })), events: [...events] };
-        return this.#session.request(world, { case: "stepWorld", value }, "state");
+        return this.#request(world, { case: "stepWorld", value }, "state", { isSlow: true });
     }
 
     /** Applies the commands in order between two ticks, all or none. */
     sendCommands(world: string, commands: readonly Command[], options: ProgressOptions = {}): Promise<BatchResult> {
         const value = { commands: commands.map((action) => ({ action })) };
-        return this.#session.request(world, { case: "commands", value }, "results", options);
+        const isSlow = commands.some(mayTakeLong);
+        return this.#request(world, { case: "commands", value }, "results", { ...options, isSlow });
     }
 
-    /** Follows a world in place of any other. Resolves once the mirror holds all of it. */
-    subscribe(world: string, options: SubscribeOptions = {}): Promise<Mirror> {
+    /** Follows a world in place of any other, through reconnections. Resolves once the mirror holds all of it. */
+    async subscribe(world: string, options: SubscribeOptions = {}): Promise<Mirror> {
+        const session = this.#connection.session;
         const subscription = new Subscription(world, options);
-        const value = { events: [...(options.events ?? [])] };
-        // Whatever arrives before the reply belongs to the stream before.
-        this.#session
-            .request(world, { case: "subscribe", value }, "done", { onReply: () => this.#follow(subscription) })
-            .catch((error) => subscription.cancel(error));
+        const request = subscription.request(session, () => this.#follow(subscription));
+        request.catch((error) => subscription.cancel(error));
+        this.#subscription?.yieldTo(request);
         return subscription.ready;
     }
 
+    /** Also works while there is no connection. */
     async unsubscribe(): Promise<void> {
-        await this.#session.request("", { case: "unsubscribe", value: {} }, "done", {
-            onReply: () => this.#follow(undefined),
-        });
+        this.#follow(undefined);
+        if (this.state === "connected") {
+            // An earlier `subscribe` may yet be accepted.
+            const onReply = () => this.#follow(undefined);
+            await this.#request("", { case: "unsubscribe", value: {} }, "done", { onReply });
+        }
     }
+
+    readonly #request: Session["request"] = async (...request) => this.#connection.session.request(...request);
 
     #follow(subscription: Subscription | undefined): void {
         this.#subscription?.cancel();
         this.#subscription = subscription;
     }
+}
+
+/** With many ticks, or with cooking. */
+function mayTakeLong(command: Command): boolean {
+    if (command.case === "createBody") {
+        const { mesh, colliders = [] } = command.value;
+        return !!mesh || colliders.some(({ shape }) => shape?.case === "levelSet" || shape?.case === "triangleMesh");
+    }
+    return command.case === "step" || command.case === "addMesh" || command.case === "updateBody";
 }
 
 function toBytes(file: Uint8Array | string): Uint8Array {

@@ -1,14 +1,17 @@
+export type { PlayedBody } from "./actor.js";
 export {
     type AssetOptions,
     Client,
     type Command,
-    type ConnectOptions,
     type ProgressOptions,
     type PutOptions,
     type StepOptions,
 } from "./client.js";
+export type { ConnectionState, ConnectOptions } from "./connection.js";
 export { TumbleError } from "./error.js";
-export type { Mirror, MirroredBody, MirrorUpdate, Rotation, Vector } from "./mirror.js";
+export type { Mirror, MirroredBody, MirrorUpdate } from "./mirror.js";
+export type { Playback, PlaybackUpdate } from "./playback.js";
+export type { Pose, Rotation, Vector } from "./pose.js";
 export type { SubscribeOptions } from "./subscription.js";
 export type { BatchResult } from "./tumble/v1/command_pb.js";
 export { type Event, Event_Kind as EventKind } from "./tumble/v1/event_pb.js";

@@ -1,58 +1,67 @@
 // A local copy of one world, kept current by its stream.
 
+import { Clock } from "./clock.js";
+import { CompactDecoder } from "./compact.js";
+import { TumbleError } from "./error.js";
+import { type Playback, WorldPlayback } from "./playback.js";
+import type { Pose, Rotation, Vector } from "./pose.js";
+import { Tally, type Turnover } from "./tally.js";
 import type { Event } from "./tumble/v1/event_pb.js";
 import type { Body, Joint, Mesh } from "./tumble/v1/scene_pb.js";
-import type { StreamStart } from "./tumble/v1/session_pb.js";
+import type { StreamStart, Subscribe } from "./tumble/v1/session_pb.js";
 import type { Change, Snapshot } from "./tumble/v1/state_pb.js";
 
-export type Vector = readonly [x: number, y: number, z: number];
-export type Rotation = readonly [x: number, y: number, z: number, w: number];
-
-export interface MirroredBody {
+export interface MirroredBody extends Pose {
     readonly id: number;
     /** Its name, mesh, colliders and so on. The pose in it is the one that it had when it was created or last updated. */
     readonly definition: Body;
-    readonly position: Vector;
-    readonly rotation: Rotation;
+    /** Zero unless the subscription has `velocities`. */
+    readonly linearVelocity: Vector;
+    readonly angularVelocity: Vector;
     readonly sleeping: boolean;
+    /** It did not travel here from its pose before. */
+    readonly teleported: boolean;
 }
 
 /** What one snapshot did. A body that came and went within it is in no list. */
-export interface MirrorUpdate {
-    /** All that was held before is forgotten, and every body is in `created`. */
-    readonly reset: boolean;
-    readonly created: readonly MirroredBody[];
-    readonly removed: readonly MirroredBody[];
-    /** Those with a new `definition`, apart from the created ones. */
-    readonly updated: readonly MirroredBody[];
+export interface MirrorUpdate extends Turnover<MirroredBody> {
+    /** Those of `created` that are not new to the world, but have come into the interest. */
+    readonly entered: readonly MirroredBody[];
+    /** Those of `removed` that are still in the world, but have left the interest. */
+    readonly left: readonly MirroredBody[];
     /** Those that moved, fell asleep or woke. */
     readonly moved: readonly MirroredBody[];
     /** Those of the kinds that were asked for, in order. They may name bodies and joints that are now gone. */
     readonly events: readonly Event[];
-    /** How many more there were than the server would hold. */
+    /** How many more the server had for this subscriber, and could not send. */
     readonly eventsDropped: bigint;
+    /** Some were dropped, or may have happened while the stream was interrupted. */
+    readonly eventsMissed: boolean;
 }
 
 export interface Mirror {
     readonly world: string;
     /** Changes whenever the world's history does. */
     readonly epoch: bigint;
+    /** That of the last snapshot. */
     readonly tick: bigint;
     readonly tickHz: number;
-    /** By id, in order of creation. A body is the same object until it is removed or the mirror is reset. */
+    /** By id. A body is the same object until it is removed or the mirror is reset. */
     readonly bodies: ReadonlyMap<number, MirroredBody>;
-    /** By id, in order of creation. */
     readonly joints: ReadonlyMap<number, Joint>;
     readonly meshes: ReadonlyMap<string, Mesh>;
+    /** The world's tick at a time on the scale of `performance.now()`, less the least time that a snapshot travels. */
+    tickAt(now?: number): number;
+    /** The mirror's one playback, which the first call starts. */
+    play(): Playback;
 }
 
-interface Tally {
-    created: Set<MirroredBody>;
-    updated: Set<MirroredBody>;
-    removed: MirroredBody[];
-}
+type HeldBody = { -readonly [Key in keyof MirroredBody]: MirroredBody[Key] } & {
+    /** The compact stream's count, once it has given one. */
+    teleports: number | undefined;
+};
 
-type HeldBody = { -readonly [Key in keyof MirroredBody]: MirroredBody[Key] };
+const ZERO: Vector = [0, 0, 0];
 
 export class WorldMirror implements Mirror {
     epoch = 0n;
@@ -61,67 +70,129 @@ export class WorldMirror implements Mirror {
     readonly bodies = new Map<number, HeldBody>();
     readonly joints = new Map<number, Joint>();
     readonly meshes = new Map<string, Mesh>();
-    #start: StreamStart | undefined;
 
-    constructor(readonly world: string) {}
+    readonly #terms: Subscribe;
+    #start: StreamStart | undefined;
+    #wasInterrupted = false;
+    #decoder: CompactDecoder | undefined;
+    /** The first snapshot sets it, and no one has the mirror before that. */
+    #clock!: Clock;
+    #playback: WorldPlayback | undefined;
+    /** Those that entered or left in the snapshot that is being applied. */
+    readonly #crossers = new Set<MirroredBody>();
+
+    constructor(
+        readonly world: string,
+        terms: Subscribe,
+    ) {
+        this.#terms = terms;
+    }
+
+    tickAt(now = performance.now()): number {
+        return this.#clock.tickAt(now);
+    }
+
+    play(): Playback {
+        this.#playback ??= new WorldPlayback(this.bodies.values(), this.#clock);
+        return this.#playback;
+    }
 
     /** Takes effect with the snapshot that follows it, so that nobody sees a scene without its poses. */
     restart(start: StreamStart): void {
         this.#start = start;
     }
 
-    apply(snapshot: Snapshot): MirrorUpdate {
+    noteInterruption(): void {
+        this.#wasInterrupted = true;
+    }
+
+    /** Throws a TumbleError if the snapshot makes no sense, after which the stream must start again. */
+    apply(snapshot: Snapshot, arrival: number): MirrorUpdate {
         const start = this.#start;
-        this.#start = undefined;
-        if (start) {
-            this.#reset(start);
+        if (!start && !this.#clock) {
+            throw new TumbleError("protocol", "a snapshot came before the start of its stream");
         }
+        const tally = new Tally<MirroredBody>(start !== undefined);
+        if (start) {
+            this.#reset(start, tally);
+        }
+        for (const change of snapshot.changes) {
+            this.#change(change, tally);
+        }
+        const moved = this.#decoder ? this.#takeCompact(snapshot, this.#decoder) : this.#takePlain(snapshot);
         this.tick = snapshot.tick;
 
-        const created = new Set<MirroredBody>(start ? this.bodies.values() : []);
-        const removed: MirroredBody[] = [];
-        const updated = new Set<MirroredBody>();
-        for (const change of snapshot.changes) {
-            this.#change(change, { created, updated, removed });
+        const update = this.#report(snapshot, tally.total(), moved);
+        if (start) {
+            this.#clock = new Clock(this.tickHz, this.#terms.rate, Number(this.tick), arrival);
+            this.#playback?.restart(this.bodies.values(), this.#clock);
+        } else {
+            this.#clock.schedule(Number(this.tick), arrival);
+            this.#playback?.push(update, snapshot.partial);
         }
+        return update;
+    }
 
+    #report(snapshot: Snapshot, turnover: Turnover<MirroredBody>, moved: MirroredBody[]): MirrorUpdate {
+        const { events, eventsDropped = 0n } = snapshot;
+        const eventsMissed = eventsDropped > 0n || (this.#wasInterrupted && this.#terms.events.length > 0);
+        const entered = turnover.created.filter((body) => this.#crossers.has(body));
+        const left = turnover.removed.filter((body) => this.#crossers.has(body));
+        this.#wasInterrupted = false;
+        this.#crossers.clear();
+        return { ...turnover, entered, left, moved, events, eventsDropped, eventsMissed };
+    }
+
+    #takePlain(snapshot: Snapshot): MirroredBody[] {
         const moved: MirroredBody[] = [];
         for (const pose of snapshot.bodies) {
             const body = this.bodies.get(pose.id);
             if (body) {
                 body.position = toVector(pose.position);
                 body.rotation = toRotation(pose.rotation);
+                body.linearVelocity = toVector(pose.linearVelocity);
+                body.angularVelocity = toVector(pose.angularVelocity);
                 body.sleeping = pose.sleeping;
+                body.teleported = pose.teleported;
                 moved.push(body);
             }
         }
-        const { events, eventsDropped = 0n } = snapshot;
-        return {
-            reset: start !== undefined,
-            created: [...created],
-            updated: [...updated],
-            removed,
-            moved,
-            events,
-            eventsDropped,
-        };
+        return moved;
     }
 
-    #change({ kind }: Change, { created, updated, removed }: Tally): void {
-        if (kind.case === "bodyCreated") {
-            created.add(this.#add(kind.value));
+    #takeCompact(snapshot: Snapshot, decoder: CompactDecoder): MirroredBody[] {
+        const moved: MirroredBody[] = [];
+        for (const track of decoder.decode(snapshot)) {
+            const body = this.bodies.get(track.id);
+            if (body) {
+                body.position = decoder.position(track);
+                body.rotation = decoder.rotation(track);
+                if (this.#terms.velocities) {
+                    body.linearVelocity = decoder.linearVelocity(track);
+                    body.angularVelocity = decoder.angularVelocity(track);
+                }
+                body.sleeping = track.sleeping;
+                // With no count to compare, any jump may have come since the body's description did.
+                body.teleported = track.teleports !== (body.teleports ?? 0);
+                body.teleports = track.teleports;
+                moved.push(body);
+            }
+        }
+        return moved;
+    }
+
+    #change({ kind }: Change, tally: Tally<MirroredBody>): void {
+        if (kind.case === "bodyCreated" || kind.case === "bodyEntered") {
+            this.#remove(kind.value.id, true, tally);
+            this.#add(kind.value, kind.case === "bodyEntered", tally);
+        } else if (kind.case === "bodyRemoved" || kind.case === "bodyLeft") {
+            this.#remove(kind.value, kind.case === "bodyLeft", tally);
+            this.#decoder?.forget(kind.value);
         } else if (kind.case === "bodyUpdated") {
             const body = this.bodies.get(kind.value.id);
             if (body) {
-                Object.assign(body, placed(kind.value));
-                (created.has(body) ? created : updated).add(body);
-            }
-        } else if (kind.case === "bodyRemoved") {
-            const body = this.bodies.get(kind.value);
-            this.bodies.delete(kind.value);
-            if (body && !created.delete(body)) {
-                updated.delete(body);
-                removed.push(body);
+                body.definition = kind.value;
+                tally.update(body);
             }
         } else if (kind.case === "jointCreated" || kind.case === "jointUpdated") {
             this.joints.set(kind.value.id, kind.value);
@@ -132,7 +203,9 @@ export class WorldMirror implements Mirror {
         }
     }
 
-    #reset({ world, scene }: StreamStart): void {
+    #reset({ world, scene, grid }: StreamStart, tally: Tally<MirroredBody>): void {
+        this.#start = undefined;
+        this.#decoder = grid && new CompactDecoder(grid);
         this.epoch = world?.epoch ?? 0n;
         this.tickHz = world?.tickHz ?? 0;
         this.meshes.clear();
@@ -142,29 +215,49 @@ export class WorldMirror implements Mirror {
             this.meshes.set(mesh.name, mesh);
         }
         for (const body of scene?.bodies ?? []) {
-            this.#add(body);
+            this.#add(body, false, tally);
         }
         for (const joint of scene?.joints ?? []) {
             this.joints.set(joint.id, joint);
         }
     }
 
-    #add(definition: Body): MirroredBody {
-        const body = { id: definition.id, ...placed(definition), sleeping: false };
+    #add(definition: Body, hasEntered: boolean, tally: Tally<MirroredBody>): void {
+        const body: HeldBody = {
+            id: definition.id,
+            definition,
+            position: toVector(definition.position),
+            rotation: toRotation(definition.rotation),
+            linearVelocity: this.#terms.velocities ? toVector(definition.linearVelocity) : ZERO,
+            angularVelocity: this.#terms.velocities ? toVector(definition.angularVelocity) : ZERO,
+            sleeping: false,
+            teleported: false,
+            teleports: undefined,
+        };
         this.bodies.set(body.id, body);
-        return body;
+        tally.create(body);
+        if (hasEntered) {
+            this.#crossers.add(body);
+        }
+    }
+
+    #remove(id: number, hasLeft: boolean, tally: Tally<MirroredBody>): void {
+        const body = this.bodies.get(id);
+        if (body) {
+            this.bodies.delete(id);
+            tally.remove(body);
+            if (hasLeft) {
+                this.#crossers.add(body);
+            }
+        }
     }
 }
 
-function placed(definition: Body): Pick<MirroredBody, "definition" | "position" | "rotation"> {
-    return { definition, position: toVector(definition.position), rotation: toRotation(definition.rotation) };
-}
-
 // In the schema, an empty list means the default.
-function toVector([x = 0, y = 0, z = 0]: number[]): Vector {
-    return [x, y, z];
+function toVector(list: number[]): Vector {
+    return list.length === 3 ? (list as [...Vector]) : ZERO;
 }
 
-function toRotation([x = 0, y = 0, z = 0, w = 1]: number[]): Rotation {
-    return [x, y, z, w];
+function toRotation(list: number[]): Rotation {
+    return list.length === 4 ? (list as [...Rotation]) : [0, 0, 0, 1];
 }

@@ -8,6 +8,7 @@ export interface Receiver {
 }
 
 export interface Transport {
+    readonly address: string;
     send(bytes: Uint8Array): void;
     close(): void;
 }
@@ -39,8 +40,10 @@ export async function webSocketDial(server: string | URL): Promise<Dial> {
         socket.onerror = (event) => closed((event as Partial<ErrorEvent>).message);
         socket.onclose = ({ reason }) => closed(reason);
         return {
+            address: url,
             send: (bytes) => (waiting ? waiting.push(bytes) : socket.send(bytes)),
-            close: () => socket.close(),
+            // Node's would keep the process alive for half a minute if the other end is dead.
+            close: () => ("terminate" in socket ? (socket as { terminate(): void }).terminate() : socket.close()),
         };
     };
 }

@@ -1,6 +1,6 @@
-// Stays connected to the server and subscribed to the chosen world, through restarts, replacements and deletions.
+// Gets a token if the server wants one, and follows the chosen world as worlds come and go.
 
-import { Client, type SubscribeOptions, TumbleError } from "tumble-client";
+import { Client, type ConnectionState, type SubscribeOptions, TumbleError } from "tumble-client";
 
 export type LinkState = "connecting" | "connected" | "reconnecting" | "locked";
 
@@ -14,13 +14,13 @@ export interface LinkListener {
 }
 
 const POLL_MS = 1000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 4000;
+/** Finer than a game needs, since a model may be tiny, or lie far from its pivot. */
+const TERMS = { encoding: "compact", positionPrecision: 0.0001, rotationPrecision: 0.0001 } as const;
 
 export class Link {
     /** The user's choice; with none, any world will do. */
     #chosen: string | undefined;
-    #followed: string | undefined;
+    #subscribed: string | undefined;
     #wake = () => {};
 
     constructor(
@@ -37,50 +37,58 @@ export class Link {
     }
 
     async run(): Promise<never> {
-        let token: string | undefined;
-        let retryMs = FIRST_RETRY_MS;
-        for (;;) {
+        const onState = (state: ConnectionState) => {
+            if (state !== "closed") {
+                this.listener.onState(state);
+                this.#wake();
+            }
+        };
+        for (let token: string | undefined; ; ) {
             try {
-                const client = await Client.connect(this.server, { token });
-                retryMs = FIRST_RETRY_MS;
-                this.listener.onState("connected");
-                await this.#follow(client).finally(() => client.close());
+                await this.#follow(await Client.connect(this.server, { token, reconnect: "always", onState }));
             } catch (error) {
-                if (!(error instanceof TumbleError)) {
+                if (!(error instanceof TumbleError && error.code === "unauthorized")) {
                     throw error;
                 }
-                if (error.code === "unauthorized") {
-                    this.listener.onState("locked");
-                    token = await this.listener.askForToken(token !== undefined);
-                    this.listener.onState("connecting");
-                } else {
-                    this.listener.onState("reconnecting");
-                    await this.#sleep(retryMs);
-                    retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
-                }
+                this.listener.onState("locked");
+                token = await this.listener.askForToken(token !== undefined);
+                this.listener.onState("connecting");
             }
         }
     }
 
-    /** Ends only by throwing, when a request fails. */
+    /** Ends only by throwing, when the server refuses the client. */
     async #follow(client: Client): Promise<never> {
-        let subscribed: string | undefined;
-        const onEnd = () => {
-            subscribed = undefined;
-            this.#wake();
-        };
-        client.closed.then(onEnd);
-        for (;;) {
-            const names = (await client.listWorlds()).map(({ name }) => name);
-            const wanted = this.#chosen ?? names.find((name) => name === this.#followed) ?? names[0];
-            this.#followed = wanted;
-            this.listener.onWorlds(names, wanted);
-            if (wanted !== undefined && wanted !== subscribed && names.includes(wanted)) {
-                subscribed = wanted;
-                await client.subscribe(wanted, { onUpdate: this.listener.onUpdate, onEnd });
-            } else {
+        this.#subscribed = undefined;
+        while (client.state !== "closed") {
+            const choice = this.#chosen;
+            try {
+                await this.#look(client);
+            } catch (error) {
+                // The connection or the world has gone meanwhile, and the next look will show which.
+                if (!(error instanceof TumbleError)) {
+                    throw error;
+                }
+            }
+            if (choice === this.#chosen) {
                 await this.#sleep(POLL_MS);
             }
+        }
+        throw await client.closed;
+    }
+
+    async #look(client: Client): Promise<void> {
+        const names = (await client.listWorlds()).map(({ name }) => name);
+        this.#subscribed = names.find((name) => name === this.#subscribed);
+        const wanted = this.#chosen ?? this.#subscribed ?? names[0];
+        this.listener.onWorlds(names, wanted);
+        if (wanted !== undefined && wanted !== this.#subscribed && names.includes(wanted)) {
+            const onEnd = () => {
+                this.#subscribed = undefined;
+                this.#wake();
+            };
+            await client.subscribe(wanted, { ...TERMS, onUpdate: this.listener.onUpdate, onEnd });
+            this.#subscribed = wanted;
         }
     }
 

@@ -69,11 +69,9 @@ export class Stage {
     }
 
     /** Calls `advance` before each frame, and draws only if it returns true or something else has changed. */
-    run(advance: (seconds: number) => boolean): void {
-        let before: number | undefined;
+    run(advance: (now: number) => boolean): void {
         this.#renderer.setAnimationLoop((now) => {
-            const changed = advance((now - (before ?? now)) / 1000);
-            before = now;
+            const changed = advance(now);
             this.#controls.update();
             if (changed || this.#stale) {
                 this.#draw();

@@ -1,16 +1,15 @@
-// The viewer: link -> playback -> world view -> stage, with the panel beside them.
+// The viewer: link -> the client's playback -> world view -> stage, with the panel beside them.
 
 import type { Mirror, MirrorUpdate } from "tumble-client";
 import { Link } from "./link.js";
 import * as panel from "./panel.js";
-import { Playback } from "./playback.js";
 import { Stage } from "./stage.js";
 import { WorldView } from "./world_view.js";
 
 const server = new URL(".", location.href);
 const view = new WorldView();
 const stage = openStage();
-let playback: Playback | undefined;
+let shown: Mirror | undefined;
 let framedScene: string | undefined;
 let needsToken = false;
 
@@ -23,22 +22,25 @@ function openStage(): Stage {
     }
 }
 
-function onUpdate(update: MirrorUpdate, mirror: Mirror): void {
-    if (update.reset) {
-        view.reset(mirror.meshes);
-        playback = new Playback(view, mirror);
-        stage.invalidate();
+function onUpdate(_: MirrorUpdate, mirror: Mirror): void {
+    shown = mirror;
+    panel.showFigures(mirror);
+}
+
+/** Returns whether the picture changed. */
+function advance(now: number): boolean {
+    if (!shown) {
+        return false;
     }
-    if (playback?.push(update, mirror.tick)) {
-        stage.invalidate();
-    }
+    const update = shown.play().advance(now);
+    const changed = view.show(update, shown.meshes);
     // After a mere reconnection the camera stays where the user put it.
-    const scene = `${mirror.epoch} ${mirror.world}`;
-    if (update.reset && scene !== framedScene) {
+    const scene = `${shown.epoch} ${shown.world}`;
+    if (scene !== framedScene) {
         framedScene = scene;
         stage.frame();
     }
-    panel.showFigures(mirror);
+    return changed;
 }
 
 function onWorlds(names: string[], wanted: string | undefined): void {
@@ -66,11 +68,11 @@ worlds.addEventListener("change", () => {
 });
 panel.bindButton("frame", () => stage.frame());
 panel.bindButton("colliders", (button) => {
-    const shown = button.getAttribute("aria-pressed") !== "true";
-    button.setAttribute("aria-pressed", String(shown));
-    view.showColliders(shown);
+    const pressed = button.getAttribute("aria-pressed") !== "true";
+    button.setAttribute("aria-pressed", String(pressed));
+    view.showColliders(pressed);
     stage.invalidate();
 });
 
-stage.run((seconds) => playback?.advance(seconds) ?? false);
+stage.run(advance);
 await link.run();

@@ -13,28 +13,27 @@ import {
     Scene,
     Vector3,
 } from "three";
-import { type Body, BodyType, type MirroredBody } from "tumble-client";
+import { type Body, BodyType, type PlaybackUpdate, type PlayedBody } from "tumble-client";
 import { pointsOfInterest } from "./framing.js";
 import { Ground } from "./ground.js";
 import { type Instance, Layer } from "./layer.js";
 import { BACKDROP, bodyColor, colliderColor, SENSOR } from "./palette.js";
-import type { Cast, Pose } from "./playback.js";
 import { colliderParts, type Meshes, meshPart, type Part, type Role } from "./shapes.js";
 
 interface DrawnBody {
     readonly definition: Body;
-    settled: Pose;
-    readonly pose: Matrix4;
+    readonly played: PlayedBody;
     readonly looks: Instance[];
     readonly grounds: Ground[];
     colliders: Instance[];
 }
 
 const UNIT_SCALE = new Vector3(1, 1, 1);
-const [position, toPosition] = [new Vector3(), new Vector3()];
-const [rotation, toRotation] = [new Quaternion(), new Quaternion()];
+const position = new Vector3();
+const rotation = new Quaternion();
+const pose = new Matrix4();
 
-export class WorldView extends Group implements Cast {
+export class WorldView extends Group {
     /** The colliders, to be drawn over the rest. */
     readonly overlay = new Scene();
     readonly #bodies = new Map<number, DrawnBody>();
@@ -55,21 +54,33 @@ export class WorldView extends Group implements Cast {
         this.overlay.add(this.#fills, this.#outlines);
     }
 
-    reset(meshes: Meshes): void {
-        for (const id of this.#bodies.keys()) {
-            this.removeBody(id);
-        }
+    /** Returns whether anything changed. */
+    show({ reset, removed, created, updated, moved }: PlaybackUpdate, meshes: Meshes): boolean {
         this.#meshes = meshes;
+        // An updated body is drawn anew.
+        for (const id of reset ? this.#bodies.keys() : [...removed, ...updated].map((body) => body.id)) {
+            this.#removeBody(id);
+        }
+        for (const played of [...created, ...updated]) {
+            this.#createBody(played);
+        }
+        for (const { id } of moved) {
+            const body = this.#bodies.get(id);
+            if (body) {
+                this.#moved.add(body);
+            }
+        }
+        return reset || removed.length + created.length + updated.length + moved.length > 0;
     }
 
-    createBody({ id, definition }: MirroredBody, settled: Pose): void {
+    #createBody(played: PlayedBody): void {
+        const { id, definition } = played;
         const mesh = definition.mesh && meshPart(this.#meshes.get(definition.mesh), definition.scale);
         const color = bodyColor(definition);
         const parts = mesh ? [mesh] : colliderParts(definition, this.#meshes, "solid");
         const body: DrawnBody = {
             definition,
-            settled,
-            pose: new Matrix4(),
+            played,
             looks: parts.map((part) => this.#looks.addPart(part, color)),
             grounds: Ground.allOf(definition),
             colliders: [],
@@ -80,10 +91,9 @@ export class WorldView extends Group implements Cast {
         }
         this.#bodies.set(id, body);
         this.#drawColliders(body, this.#showsColliders);
-        this.moveBody(settled, 1);
     }
 
-    removeBody(id: number): void {
+    #removeBody(id: number): void {
         const body = this.#bodies.get(id);
         if (!body) {
             return;
@@ -98,20 +108,6 @@ export class WorldView extends Group implements Cast {
         }
         this.#bodies.delete(id);
         this.#moved.delete(body);
-    }
-
-    moveBody(pose: Pose, share: number): void {
-        const body = this.#bodies.get(pose.id);
-        if (!body) {
-            return;
-        }
-        if (share === 1) {
-            body.settled = pose;
-        }
-        position.fromArray(body.settled.position).lerp(toPosition.fromArray(pose.position), share);
-        rotation.fromArray(body.settled.rotation).slerp(toRotation.fromArray(pose.rotation), share);
-        body.pose.compose(position.sub(this.#origin), rotation.normalize(), UNIT_SCALE);
-        this.#moved.add(body);
     }
 
     showColliders(shown: boolean): void {
@@ -135,8 +131,8 @@ export class WorldView extends Group implements Cast {
         );
         const middle = new Box3().setFromPoints(points).getCenter(new Vector3());
         this.#origin.add(middle);
-        for (const { settled } of this.#bodies.values()) {
-            this.moveBody(settled, 1);
+        for (const body of this.#bodies.values()) {
+            this.#moved.add(body);
         }
         return points.map((point) => point.sub(middle));
     }
@@ -151,7 +147,9 @@ export class WorldView extends Group implements Cast {
     }
 
     #placeMoved(): void {
-        for (const { pose, looks, colliders, grounds } of this.#moved) {
+        for (const { played, looks, colliders, grounds } of this.#moved) {
+            position.fromArray(played.position).sub(this.#origin);
+            pose.compose(position, rotation.fromArray(played.rotation), UNIT_SCALE);
             for (const item of [...looks, ...colliders, ...grounds]) {
                 item.place(pose);
             }

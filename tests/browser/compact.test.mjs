@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { fromRoot, load, randomBelow } from "./support.mjs";
+
+const { CompactDecoder } = load("clients/js/src/compact.ts");
+const { streams } = JSON.parse(readFileSync(fromRoot("tests/vectors/compact.json")));
+const REFUSALS = { damaged: /damaged/, no_baseline: /no baseline/ };
+
+const decoderFor = ({ position_step, rotation_scale, velocity_step }) =>
+    new CompactDecoder({ positionStep: position_step, rotationScale: rotation_scale, velocityStep: velocity_step }, 64);
+const snapshotOf = ({ frame, tick, compact }) => ({
+    frame: BigInt(frame),
+    tick: BigInt(tick),
+    compact: Buffer.from(compact, "base64"),
+});
+
+for (const { name, grid, snapshots } of streams) {
+    test(`vectors: ${name}`, () => {
+        const decoder = decoderFor(grid);
+        for (const vector of snapshots) {
+            const decode = () =>
+                decoder
+                    .decode(snapshotOf(vector))
+                    .map(({ frame, tick, span, shift, earlier, gauges, ...pose }) => pose);
+            if (vector.refused) {
+                assert.throws(decode, REFUSALS[vector.refused]);
+            } else {
+                assert.deepEqual(decode(), vector.bodies, `frame ${vector.frame}`);
+            }
+        }
+    });
+}
+
+test("a snapshot with a changed byte or cut short is refused, or gives unit rotations and finite positions", () => {
+    const below = randomBelow(7);
+    let refusals = 0;
+    for (let round = 0; round < 500; round++) {
+        const { grid, snapshots } = streams[below(4)];
+        const decoder = decoderFor(grid);
+        decoder.decode(snapshotOf(snapshots[0]));
+        const snapshot = snapshotOf(snapshots[below(2)]);
+        snapshot.compact[below(snapshot.compact.length)] = below(256);
+        snapshot.compact = snapshot.compact.subarray(0, 1 + below(3 * snapshot.compact.length));
+        let tracks = [];
+        try {
+            tracks = decoder.decode(snapshot);
+        } catch (error) {
+            assert.equal(error.code, "protocol");
+            refusals++;
+        }
+        for (const track of tracks) {
+            assert.ok(Math.abs(Math.hypot(...decoder.rotation(track)) - 1) < 1e-9);
+            assert.ok(decoder.position(track).every(Number.isFinite));
+        }
+    }
+    assert.ok(refusals > 250, `${refusals} were refused`);
+});
