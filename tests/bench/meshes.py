@@ -36,7 +36,7 @@ def welded(boxes: Sequence[Box]) -> Floats:
         return any((point > low).all() and (point < high).all() for low, high in boxes)
 
     triangles = []
-    for x, y, z in product(*map(pairwise, cuts)):
+    for x, y, z in product(*(pairwise(places) for places in cuts)):
         cell = ((x[0], y[0], z[0]), (x[1], y[1], z[1]))
         for axis, high in product(range(3), (False, True)):
             face = side(cell, axis, high)
