@@ -37,12 +37,11 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
 #define TB_GET(message, field, fallback) ((message)->has_##field ? (message)->field : (fallback))
 
 // Calls `EACH` with the name of every field that a body can state for all its colliders.
+// clang-format off
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \
-    EACH(friction)                                                                                                     \
-    EACH(static_friction)                                                                                              \
-    EACH(restitution)                                                                                                  \
-    EACH(rolling_resistance) EACH(friction_combine) EACH(restitution_combine) EACH(density) EACH(layers) EACH(mask)    \
-        EACH(sensor)
+    EACH(friction) EACH(static_friction) EACH(restitution) EACH(rolling_resistance) EACH(friction_combine)             \
+    EACH(restitution_combine) EACH(density) EACH(layers) EACH(mask) EACH(sensor)
+// clang-format on
 
 // A bit for each axis in a list, from 1 for X.
 static inline uint8_t tb_axis_bits(const tb_msg_Axis *axes, size_t count) {
