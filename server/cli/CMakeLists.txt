@@ -6,7 +6,10 @@ add_executable(tumble
     import_upload.c
     main.c
     offline.c progress_line.c
+    recorder.c
     run.c
+    runner.c
+    script.c
     serve.c
     setup.c
     watch.c

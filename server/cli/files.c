@@ -50,61 +50,84 @@ bool tb_write_bytes(FILE *stream, const void *context, tb_error *error) {
     return fwrite(bytes->data, 1, bytes->size, stream) == bytes->size || fail_with_errno(error);
 }
 
-// Closes `stream`, which is NULL if opening it has just failed.
-static bool fill(FILE *stream, bool durable, tb_file_writer *writer, const void *context, tb_error *error) {
-    if (!stream) {
-        return fail_with_errno(error);
-    }
-    bool is_written = writer(stream, context, error);
-    if (is_written && (fflush(stream) != 0 || ferror(stream) || (durable && fsync(fileno(stream)) != 0))) {
-        is_written = fail_with_errno(error);
-    }
-    bool is_closed = fclose(stream) == 0;
-    return is_written && (is_closed || fail_with_errno(error));
-}
-
-// `old` is NULL if there is no file yet.
-static bool replace(const char *path, const struct stat *old, tb_file_writer *writer, const void *context,
-                    tb_error *error) {
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%s.%ld.part", path, (long)getpid());
-    FILE *stream = fopen(temporary, "wbx");
-    if (!stream) {
-        return fail_with_errno(error);
-    }
-    if (old) {
-        fchmod(fileno(stream), old->st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
-    }
-    if (fill(stream, true, writer, context, error) && (rename(temporary, path) == 0 || fail_with_errno(error))) {
-        return true;
-    }
-    unlink(temporary);
-    return false;
-}
-
 static bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool save(const char *path, tb_file_writer *writer, const void *context, tb_error *error) {
+// `old` is NULL if there is no file yet.
+static FILE *open_replacement(tb_output *output, const struct stat *old) {
+    output->target = old ? realpath(output->path, NULL) : strdup(output->path); // a symbolic link stays one
+    char *temporary = NULL;
+    if (!output->target || asprintf(&temporary, "%s.%ld.part", output->target, (long)getpid()) < 0) {
+        return NULL;
+    }
+    FILE *stream = fopen(temporary, "wbx");
+    if (!stream) {
+        free(temporary);
+        return NULL;
+    }
+    if (old) {
+        fchmod(fileno(stream), old->st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+    }
+    output->temporary = temporary;
+    return stream;
+}
+
+static bool fail_on_output(const tb_output *output, tb_error *error) {
+    return fail_with_errno(error) || tb_fail_at(error, "%s", output->path);
+}
+
+bool tb_open_output(tb_output *output, const char *path, tb_error *error) {
+    *output = (tb_output){.path = path};
     struct stat old;
+    struct stat standard;
     if (stat(path, &old) != 0) {
-        return replace(path, NULL, writer, context, error);
+        output->stream = open_replacement(output, NULL);
+    } else if (fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&old, &standard)) {
+        output->stream = stdout;
+    } else {
+        output->stream = S_ISREG(old.st_mode) ? open_replacement(output, &old) : fopen(path, "wb");
     }
-    struct stat output;
-    if (fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&old, &output)) {
-        return writer(stdout, context, error);
+    return output->stream || fail_on_output(output, error);
+}
+
+static bool close_stream(tb_output *output) {
+    FILE *stream = output->stream;
+    output->stream = NULL;
+    return !stream || stream == stdout || fclose(stream) == 0;
+}
+
+bool tb_finish_output(tb_output *output, tb_error *error) {
+    FILE *stream = output->stream;
+    bool is_whole = fflush(stream) == 0 && !ferror(stream) && (!output->temporary || fsync(fileno(stream)) == 0) &&
+                    close_stream(output) && (!output->temporary || rename(output->temporary, output->target) == 0);
+    if (is_whole) {
+        free(output->temporary);
+        output->temporary = NULL;
+    } else {
+        fail_on_output(output, error);
     }
-    if (!S_ISREG(old.st_mode)) {
-        return fill(fopen(path, "wb"), false, writer, context, error);
+    tb_discard_output(output);
+    return is_whole;
+}
+
+void tb_discard_output(tb_output *output) {
+    close_stream(output);
+    if (output->temporary) {
+        unlink(output->temporary);
     }
-    // A symbolic link stays one.
-    char target[PATH_MAX];
-    return realpath(path, target) ? replace(target, &old, writer, context, error) : fail_with_errno(error);
+    free(output->temporary);
+    free(output->target);
+    *output = (tb_output){0};
 }
 
 bool tb_save_file(const char *path, tb_file_writer *writer, const void *context, tb_error *error) {
-    return save(path, writer, context, error) || tb_fail_at(error, "%s", path);
+    tb_output output;
+    bool is_saved = tb_open_output(&output, path, error) &&
+                    (writer(output.stream, context, error) || tb_fail_at(error, "%s", path)) &&
+                    tb_finish_output(&output, error);
+    tb_discard_output(&output);
+    return is_saved;
 }
 
 static bool check_output(const char *path, const char *input_path, tb_error *error) {
@@ -126,4 +149,26 @@ static bool check_output(const char *path, const char *input_path, tb_error *err
 
 bool tb_check_output(const char *path, const char *input_path, tb_error *error) {
     return !path || check_output(path, input_path, error) || tb_fail_at(error, "%s", path);
+}
+
+// Gives the file's name, or NULL if its folder cannot be found.
+static const char *find_folder(const char *path, struct stat *status) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    const char *slash = strrchr(path, '/');
+    return stat(dirname(folder), status) != 0 ? NULL : slash ? slash + 1 : path;
+}
+
+bool tb_is_one_file(const char *path, const char *other) {
+    struct stat a;
+    struct stat b;
+    if (!path || !other) {
+        return false;
+    }
+    if (stat(path, &a) == 0) {
+        return S_ISREG(a.st_mode) && stat(other, &b) == 0 && is_same_file(&a, &b);
+    }
+    const char *name = find_folder(path, &a);
+    const char *other_name = find_folder(other, &b);
+    return name && other_name && is_same_file(&a, &b) && strcmp(name, other_name) == 0;
 }

@@ -16,7 +16,8 @@ static double next_due(const tb_progress_line *line) {
 
 tb_progress_line tb_begin_progress_line(const char *name) {
     const char *slash = strrchr(name, '/');
-    tb_progress_line line = {.name = slash ? slash + 1 : name, .is_terminal = isatty(STDERR_FILENO)};
+    tb_progress_line line = {
+        .doing = "cooking", .name = slash ? slash + 1 : name, .is_terminal = isatty(STDERR_FILENO)};
     line.due = next_due(&line);
     return line;
 }
@@ -29,7 +30,7 @@ void tb_show_progress(void *context, float share) {
         char name[56]; // a line that wraps cannot be rewritten
         snprintf(name, sizeof name, "%s", line->name);
         tb_make_printable(name);
-        fprintf(stderr, "tumble: cooking %s: %.0f%%%c", name, 100 * share, line->is_terminal ? '\r' : '\n');
+        fprintf(stderr, "tumble: %s %s: %.0f%%%c", line->doing, name, 100 * share, line->is_terminal ? '\r' : '\n');
         line->needs_wiping = line->is_terminal;
         line->due = next_due(line);
     }

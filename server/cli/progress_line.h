@@ -1,11 +1,12 @@
-// Shows on standard error how far a long cook has come. A short one shows nothing.
+// Shows on standard error how far a long cook or run has come. A short one shows nothing.
 #pragma once
 
 #include <stdbool.h>
 
 typedef struct tb_progress_line {
-    const char *name; // of what is cooked
-    bool is_terminal; // where one line is rewritten, and wiped at the end; a log gets a line now and then
+    const char *doing; // "cooking", unless the caller changes it
+    const char *name;  // of the scene
+    bool is_terminal;  // where one line is rewritten, and wiped at the end; a log gets a line now and then
     bool needs_wiping;
     double due; // when it may next be shown
 } tb_progress_line;

@@ -4,16 +4,20 @@
 #include "server/host/log.h"
 #include "server/net/server.h"
 
+#include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 typedef struct settings {
     const char *address, *token;
     uint64_t port, game_port, threads;
     tb_msg_ImportOptions import;
     tb_operands scenes;
+    bool until_input_ends;
 } settings;
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
@@ -147,9 +151,25 @@ static void allow_many_descriptors(void) {
     }
 }
 
+static void *stop_at_end_of_input(void *unused) {
+    char ignored[256];
+    for (ssize_t size = 1; size > 0 || (size < 0 && errno == EINTR);) {
+        size = read(STDIN_FILENO, ignored, sizeof ignored);
+    }
+    kill(getpid(), SIGTERM);
+    return unused;
+}
+
+// However a parent dies, its end of a pipe closes. A thread can wait on any kind of input, and while scenes load.
+static bool watch_input(tb_error *error) {
+    pthread_t thread;
+    return (pthread_create(&thread, NULL, stop_at_end_of_input, NULL) == 0 && pthread_detach(thread) == 0) ||
+           tb_fail(error, TB_INTERNAL, "cannot start a thread to watch standard input");
+}
+
 static bool serve(const settings *chosen, tb_error *error) {
     tb_compute compute;
-    if (!tb_choose_compute(chosen->threads, &compute, error)) {
+    if (!tb_choose_compute(chosen->threads, &compute, error) || (chosen->until_input_ends && !watch_input(error))) {
         return false;
     }
     signal(SIGPIPE, SIG_IGN);
@@ -189,6 +209,7 @@ int tb_serve_main(int argc, char **argv) {
          .value_name = "LEVEL",
          .help = "debug, info (default), warning or error",
          .set = set_log_level},
+        TB_SWITCH_FLAG("until-input-ends", &chosen.until_input_ends, "stop when standard input closes"),
         TB_THREADS_FLAG(&chosen.threads),
         TB_IMPORT_FLAGS(&chosen.import),
     };

@@ -32,7 +32,7 @@ bool tb_set_import_option(const tb_flag *flag, const char *text, tb_error *error
     return is_set || tb_fail_without_place(error);
 }
 
-static void print_warning(void *context, const char *message) {
+void tb_print_warning(void *context, const char *message) {
     (void)context;
     tb_error printable;
     tb_error_set(&printable, TB_OK, "%s", message);
@@ -46,7 +46,7 @@ static bool cook_scene(const char *path, tb_bytes content, const tb_msg_ImportOp
     tb_import_source source = {.name = path, .folder = folder ? dirname(folder) : NULL, .content = content};
     tb_progress_line line = tb_begin_progress_line(path);
     bool is_cooked = ((folder && team) || tb_fail_memory(error)) &&
-                     tb_cook_file(&source, options, team, (tb_warnings){.add = print_warning},
+                     tb_cook_file(&source, options, team, (tb_warnings){.add = tb_print_warning},
                                   (tb_progress){tb_show_progress, &line}, arena, scene, error);
     tb_end_progress_line(&line);
     if (team) {
@@ -65,7 +65,7 @@ static tb_simulation *restore(const char *path, tb_bytes content, const tb_msg_I
     if (tb_has_import_options(options)) {
         tb_error warning;
         tb_error_set(&warning, TB_OK, "%s: " TB_IGNORED_OPTIONS_WARNING, path);
-        print_warning(NULL, warning.message);
+        tb_print_warning(NULL, warning.message);
     }
     return simulation;
 }

@@ -32,6 +32,9 @@ tb_flag_setter tb_set_import_option; // tb_msg_ImportOptions
         TB_IMPORT_FLAG(options, "dynamic", NULL, "bodies that the file gives no physics are dynamic, not static"),     \
         TB_IMPORT_FLAG(options, "ground", NULL, "add a plane under the scene")
 
+// A tb_warnings' `add`, which prints to standard error and needs no context.
+void tb_print_warning(void *context, const char *message);
+
 // Cooks the scene at `path`, printing its warnings, or restores the checkpoint there. `scene` gets its cooked form.
 // NULL, with `error` naming the file, on failure.
 tb_simulation *tb_load_simulation(const char *path, const tb_msg_ImportOptions *options, tb_compute compute,

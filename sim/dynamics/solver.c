@@ -35,9 +35,13 @@ static tb_softness soften(float frequency_share, float damping_ratio, float subs
     return (tb_softness){angle / (resistance * substep_time), 1 - 1 / (1 + angle * resistance)};
 }
 
-static solver make_solver(tb_world *world) {
+int tb_substep_count(const tb_world *world) {
     int substeps = (int)ceilf(TB_MIN_SUBSTEP_RATE / world->options.tick_hz);
-    substeps = substeps < TB_MIN_SUBSTEPS ? TB_MIN_SUBSTEPS : substeps;
+    return substeps < TB_MIN_SUBSTEPS ? TB_MIN_SUBSTEPS : substeps;
+}
+
+static solver make_solver(tb_world *world) {
+    int substeps = tb_substep_count(world);
     float substep_time = world->tick_time / (float)substeps;
     float speed_gain = tb_length(world->options.gravity) * tb_minf(world->tick_time, 1.0f / 60);
     tb_solver_view view = {

@@ -1,5 +1,5 @@
 find_package(meshoptimizer CONFIG REQUIRED)
 
 tumble_library(export
-    SOURCES glb.c write_collider.c write_joint.c write_mesh.c write_scene.c
+    SOURCES animation.c glb.c selection.c series.c sheet.c spool.c write_collider.c write_joint.c write_mesh.c write_scene.c
     USES tumble_import meshoptimizer::meshoptimizer)

@@ -1,4 +1,4 @@
-// The parts of tb_export_scene. For this folder's sources alone.
+// The parts of tb_export_scene, some of which an animation shares. For this folder's sources alone.
 #pragma once
 
 #include "sim/dynamics/body.h"
@@ -15,6 +15,13 @@ typedef struct tb_written_mesh {
     uint32_t data_node;          // for colliders to name; TB_NONE until one does
 } tb_written_mesh;
 
+// Something that a body shows, and where that is from its pivot.
+typedef struct tb_look {
+    const tb_written_mesh *mesh; // NULL for nothing
+    tb_transform pose;
+    tb_vec3 scale;
+} tb_look;
+
 typedef TB_ARRAY(uint32_t) tb_node_list;
 
 typedef struct tb_exporter {
@@ -22,7 +29,6 @@ typedef struct tb_exporter {
     tb_glb *glb; // whose `failed` also stands for our own lack of memory
     tb_arena arena, scratch;
     tb_msg_Scene scene;
-    tb_table mesh_names;
     tb_table written_meshes; // by what they were made from
     tb_filter all_filters;   // the layers that some collider is on, and those that every collider meets
     tb_map list_of_body;     // an index into `children`, by id
@@ -40,6 +46,8 @@ static inline bool tb_is_unmoved(tb_transform pose, tb_vec3 scale) {
 tb_written_mesh *tb_write_mesh(tb_exporter *out, const char *name);
 tb_written_mesh *tb_write_outline(tb_exporter *out, const tb_shape *shape); // of any but a mesh or a level set
 
+tb_look tb_look_of_mesh(tb_exporter *out, const tb_msg_Body *body);
+
 // Has `node` show the triangles in the body's colour.
 void tb_write_look(tb_exporter *out, const tb_msg_Body *body, const tb_written_mesh *mesh, cJSON *node);
 
@@ -50,6 +58,9 @@ uint32_t tb_write_data_node(tb_exporter *out, tb_written_mesh *mesh);
 
 // Fills `all_filters`.
 void tb_survey_filters(tb_exporter *out);
+
+// As in the viewer, a body with no mesh looks like its colliders.
+tb_look tb_look_of_collider(tb_exporter *out, const tb_msg_Body *body, uint32_t index);
 
 // A new node for each collider, but that a lone one at the pivot goes on `body_node` itself.
 void tb_write_colliders(tb_exporter *out, const tb_msg_Body *body, cJSON *body_node);
@@ -62,3 +73,5 @@ void tb_write_joint(tb_exporter *out, const tb_msg_Joint *joint);
 
 // Takes a new node as a child of a body, or of the scene if the id is 0, and gives its index.
 uint32_t tb_write_child(tb_exporter *out, tb_body_id body, cJSON *node);
+
+void tb_exporter_free(tb_exporter *out);

@@ -152,18 +152,20 @@ uint32_t tb_glb_share(tb_glb *glb, tb_glb_table table, cJSON *entry) {
     return add_entry(glb, table, entry, true);
 }
 
-// Both kinds of component are a word long, so every view stays aligned.
+// Both kinds of component are a word long, so every view stays aligned. NULL `words` are only promised.
 static cJSON *start_accessor(tb_glb *glb, const void *words, size_t count, size_t width, tb_glb_target target) {
     static const char *const types[] = {NULL, "SCALAR", "VEC2", "VEC3", "VEC4"};
     size_t size = count * width * sizeof(uint32_t);
     cJSON *view = cJSON_CreateObject();
     tb_glb_whole(glb, view, "buffer", 0);
-    tb_glb_whole(glb, view, "byteOffset", glb->buffer.count);
+    tb_glb_whole(glb, view, "byteOffset", glb->buffer.count + glb->promised);
     tb_glb_whole(glb, view, "byteLength", size);
     if (target != TB_GLB_NO_TARGET) {
         tb_glb_whole(glb, view, "target", target);
     }
-    if (tb_reserve(&glb->buffer, glb->buffer.count + size)) {
+    if (!words) {
+        glb->promised += size;
+    } else if (tb_reserve(&glb->buffer, glb->buffer.count + size)) {
         memcpy(glb->buffer.items + glb->buffer.count, words, size);
         glb->buffer.count += size;
     } else {
@@ -189,6 +191,16 @@ uint32_t tb_glb_add_floats(tb_glb *glb, const float *numbers, size_t count, size
     tb_glb_whole(glb, accessor, "componentType", FLOAT);
     tb_glb_floats(glb, accessor, "min", least, width);
     tb_glb_floats(glb, accessor, "max", most, width);
+    return tb_glb_append(glb, TB_GLB_ACCESSORS, accessor);
+}
+
+uint32_t tb_glb_promise_floats(tb_glb *glb, size_t count, size_t width, const float span[2]) {
+    cJSON *accessor = start_accessor(glb, NULL, count, width, TB_GLB_NO_TARGET);
+    tb_glb_whole(glb, accessor, "componentType", FLOAT);
+    if (span) {
+        tb_glb_floats(glb, accessor, "min", &span[0], 1);
+        tb_glb_floats(glb, accessor, "max", &span[1], 1);
+    }
     return tb_glb_append(glb, TB_GLB_ACCESSORS, accessor);
 }
 
@@ -220,9 +232,9 @@ void tb_glb_free(tb_glb *glb) {
 
 // The specification allows neither an empty table nor an empty buffer.
 static char *print_document(tb_glb *glb) {
-    if (glb->buffer.count > 0) {
+    if (glb->buffer.count + glb->promised > 0) {
         cJSON *buffer = cJSON_CreateObject();
-        tb_glb_whole(glb, buffer, "byteLength", glb->buffer.count);
+        tb_glb_whole(glb, buffer, "byteLength", glb->buffer.count + glb->promised);
         tb_glb_append(glb, TB_GLB_BUFFERS, buffer);
     }
     for (int i = 0; i < TB_GLB_TABLE_COUNT; i++) {
@@ -246,14 +258,16 @@ static size_t padded(size_t size) {
     return (size + 3) / 4 * 4;
 }
 
-static size_t chunk_size(tb_bytes content) {
-    return content.size > 0 ? 8 + padded(content.size) : 0;
+static size_t chunk_size(size_t size) {
+    return size > 0 ? 8 + padded(size) : 0;
 }
 
-static void write_chunk(FILE *stream, const char type[4], tb_bytes content) {
-    if (content.size > 0) {
-        write_word(stream, padded(content.size));
+static void write_chunk(FILE *stream, const char type[4], tb_bytes content, size_t promised) {
+    if (content.size + promised > 0) {
+        write_word(stream, padded(content.size) + promised);
         fwrite(type, 1, 4, stream);
+    }
+    if (content.size > 0) {
         fwrite(content.data, 1, content.size, stream);
         fwrite("   ", 1, padded(content.size) - content.size, stream);
     }
@@ -266,14 +280,14 @@ bool tb_glb_write(tb_glb *glb, FILE *stream, tb_error *error) {
     }
     tb_bytes json = tb_name_key(text);
     tb_bytes binary = {glb->buffer.items, glb->buffer.count};
-    size_t size = 12 + chunk_size(json) + chunk_size(binary);
+    size_t size = 12 + chunk_size(json.size) + chunk_size(binary.size + glb->promised);
     bool fits = size <= UINT32_MAX;
     if (fits) {
         fputs("glTF", stream);
         write_word(stream, 2);
         write_word(stream, size);
-        write_chunk(stream, "JSON", json);
-        write_chunk(stream, "BIN", binary);
+        write_chunk(stream, "JSON", json, 0);
+        write_chunk(stream, "BIN", binary, glb->promised);
     }
     cJSON_free(text);
     return fits || tb_fail(error, TB_TOO_LARGE, "it would take %zu bytes, and a GLB file holds under 4 GiB", size);

@@ -35,6 +35,7 @@ typedef struct tb_glb {
         tb_table shared; // an entry's index, by its text
     } tables[TB_GLB_TABLE_COUNT];
     TB_ARRAY(uint8_t) buffer;
+    size_t promised; // bytes that follow the buffer's, and that the caller writes
     tb_arena arena;
     bool failed;
 } tb_glb;
@@ -59,6 +60,10 @@ typedef enum tb_glb_target {
 // These two copy at least one element to the buffer, and give its accessor. `width` is from 1 to 4 numbers.
 uint32_t tb_glb_add_floats(tb_glb *glb, const float *numbers, size_t count, size_t width, tb_glb_target target);
 uint32_t tb_glb_add_indices(tb_glb *glb, const uint32_t *indices, size_t count);
+
+// An accessor for floats that are too many to hold. The caller writes them straight after tb_glb_write, in the order of
+// these calls, which follow all that copy. `span` is the least and the most of scalars, or NULL.
+uint32_t tb_glb_promise_floats(tb_glb *glb, size_t count, size_t width, const float span[2]);
 
 // Each of these sets a member of an object, or adds to an array if `key` is NULL. The key must outlive the parent.
 void tb_glb_flag(tb_glb *glb, cJSON *parent, const char *key, bool flag);

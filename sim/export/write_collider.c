@@ -165,21 +165,22 @@ static tb_vec3 scale_of(const tb_shape *shape) {
     return shape->kind == TB_LEVEL_SET ? shape->level_set.scale : tb_splat(1);
 }
 
+tb_look tb_look_of_collider(tb_exporter *out, const tb_msg_Body *body, uint32_t index) {
+    const tb_collider *collider = &tb_simulation_body_options(out->simulation, body->id).colliders->colliders[index];
+    bool is_shown = !body->mesh && !collider->is_sensor;
+    return (tb_look){is_shown ? triangles_of(out, &collider->shape, &body->colliders.items[index]) : NULL,
+                     pose_of(collider), scale_of(&collider->shape)};
+}
+
 void tb_write_colliders(tb_exporter *out, const tb_msg_Body *body, cJSON *body_node) {
     const tb_compound *compound = tb_simulation_body_options(out->simulation, body->id).colliders;
     for (uint32_t i = 0; i < compound->count; i++) {
-        const tb_collider *collider = &compound->colliders[i];
-        const tb_msg_Collider *message = &body->colliders.items[i];
-        tb_transform pose = pose_of(collider);
-        tb_vec3 scale = scale_of(&collider->shape);
-        bool is_the_body = compound->count == 1 && tb_is_unmoved(pose, scale);
-        cJSON *node = is_the_body ? body_node : tb_glb_node(out->glb, NULL, pose, scale);
-        write_collider(out, collider, message, node);
-        // As in the viewer, a body with no mesh looks like its colliders.
-        const tb_written_mesh *look =
-            body->mesh || collider->is_sensor ? NULL : triangles_of(out, &collider->shape, message);
-        if (look) {
-            tb_write_look(out, body, look, node);
+        tb_look look = tb_look_of_collider(out, body, i);
+        bool is_the_body = compound->count == 1 && tb_is_unmoved(look.pose, look.scale);
+        cJSON *node = is_the_body ? body_node : tb_glb_node(out->glb, NULL, look.pose, look.scale);
+        write_collider(out, &compound->colliders[i], &body->colliders.items[i], node);
+        if (look.mesh) {
+            tb_write_look(out, body, look.mesh, node);
         }
         if (!is_the_body) {
             tb_write_child(out, body->id, node);

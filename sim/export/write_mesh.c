@@ -25,9 +25,8 @@ static tb_written_mesh add_triangles(tb_glb *glb, const tb_vec3 *vertices, size_
 }
 
 tb_written_mesh *tb_write_mesh(tb_exporter *out, const char *name) {
-    const tb_msg_Mesh *source = tb_find_mesh(&out->mesh_names, name, NULL);
-    const uintptr_t address = (uintptr_t)source;
-    tb_bytes key = {(const uint8_t *)&address, sizeof address};
+    const tb_msg_Mesh *source = tb_simulation_mesh(out->simulation, name);
+    tb_bytes key = tb_name_key(name); // a shape's key has a NUL in it, so the two kinds never meet
     tb_written_mesh *known = tb_table_get(&out->written_meshes, key);
     if (known || source->indices.count == 0) {
         return known;
@@ -43,6 +42,12 @@ tb_written_mesh *tb_write_mesh(tb_exporter *out, const char *name) {
     mesh.name = source->name;
     mesh.origin = centered.origin;
     return keep(out, key, mesh);
+}
+
+tb_look tb_look_of_mesh(tb_exporter *out, const tb_msg_Body *body) {
+    const tb_written_mesh *mesh = body->mesh ? tb_write_mesh(out, body->mesh) : NULL;
+    tb_vec3 scale = TB_GET_VEC3(body, scale, tb_splat(1));
+    return (tb_look){mesh, {mesh ? tb_mul(mesh->origin, scale) : tb_splat(0), TB_QUAT_IDENTITY}, scale};
 }
 
 // A heightfield's outline is loose triangles, and other engines need to know which of them are neighbours.

@@ -62,18 +62,16 @@ static void write_motion(const tb_exporter *out, const tb_msg_Body *body, cJSON 
 
 // The scale goes on a child, since engines disagree on what a body's own does to its mass and its joints.
 static void write_render_mesh(tb_exporter *out, const tb_msg_Body *body, cJSON *body_node) {
-    const tb_written_mesh *mesh = body->mesh ? tb_write_mesh(out, body->mesh) : NULL;
-    if (!mesh) {
+    tb_look look = tb_look_of_mesh(out, body);
+    if (!look.mesh) {
         return;
     }
-    tb_vec3 scale = TB_GET_VEC3(body, scale, tb_splat(1));
-    tb_transform pose = {tb_mul(mesh->origin, scale), TB_QUAT_IDENTITY};
-    if (tb_is_unmoved(pose, scale)) {
-        tb_write_look(out, body, mesh, body_node);
+    if (tb_is_unmoved(look.pose, look.scale)) {
+        tb_write_look(out, body, look.mesh, body_node);
         return;
     }
-    cJSON *node = tb_glb_node(out->glb, mesh->name, pose, scale);
-    tb_write_look(out, body, mesh, node);
+    cJSON *node = tb_glb_node(out->glb, look.mesh->name, look.pose, look.scale);
+    tb_write_look(out, body, look.mesh, node);
     tb_write_child(out, body->id, node);
 }
 
@@ -120,20 +118,23 @@ static bool index_bodies(tb_exporter *out) {
     return has_memory;
 }
 
+void tb_exporter_free(tb_exporter *out) {
+    tb_map_free(&out->list_of_body);
+    tb_table_free(&out->written_meshes);
+    tb_arena_free(&out->scratch);
+    tb_arena_free(&out->arena);
+}
+
 bool tb_export_scene(const tb_simulation *simulation, tb_glb *glb, const uint32_t **body_nodes, tb_error *error) {
     tb_exporter out = {.simulation = simulation, .glb = glb};
-    bool done = tb_simulation_scene(simulation, &out.arena, &out.scene, error) &&
-                tb_index_meshes(&out.scene, &out.mesh_names, error) && (index_bodies(&out) || tb_fail_memory(error));
+    bool done =
+        tb_simulation_scene(simulation, &out.arena, &out.scene, error) && (index_bodies(&out) || tb_fail_memory(error));
     if (done) {
         write_tree(&out);
     }
     if (body_nodes) {
         *body_nodes = out.body_nodes;
     }
-    tb_map_free(&out.list_of_body);
-    tb_table_free(&out.written_meshes);
-    tb_table_free(&out.mesh_names);
-    tb_arena_free(&out.scratch);
-    tb_arena_free(&out.arena);
+    tb_exporter_free(&out);
     return done;
 }

@@ -207,6 +207,10 @@ tb_msg_JointState tb_joint_state_of(const tb_simulation *simulation, const tb_jo
     return state;
 }
 
+tb_msg_JointState tb_simulation_joint_state(const tb_simulation *simulation, uint32_t id) {
+    return tb_joint_state_of(simulation, tb_joint_with_id(simulation, id));
+}
+
 void tb_simulation_joint(const tb_simulation *simulation, uint32_t id, tb_msg_Joint *joint) {
     tb_describe_joint(simulation, tb_joint_with_id(simulation, id), joint);
 }

@@ -142,6 +142,10 @@ const tb_world *tb_simulation_world(const tb_simulation *simulation) {
     return simulation->world;
 }
 
+const tb_msg_Mesh *tb_simulation_mesh(const tb_simulation *simulation, const char *name) {
+    return tb_assets_find_mesh(simulation->assets, name, NULL);
+}
+
 tb_profile tb_simulation_take_profile(tb_simulation *simulation) {
     return tb_world_take_profile(simulation->world);
 }

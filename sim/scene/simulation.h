@@ -41,6 +41,10 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
 // One body or joint of that scene, which must exist.
 void tb_simulation_body(const tb_simulation *simulation, tb_body_id id, tb_msg_Body *body);
 void tb_simulation_joint(const tb_simulation *simulation, uint32_t id, tb_msg_Joint *joint);
+tb_msg_JointState tb_simulation_joint_state(const tb_simulation *simulation, uint32_t id);
+
+// NULL if it has no mesh of that name.
+const tb_msg_Mesh *tb_simulation_mesh(const tb_simulation *simulation, const char *name);
 
 // What the engine made a body from, which must exist. Its pose and velocities are not kept up to date.
 tb_body_options tb_simulation_body_options(const tb_simulation *simulation, tb_body_id id);
