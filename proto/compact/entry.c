@@ -24,30 +24,31 @@ static int smaller(int a, int b) {
 
 // A number's width in bits is coded as steps up or down from the width that the gauge expects. Its lower bits follow.
 static uint64_t code_number(tb_entry_coder *coder, tb_number_odds *levels, uint16_t *gauge, uint64_t number) {
+    tb_range_coder bits = coder->bits;
     int halves = (*gauge + 2) / 4;
     tb_number_odds *odds = &levels[halves < TB_GAUGE_LEVELS ? halves : TB_GAUGE_LEVELS - 2 + halves % 2];
     int actual = number ? 64 - __builtin_clzll(number) : 0;
     int width = smaller(halves / 2 + 1, WIDEST_NUMBER);
-    if (tb_code_bit(&coder->bits, &odds->reaches, actual >= width)) {
-        for (int step = 0;
-             width < WIDEST_NUMBER && tb_code_bit(&coder->bits, &odds->rises[smaller(step, 2)], actual > width);
+    if (tb_code_bit(&bits, &odds->reaches, actual >= width)) {
+        for (int step = 0; width < WIDEST_NUMBER && tb_code_bit(&bits, &odds->rises[smaller(step, 2)], actual > width);
              step++) {
             width++;
         }
     } else {
         width--;
-        for (int step = 0; width > 0 && tb_code_bit(&coder->bits, &odds->falls[smaller(step, 1)], actual < width);
-             step++) {
+        for (int step = 0; width > 0 && tb_code_bit(&bits, &odds->falls[smaller(step, 1)], actual < width); step++) {
             width--;
         }
     }
     *gauge = (uint16_t)((3 * *gauge + 8 * width + 1) / 4);
-    return width == 0 ? 0 : UINT64_C(1) << (width - 1) | tb_code_bits(&coder->bits, width - 1, number);
+    number = width < 1 ? 0 : UINT64_C(1) << (width - 1) | tb_code_bits(&bits, width - 1, number);
+    coder->bits = bits;
+    return number;
 }
 
 static int64_t code_signed(tb_entry_coder *coder, tb_number_odds *levels, uint16_t *gauge, int64_t number) {
     int64_t size = (int64_t)code_number(coder, levels, gauge, (uint64_t)llabs(number));
-    return size != 0 && tb_code_bits(&coder->bits, 1, number < 0) ? -size : size;
+    return size == 0 ? 0 : size * (1 - 2 * (int64_t)tb_code_bits(&coder->bits, 1, number < 0));
 }
 
 // A value, as its difference from a guess. It must come out within `limit` of zero.

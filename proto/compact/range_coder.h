@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Inlined, these leave a caller's own copy of the coder in registers.
+#define TB_RANGE_STEP static inline __attribute__((always_inline))
+
 typedef struct tb_range_coder {
     bool is_reading;
     uint8_t *bytes;
@@ -20,7 +23,7 @@ typedef struct tb_odds {
     uint8_t seen;
 } tb_odds;
 
-static inline void tb_range_shift(tb_range_coder *coder) {
+TB_RANGE_STEP void tb_range_shift(tb_range_coder *coder) {
     if (!coder->is_reading && coder->at < coder->size) {
         coder->bytes[coder->at] = (uint8_t)(coder->value >> 24);
     }
@@ -40,7 +43,7 @@ static inline tb_range_coder tb_range_read(const uint8_t *bytes, size_t size) {
     return coder;
 }
 
-static inline void tb_range_raise(tb_range_coder *coder, uint32_t amount) {
+TB_RANGE_STEP void tb_range_raise(tb_range_coder *coder, uint32_t amount) {
     coder->value += amount;
     if (coder->value < amount && coder->at <= coder->size) {
         for (size_t at = coder->at; at > 0 && ++coder->bytes[at - 1] == 0; at--) {
@@ -48,33 +51,36 @@ static inline void tb_range_raise(tb_range_coder *coder, uint32_t amount) {
     }
 }
 
-// A set bit takes the lower `bound` of the range.
-static inline bool tb_range_split(tb_range_coder *coder, uint32_t bound, bool bit) {
+// A set bit takes the lower `bound` of the range. No processor can predict well-coded bits, so masks stand in for
+// branches.
+TB_RANGE_STEP bool tb_range_split(tb_range_coder *coder, uint32_t bound, bool bit) {
     bit = coder->is_reading ? coder->value < bound : bit;
-    uint32_t skipped = bit ? 0 : bound;
+    uint32_t if_clear = (uint32_t)bit - 1;
+    uint32_t skipped = bound & if_clear;
     if (coder->is_reading) {
         coder->value -= skipped;
     } else {
         tb_range_raise(coder, skipped);
     }
-    for (coder->range = bit ? bound : coder->range - bound; coder->range < 1U << 24; coder->range <<= 8) {
+    coder->range = bound + ((coder->range - 2 * bound) & if_clear);
+    for (; coder->range < 1U << 24; coder->range <<= 8) {
         tb_range_shift(coder);
     }
     return bit;
 }
 
-static inline bool tb_code_bit(tb_range_coder *coder, tb_odds *odds, bool bit) {
+TB_RANGE_STEP bool tb_code_bit(tb_range_coder *coder, tb_odds *odds, bool bit) {
     static const uint8_t rates[] = {2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 5};
     int chance = 2048 + odds->bias;
     bit = tb_range_split(coder, (coder->range >> 12) * (uint32_t)chance, bit);
     int rate = rates[odds->seen];
-    odds->bias = (int16_t)(odds->bias + (bit ? (4096 - chance) >> rate : -(chance >> rate)));
+    odds->bias = (int16_t)(odds->bias + (((4096 - chance) >> rate) & -bit) - ((chance >> rate) & (bit - 1)));
     odds->seen += rate < 5;
     return bit;
 }
 
 // At even odds, the highest first.
-static inline uint64_t tb_code_bits(tb_range_coder *coder, int count, uint64_t bits) {
+TB_RANGE_STEP uint64_t tb_code_bits(tb_range_coder *coder, int count, uint64_t bits) {
     uint64_t coded = 0;
     while (count-- > 0) {
         coded = coded << 1 | tb_range_split(coder, coder->range >> 1, bits >> count & 1);

@@ -47,15 +47,18 @@ static void arm_timer(tb_schedule *schedule) {
     }
 }
 
-static void ring_due_alarms(uv_timer_t *timer) {
-    tb_schedule *schedule = timer->data;
+void tb_schedule_ring(tb_schedule *schedule) {
     double now = tb_seconds();
     while (schedule->heap.count && schedule->heap.items[0]->time < now) {
         tb_alarm *alarm = schedule->heap.items[0];
         tb_schedule_cancel(schedule, alarm);
         alarm->ring(alarm->context);
     }
-    arm_timer(schedule);
+}
+
+static void ring_due_alarms(uv_timer_t *timer) {
+    tb_schedule_ring(timer->data);
+    arm_timer(timer->data);
 }
 
 bool tb_schedule_open(tb_schedule *schedule, uv_loop_t *loop, size_t capacity) {

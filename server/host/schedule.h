@@ -36,3 +36,6 @@ void tb_schedule_close(tb_schedule *schedule);
 // The alarm rings once, at `time` or within about a millisecond after it.
 void tb_schedule_set(tb_schedule *schedule, tb_alarm *alarm, double time);
 void tb_schedule_cancel(tb_schedule *schedule, tb_alarm *alarm);
+
+// Rings the alarms that are due, for work on the loop that would otherwise keep them waiting.
+void tb_schedule_ring(tb_schedule *schedule);

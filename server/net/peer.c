@@ -139,10 +139,7 @@ static void finish_write(uv_write_t *request, int status) {
     }
 }
 
-void tb_peer_send(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *holder) {
-    if (peer->is_finished) {
-        return;
-    }
+static void queue_write(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *holder) {
     write_job *job = malloc(sizeof *job + head.size);
     if (!job) {
         tb_peer_drop(peer);
@@ -162,7 +159,31 @@ void tb_peer_send(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *holder
     }
     peer->unsent_bytes += job->cost;
     peer->last_queue_size += head.size + body.size;
+}
+
+// Drops up to `count` bytes from the front, and returns how many more there are to drop.
+static size_t skip_bytes(tb_bytes *bytes, size_t count) {
+    if (count < bytes->size) {
+        *bytes = (tb_bytes){bytes->data + count, bytes->size - count};
+        return 0;
+    }
+    count -= bytes->size;
+    bytes->size = 0;
+    return count;
+}
+
+// Most writes go at once, and a queued one costs libuv a second system call. A failure is left for the queue to find.
+void tb_peer_send(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *holder) {
+    if (peer->is_finished) {
+        return;
+    }
     peer->site->facilities->metrics.sent_bytes += head.size + body.size;
+    uv_buf_t pieces[] = {{.base = (char *)head.data, .len = head.size}, {.base = (char *)body.data, .len = body.size}};
+    int written = peer->unsent_bytes == 0 ? uv_try_write(stream_of(peer), pieces, body.size ? 2 : 1) : 0;
+    skip_bytes(&body, skip_bytes(&head, written > 0 ? (size_t)written : 0));
+    if (head.size + body.size > 0) {
+        queue_write(peer, head, body, holder);
+    }
 }
 
 bool tb_peer_is_congested(const tb_peer *peer) {

@@ -27,7 +27,7 @@ typedef struct tb_site {
 typedef struct tb_protocol {
     // Returns how many bytes it took. After taking none it is asked again at the next tb_peer_resume.
     size_t (*receive)(void *state, tb_bytes input);
-    void (*on_sent)(void *state); // may be NULL
+    void (*on_sent)(void *state); // after what had to wait has been sent; may be NULL
     void (*on_deadline)(void *state);
     bool (*owes_reply)(void *state);
 

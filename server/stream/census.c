@@ -46,6 +46,7 @@ static bool enrol_all(tb_census *census, tb_arena *scratch) {
 bool tb_census_update(tb_census *census, const tb_simulation *simulation, const tb_msg_Snapshot *changes,
                       tb_arena *scratch) {
     census->simulation = simulation;
+    census->moved.count = 0;
     if (census->frame++ == 0) {
         return enrol_all(census, scratch);
     }
@@ -58,6 +59,9 @@ bool tb_census_update(tb_census *census, const tb_simulation *simulation, const 
         tb_sighting *body = tb_keyed_find(&census->bodies, changes->bodies.items[i].id);
         body->teleports = (uint8_t)((body->teleports + changes->bodies.items[i].teleported) % TB_TELEPORT_CYCLE);
         body->has_bounds = false;
+        if (!tb_push(&census->moved, body)) {
+            return false;
+        }
     }
     return true;
 }
@@ -115,7 +119,8 @@ void tb_census_return_placing(tb_census *census, tb_placing *placing) {
 }
 
 const tb_grid_pose *tb_census_place(const tb_census *census, tb_placing *placing, tb_body_id id) {
-    tb_placed *placed = tb_keyed_add(&placing->bodies, id);
+    tb_placed *placed = tb_keyed_find(&placing->bodies, id);
+    placed = placed ? placed : tb_keyed_add(&placing->bodies, id);
     if (placed && placed->frame != census->frame) {
         tb_msg_BodyPose pose = tb_census_pose(census, id, placing->precision.has_velocities);
         tb_grid_place(&placing->grid, placing->precision.metres, placing->precision.radians, &pose, &placed->pose);
@@ -125,8 +130,22 @@ const tb_grid_pose *tb_census_place(const tb_census *census, tb_placing *placing
     return placed ? &placed->pose : NULL;
 }
 
+bool tb_census_complete(tb_census *census) {
+    for (size_t i = 0; i < census->bodies.count; i++) {
+        tb_sighting *body = &census->bodies.items[i];
+        (void)tb_census_bounds(census, body);
+        for (size_t j = 0; j < census->placings.count; j++) {
+            if (!tb_census_place(census, census->placings.items[j], body->id)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 void tb_census_free(tb_census *census) {
     tb_keyed_free(&census->bodies);
+    tb_array_free(&census->moved);
     tb_array_free(&census->placings);
     census->frame = 0;
 }

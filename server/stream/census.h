@@ -33,6 +33,7 @@ typedef struct tb_census {
     const tb_simulation *simulation;
     uint64_t frame;
     TB_KEYED(tb_sighting) bodies;
+    TB_ARRAY(tb_sighting *) moved; // those with a pose in the frame's changes
     TB_ARRAY(tb_placing *) placings;
 } tb_census;
 
@@ -52,6 +53,9 @@ void tb_census_return_placing(tb_census *census, tb_placing *placing);
 
 // The body must exist. The result lasts until the next call, and is NULL when memory runs out.
 const tb_grid_pose *tb_census_place(const tb_census *census, tb_placing *placing, tb_body_id id);
+
+// Works out all that could be asked for in this frame, so that many threads may then ask. False when memory runs out.
+bool tb_census_complete(tb_census *census);
 
 // Once every placing has been returned. It can then start again.
 void tb_census_free(tb_census *census);

@@ -30,6 +30,7 @@ typedef struct tb_edition {
     TB_ARRAY(tb_msg_Receipt) receipts;
 
     tb_mail mail;
+    tb_error failure; // of a capture, for the stream to gather
     tb_numbering numbering;
 
     bool is_open;

@@ -1,6 +1,13 @@
 #include "server/stream/stream.h"
 
 #include "server/host/log.h"
+#include "sim/base/team.h"
+
+// A look is one edition's at one body that has moved.
+enum {
+    LEAST_SHARED_LOOKS = 2000, // fewer are done before a helper has woken
+    LOOKS_IN_A_PLACING = 4,    // about as costly as putting one body on a grid
+};
 
 typedef struct tb_stream {
     tb_audience audience; // first, so that the host's pointer to it is also one to the stream
@@ -12,6 +19,7 @@ typedef struct tb_stream {
     // The worker's during a turn.
     tb_census census;
     TB_ARRAY(tb_edition *) editions;
+    tb_team *team; // idle workers, which take some of the editions
     tb_error error;
 } stream;
 
@@ -93,14 +101,54 @@ static void begin_turn(tb_audience *audience) {
     }
 }
 
+typedef struct print_run {
+    tb_edition **editions;
+    const tb_frame *frame;
+} print_run;
+
+static void capture_editions(void *context, size_t begin, size_t end, int seat) {
+    (void)seat;
+    const print_run *run = context;
+    tb_arena scratch = {0};
+    tb_frame frame = *run->frame;
+    frame.arena = &scratch;
+    for (size_t i = begin; i < end; i++) {
+        tb_arena_reset(&scratch);
+        (void)tb_edition_capture(run->editions[i], &frame, &run->editions[i]->failure);
+    }
+    tb_arena_free(&scratch);
+}
+
+// Helpers need a complete census, which does not pay where most bodies rest or few editions share a precision.
+static bool is_worth_sharing(const stream *self) {
+    size_t looks = self->census.moved.count * self->editions.count;
+    return tb_team_size(self->team) > 1 && looks >= LEAST_SHARED_LOOKS &&
+           looks >= LOOKS_IN_A_PLACING * self->census.bodies.count * self->census.placings.count;
+}
+
+static void capture_settled(stream *self, const tb_frame *frame) {
+    bool is_counted = tb_census_update(&self->census, frame->simulation, frame->changes, frame->arena);
+    bool is_shared = is_worth_sharing(self);
+    if (!is_counted || (is_shared && !tb_census_complete(&self->census))) {
+        (void)tb_fail_memory(&self->error);
+        return;
+    }
+    size_t count = self->editions.count;
+    tb_team_for(self->team, count, is_shared ? 1 : count, capture_editions, &(print_run){self->editions.items, frame});
+    tb_team_dismiss(self->team);
+    for (size_t i = 0; i < count && self->error.code == TB_OK; i++) {
+        if (self->editions.items[i]->failure.code != TB_OK) {
+            self->error = self->editions.items[i]->failure;
+        }
+    }
+}
+
 static void capture(tb_audience *audience, const tb_frame *frame) {
     stream *self = (stream *)audience;
-    if (frame->is_lost ||
-        (frame->is_settled && !tb_census_update(&self->census, frame->simulation, frame->changes, frame->arena))) {
+    if (frame->is_lost) {
         (void)tb_fail_memory(&self->error);
-    }
-    for (size_t i = 0; frame->is_settled && self->error.code == TB_OK && i < self->editions.count; i++) {
-        (void)tb_edition_capture(self->editions.items[i], frame, &self->error);
+    } else if (frame->is_settled && self->error.code == TB_OK) {
+        capture_settled(self, frame);
     }
 }
 
@@ -179,6 +227,9 @@ static void end_turn(tb_audience *audience) {
             deliver(self, subscriber);
         }
         audience->wants_frame |= subscriber->stage == TB_SUBSCRIBER_JOINING;
+
+        // Hundreds of writes take milliseconds, which other worlds' ticks should not wait for.
+        tb_schedule_ring(&self->world->facilities->schedule);
     }
     for (size_t i = 0; i < self->editions.count; i++) {
         tb_edition_clear_mail(self->editions.items[i]);
@@ -207,14 +258,17 @@ static void destroy(tb_audience *audience) {
     retire_editions(self);
     tb_array_free(&self->subscribers);
     tb_array_free(&self->editions);
+    tb_team_destroy(self->team);
     free(self);
 }
 
 static stream *stream_of(tb_hosted *world) {
     static const tb_audience_calls calls = {begin_turn, capture, end_turn, restart, dismiss, destroy};
     if (!world->audience) {
+        tb_compute compute = world->facilities->compute;
         stream *created = calloc(1, sizeof *created);
-        if (!created) {
+        if (!created || !(created->team = tb_team_create(compute.pool, compute.thread_count))) {
+            free(created);
             return NULL;
         }
         created->audience.calls = &calls;

@@ -1,8 +1,8 @@
 // A world's stream: StreamStart, a snapshot of every body, then snapshots of what changed.
 //
-// Editions are encoded on the world's worker, and the loop hands them out. A subscriber that cannot keep up is sent
-// nothing until it has taken all that it was sent. It then starts again at the present, and is told how many events it
-// missed.
+// Editions are encoded on the world's worker and any idle ones, and the loop hands them out. A subscriber that cannot
+// keep up is sent nothing until it has taken all that it was sent. It then starts again at the present, and is told how
+// many events it missed.
 #pragma once
 
 #include "server/host/world.h"

@@ -29,13 +29,17 @@ static bool wants_id(const tb_view *view, tb_body_id id) {
     return wants(view, tb_keyed_find(&view->census->bodies, id));
 }
 
-bool tb_view_touch(tb_view *view, tb_body_id id) {
-    tb_member *member = tb_keyed_find(&view->bodies, id);
-    if (!member || member->is_waiting) {
+static bool set_waiting(tb_view *view, tb_member *member, tb_body_id id) {
+    if (member->is_waiting) {
         return true;
     }
     member->is_waiting = true;
     return tb_push(&view->waiting, id);
+}
+
+bool tb_view_touch(tb_view *view, tb_body_id id) {
+    tb_member *member = tb_keyed_find(&view->bodies, id);
+    return !member || set_waiting(view, member, id);
 }
 
 static bool admit(tb_view *view, tb_body_id id) {
@@ -112,13 +116,13 @@ static bool review_all(tb_view *view) {
     return admit_all_wanted(view, true);
 }
 
-static bool review_changed(tb_view *view, const tb_msg_Snapshot *changes) {
-    for (size_t i = 0; i < changes->bodies.count; i++) {
-        if (!review(view, changes->bodies.items[i].id)) {
-            return false;
-        }
+// This runs for every moving body in every view, so it looks each up only once.
+static bool follow_body(tb_view *view, tb_sighting *body) {
+    tb_member *member = tb_keyed_find(&view->bodies, body->id);
+    if (wants(view, body)) {
+        return member ? set_waiting(view, member, body->id) : enter(view, body->id, true);
     }
-    return true;
+    return !member || leave(view, body->id);
 }
 
 // Returns whether it has moved, come or gone.
@@ -198,11 +202,11 @@ bool tb_view_follow(tb_view *view, const tb_frame *frame) {
             return false;
         }
     }
-    if (view->interest->is_narrowed && !(has_moved ? review_all(view) : review_changed(view, changes))) {
+    if (has_moved && !review_all(view)) {
         return false;
     }
-    for (size_t i = 0; i < changes->bodies.count; i++) {
-        if (!tb_view_touch(view, changes->bodies.items[i].id)) {
+    for (size_t i = 0; i < view->census->moved.count; i++) {
+        if (!follow_body(view, view->census->moved.items[i])) {
             return false;
         }
     }
