@@ -69,7 +69,7 @@ class Score(TypedDict):
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...k,...k->...", a, b)
+    return np.asarray(np.einsum("...k,...k->...", a, b))
 
 
 def length(a: Floats) -> Floats:
@@ -78,7 +78,7 @@ def length(a: Floats) -> Floats:
 
 def area_vectors(triangles: Floats) -> Floats:
     a, b, c = triangles.transpose(1, 0, 2)
-    return 0.5 * np.cross(b - a, c - a)
+    return np.asarray(0.5 * np.cross(b - a, c - a))
 
 
 def chunks(count: int) -> Iterator[slice]:
@@ -106,7 +106,7 @@ def solid_angle(points: Floats, triangles: Floats) -> Floats:
     a, b, c = (triangles[:, corner] - points for corner in range(3))
     la, lb, lc = length(a), length(b), length(c)
     below = la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb
-    return 2 * np.arctan2(dot(a, np.cross(b, c)), below)
+    return np.asarray(2 * np.arctan2(dot(a, np.cross(b, c)), below))
 
 
 def sample_surface(triangles: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -248,7 +248,7 @@ class Part:
         return result
 
     def contains(self, points: Floats) -> Bools:
-        inside = ((points >= self.low) & (points <= self.high)).all(axis=1)
+        inside: Bools = ((points >= self.low) & (points <= self.high)).all(axis=1)
         if self.nonconvex:
             inside[inside] = self.nonconvex.contains(points[inside])
         else:

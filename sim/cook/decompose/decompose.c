@@ -32,29 +32,30 @@ static void start_stage(tb_workshop *shop) {
     shop->last_step = shop->air.steps + TB_STAGE_STEPS + TRIANGLE_STEPS * (uint64_t)shop->model.surface.triangle_count;
 }
 
-// Starts with a part for each piece of the model, as far as there may be that many.
+static bool has_sheets(const tb_model *model) {
+    for (size_t i = 0; i < model->surface.triangle_count; i++) {
+        if (model->pieces[i] == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Starts with a part for each piece of the model if there may be that many, or else with one for them all.
 static bool make_pieces(tb_workshop *shop, size_t most, tb_part_list *parts) {
     const tb_model *model = &shop->model;
-    size_t count = model->piece_count <= most + 1 ? model->piece_count : 1;
-    while (parts->count < count) {
+    size_t first = has_sheets(model) ? 0 : 1;
+    bool is_divided = model->piece_count - first <= most;
+    do {
         if (!tb_push(parts, (tb_part){0})) {
             return false;
         }
-    }
+    } while (is_divided && parts->count < model->piece_count - first);
     for (size_t i = 0; i < model->surface.triangle_count; i++) {
         tb_vec3 corners[] = {tb_model_corner(model, i, 0), tb_model_corner(model, i, 1), tb_model_corner(model, i, 2)};
-        size_t piece = model->pieces[i] < count ? model->pieces[i] : 0;
-        if (!tb_skin_add(&parts->items[piece].skin, corners, 3)) {
+        if (!tb_skin_add(&parts->items[is_divided ? model->pieces[i] - first : 0].skin, corners, 3)) {
             return false;
         }
-    }
-    if (parts->items[0].skin.sizes.count == 0) {
-        parts->items[0] = parts->items[--parts->count];
-    } else if (parts->count > most) {
-        tb_part *last = &parts->items[--parts->count];
-        bool has_room = tb_skin_append(&parts->items[0].skin, &last->skin);
-        tb_part_free(last);
-        return has_room;
     }
     return true;
 }
@@ -65,11 +66,12 @@ static bool assess(tb_workshop *shop, tb_part *part) {
     if (!tb_part_measure(shop, part)) {
         return false;
     }
-    if (part->shell.overhangs && shop->allows_primitives &&
+    if (part->shell.overhangs && shop->spares_primitives &&
         !tb_find_primitive(shop, part, shop->tolerance, &primitive, &part->is_final)) {
         return false;
     }
     part->shell.gap = part->is_final ? 0 : part->shell.gap;
+    shop->has_spared |= part->is_final;
     return true;
 }
 
@@ -141,7 +143,8 @@ static bool join_up(tb_workshop *shop, size_t wanted, attempt *result) {
 static bool make_attempt(tb_workshop *shop, size_t most, size_t wanted, attempt *best) {
     attempt trial = {0};
     bool has_room = cut_up(shop, most < MOST_PARTS ? most : MOST_PARTS, &trial) && join_up(shop, wanted, &trial);
-    if (has_room && trial.parts.count <= wanted && trial.limit < best->limit) {
+    bool is_better = trial.limit != best->limit ? trial.limit < best->limit : trial.parts.count < best->parts.count;
+    if (has_room && trial.parts.count <= wanted && is_better) {
         attempt beaten = *best;
         *best = trial;
         trial = beaten;
@@ -162,6 +165,13 @@ static bool find_parts(tb_workshop *shop, size_t wanted, attempt *best) {
     best->limit = INFINITY;
     for (size_t i = wanted < MOST_PARTS ? 0 : 2; i < TB_COUNT(caps) && best->limit > shop->tolerance; i++) {
         if (!make_attempt(shop, caps[i], wanted, best)) {
+            return false;
+        }
+    }
+    // The halves of a spared part might have gone to its neighbours, and primitives must never cost more parts.
+    if (shop->has_spared && !best->was_hurried && best->parts.count > 2) {
+        shop->spares_primitives = false;
+        if (!make_attempt(shop, caps[0], wanted, best)) {
             return false;
         }
     }
@@ -194,7 +204,7 @@ static bool make_colliders(tb_workshop *shop, attempt *best, tb_msg_CookedCollis
 static bool open_workshop(tb_workshop *shop, tb_arena *arena) {
     const tb_cooking *job = shop->job;
     float size = job->longest_side;
-    shop->allows_primitives = job->request->options.mode == tb_msg_Collision_Mode_AUTO;
+    shop->allows_primitives = shop->spares_primitives = job->request->options.mode == tb_msg_Collision_Mode_AUTO;
     aim_at(shop, tb_maxf(job->allowed_gap, tb_maxf(FINEST_TOLERANCE * size, 2 * THINNEST_SHEET)));
     float sheet = tb_clampf(job->thickest_sheet, THINNEST_SHEET_SHARE * size, SHEET_SHARE * size);
     shop->sheet = tb_maxf(sheet, THINNEST_SHEET);

@@ -201,7 +201,7 @@ static bool give(estate *state, const tb_part *share, int halvings) {
 }
 
 static bool name_heirs(estate *state, const tb_part_list *parts, const tb_part *part) {
-    size_t order[MOST_HEIRS + 1];
+    size_t order[MOST_HEIRS + 1] = {0};
     state->count = rank_neighbors(parts->items, parts->count, part, state->limit, order);
     for (size_t i = 0; i < state->count; i++) {
         const tb_part *neighbor = &parts->items[order[i]];

@@ -16,10 +16,12 @@ typedef struct tb_workshop {
     const tb_cooking *job;
     tb_model model;
     tb_air air;
-    float tolerance; // in metres, as are the next two
-    float blur;      // points this near to a plane are in it
-    float sheet;     // how thick a flat part is made
-    bool allows_primitives;
+    float tolerance;        // in metres, as are the next two
+    float blur;             // points this near to a plane are in it
+    float sheet;            // how thick a flat part is made
+    bool allows_primitives; // in place of finished hulls
+    bool spares_primitives; // a part that a primitive fits is not cut, though no hull fits it
+    bool has_spared;
 
     uint64_t last_step; // the count of the air's steps, which every stage adds to, at which the present one must end
     tb_arena scratch;   // any function that takes the workshop may reset it, unless it says that it does not
@@ -31,7 +33,8 @@ static inline bool tb_has_time(const tb_workshop *shop) {
 
 // How much is left to do is not known, so the share that is reported creeps towards 1.
 static inline void tb_show_progress(const tb_workshop *shop) {
-    tb_report_progress(shop->job->progress, (float)shop->air.steps / (float)(shop->air.steps + TB_STAGE_STEPS / 2));
+    float done = (float)shop->air.steps;
+    tb_report_progress(shop->job->progress, done / (done + 0.5f * TB_STAGE_STEPS));
 }
 
 // A hull that is small enough to be a collider, and how it fits.
