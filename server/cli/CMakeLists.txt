@@ -7,6 +7,7 @@ add_executable(tumble
     main.c
     offline.c progress_line.c
     recorder.c
+    replay.c
     run.c
     runner.c
     script.c

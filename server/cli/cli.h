@@ -19,5 +19,6 @@ int tb_exit_usage(const char *subcommand, const tb_error *error);
 int tb_run_main(int argc, char **argv);
 int tb_cook_main(int argc, char **argv);
 int tb_watch_main(int argc, char **argv);
+int tb_replay_main(int argc, char **argv);
 int tb_serve_main(int argc, char **argv);
 int tb_import_upload_main(int argc, char **argv);

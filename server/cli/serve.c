@@ -1,7 +1,9 @@
 // `tumble serve`: hosts worlds until it is told to stop.
 #include "clients/viewer/assets.h"
+#include "server/cli/files.h"
 #include "server/cli/setup.h"
 #include "server/host/log.h"
+#include "server/host/recovery.h"
 #include "server/net/server.h"
 
 #include <errno.h>
@@ -13,8 +15,8 @@
 #include <unistd.h>
 
 typedef struct settings {
-    const char *address, *token;
-    uint64_t port, game_port, threads;
+    const char *address, *token, *data_folder;
+    uint64_t port, game_port, threads, history_seconds, history_mib;
     tb_msg_ImportOptions import;
     tb_operands scenes;
     bool until_input_ends;
@@ -32,7 +34,9 @@ typedef struct service {
 
 typedef struct first_world {
     char name[TB_LIMIT_WORLD_NAME + 1];
-    tb_simulation *simulation;
+    tb_simulation *simulation; // or else a recording, or neither if the world is stored
+    tb_bytes recording;
+    tb_arena arena;
 } first_world;
 
 // The file's name without its extension, and with '_' for each character that a world's name cannot have.
@@ -65,32 +69,56 @@ static bool name_worlds(tb_operands paths, first_world *worlds, tb_error *error)
     return true;
 }
 
-static tb_simulation *load(const char *path, const tb_msg_ImportOptions *options, tb_compute compute, tb_error *error) {
-    tb_arena arena = {0};
+static bool load(service *self, const char *path, const tb_msg_ImportOptions *options, first_world *world,
+                 tb_error *error) {
+    if (tb_host_find(self->host, world->name, NULL)) {
+        tb_log(TB_LOG_INFO, "%s is not read, since world \"%s\" is stored; upload the file to start afresh", path,
+               world->name);
+        return true;
+    }
+    tb_bytes content;
+    if (!tb_load_file(path, &world->arena, &content, error)) {
+        return false;
+    }
+    if (tb_is_recording(content)) {
+        world->recording = content;
+        return true;
+    }
     tb_msg_Scene scene;
-    tb_simulation *simulation = tb_load_simulation(path, options, compute, &arena, &scene, error);
-    tb_arena_free(&arena);
-    return simulation;
+    tb_compute compute = tb_host_facilities(self->host)->compute;
+    world->simulation = tb_read_simulation(path, content, options, compute, &world->arena, &scene, error);
+    tb_arena_free(&world->arena);
+    return world->simulation != NULL;
 }
 
-// All are loaded before any is hosted, so that no world's clock runs while the loop cannot.
-static bool host_scenes(service *self, const settings *chosen, tb_error *error) {
+static bool found(tb_host *host, const char *path, const first_world *world, tb_error *error) {
+    if (world->recording.size) {
+        return tb_found_playback(host, world->name, world->recording, error) || tb_fail_at(error, "%s", path);
+    }
+    return !world->simulation || tb_found_world(host, world->name, world->simulation, error);
+}
+
+// All are loaded before any is stored, and the clocks start last, so that none runs while the loop cannot.
+static bool host_worlds(service *self, const settings *chosen, tb_error *error) {
     tb_operands paths = chosen->scenes;
     first_world *worlds = TB_NEW(&self->arena, first_world, paths.count);
     if (!worlds) {
         return tb_fail_memory(error);
     }
-    bool is_well = name_worlds(paths, worlds, error);
+    bool is_well = name_worlds(paths, worlds, error) && tb_recover_worlds(self->host, error);
     for (size_t i = 0; is_well && i < paths.count; i++) {
-        worlds[i].simulation = load(paths.items[i], &chosen->import, tb_host_facilities(self->host)->compute, error);
-        is_well = worlds[i].simulation != NULL;
+        is_well = load(self, paths.items[i], &chosen->import, &worlds[i], error);
     }
     for (size_t i = 0; i < paths.count; i++) {
         if (is_well) {
-            is_well = tb_host_put(self->host, worlds[i].name, worlds[i].simulation, error) != NULL;
+            is_well = found(self->host, paths.items[i], &worlds[i], error);
         } else {
             tb_simulation_destroy(worlds[i].simulation);
         }
+        tb_arena_free(&worlds[i].arena);
+    }
+    if (is_well) {
+        tb_host_start(self->host);
     }
     return is_well;
 }
@@ -173,14 +201,21 @@ static bool serve(const settings *chosen, tb_error *error) {
         return false;
     }
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); // a limit on file size is then a failed write, like a full disk
     allow_many_descriptors();
     service self = {0};
     int status = uv_loop_init(&self.loop);
     if (status < 0) {
         return tb_fail(error, TB_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
     }
-    self.host = tb_host_create(&self.loop, compute.thread_count, compute.simd, error);
-    bool has_started = self.host && listen_on_ports(&self, chosen, error) && host_scenes(&self, chosen, error);
+    const tb_host_options options = {
+        .thread_count = compute.thread_count,
+        .simd = compute.simd,
+        .data_folder = chosen->data_folder,
+        .retention = {chosen->history_seconds, chosen->history_mib * TB_MIB},
+    };
+    self.host = tb_host_create(&self.loop, &options, error);
+    bool has_started = self.host && listen_on_ports(&self, chosen, error) && host_worlds(&self, chosen, error);
     if (has_started) {
         run_until_stopped(&self);
     } else if (self.host) {
@@ -199,12 +234,24 @@ static bool set_log_level(const tb_flag *flag, const char *text, tb_error *error
 }
 
 int tb_serve_main(int argc, char **argv) {
-    settings chosen = {.address = "127.0.0.1", .token = getenv("TUMBLE_TOKEN"), .port = 7400, .game_port = 7401};
+    settings chosen = {
+        .address = "127.0.0.1",
+        .token = getenv("TUMBLE_TOKEN"),
+        .port = 7400,
+        .game_port = 7401,
+        .history_seconds = 600,
+        .history_mib = 64,
+    };
     const tb_flag flags[] = {
         TB_TEXT_FLAG("host", "ADDRESS", &chosen.address, "where to listen (default: 127.0.0.1)"),
         TB_NUMBER_FLAG("port", &chosen.port, 0, UINT16_MAX, "for HTTP, WebSocket and the viewer (default: 7400)"),
         TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP sessions (default: 7401)"),
         TB_TEXT_FLAG("token", "TOKEN", &chosen.token, "what clients must show (default: TUMBLE_TOKEN, or none)"),
+        TB_TEXT_FLAG("data", "DIR", &chosen.data_folder,
+                     "where worlds outlast the server (default: nothing is stored)"),
+        TB_NUMBER_FLAG("history-seconds", &chosen.history_seconds, 0, UINT32_MAX,
+                       "how much of each world's past to retain (default: 600)"),
+        TB_NUMBER_FLAG("history-mib", &chosen.history_mib, 1, UINT32_MAX, "and in at most how much room (default: 64)"),
         {.name = "log-level",
          .value_name = "LEVEL",
          .help = "debug, info (default), warning or error",
@@ -216,8 +263,9 @@ int tb_serve_main(int argc, char **argv) {
     const tb_syntax syntax = {
         .operands = "[SCENE...]",
         .max_operands = TB_LIMIT_WORLDS,
-        .about = "Hosts worlds, each SCENE as one named after its file.\n"
-                 "Port 0 picks a free one. Any address but loopback needs a token.",
+        .about =
+            "Hosts worlds, each SCENE as one named after its file. A stored world resumes, and a recording plays.\n"
+            "Port 0 picks a free one. Any address but loopback needs a token.",
         .flags = flags,
         .flag_count = TB_COUNT(flags),
     };

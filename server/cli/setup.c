@@ -2,6 +2,7 @@
 
 #include "server/cli/files.h"
 #include "server/cli/progress_line.h"
+#include "server/store/recording.h"
 #include "sim/scene/checkpoint.h"
 
 #include <libgen.h>
@@ -73,7 +74,16 @@ static tb_simulation *restore(const char *path, tb_bytes content, const tb_msg_I
 tb_simulation *tb_load_simulation(const char *path, const tb_msg_ImportOptions *options, tb_compute compute,
                                   tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
     tb_bytes content;
-    if (!tb_load_file(path, arena, &content, error)) {
+    return tb_load_file(path, arena, &content, error)
+               ? tb_read_simulation(path, content, options, compute, arena, scene, error)
+               : NULL;
+}
+
+tb_simulation *tb_read_simulation(const char *path, tb_bytes content, const tb_msg_ImportOptions *options,
+                                  tb_compute compute, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    if (tb_is_recording(content)) {
+        tb_error_set(error, TB_UNSUPPORTED, "%s: it is a recording, which `tumble replay` and `tumble serve` take",
+                     path);
         return NULL;
     }
     bool is_checkpoint = tb_is_checkpoint(content);

@@ -39,3 +39,7 @@ void tb_print_warning(void *context, const char *message);
 // NULL, with `error` naming the file, on failure.
 tb_simulation *tb_load_simulation(const char *path, const tb_msg_ImportOptions *options, tb_compute compute,
                                   tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
+
+// The same for a file that has been read.
+tb_simulation *tb_read_simulation(const char *path, tb_bytes content, const tb_msg_ImportOptions *options,
+                                  tb_compute compute, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);

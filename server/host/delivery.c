@@ -31,24 +31,12 @@ static bool open_answer(tb_request *request, tb_bytes answer, tb_arena *arena, t
     return tb_decode_cooked_file(cooked, arena, scene, &request->error);
 }
 
-static bool set_paused(tb_simulation *simulation, bool paused, tb_error *error) {
-    tb_msg_Command command = {.which_action = paused ? tb_msg_Command_pause_tag : tb_msg_Command_resume_tag};
-    tb_msg_CommandBatch batch = {.commands = {.items = &command, .count = 1}};
-    tb_msg_BatchResult result;
-    tb_arena arena = {0};
-    bool is_set = tb_simulation_apply(simulation, &batch, NULL, &arena, &result, error);
-    tb_arena_free(&arena);
-    return is_set;
-}
-
 static void keep_simulation(tb_request *request, tb_simulation *simulation, tb_delivery *delivery) {
     const tb_msg_PutWorld *put = &request->message.request.put_world;
-    if (simulation && (!put->has_paused || set_paused(simulation, put->paused, &request->error))) {
-        delivery->simulation = simulation;
-        return;
-    }
-    tb_simulation_destroy(simulation);
-    if (put->file_name) {
+    delivery->simulation = simulation;
+    if (simulation && put->has_paused) {
+        tb_simulation_set_paused(simulation, put->paused);
+    } else if (!simulation && put->file_name) {
         tb_error_prefix(&request->error, "%.100s", put->file_name);
     }
 }

@@ -1,5 +1,6 @@
 #include "server/host/host.h"
 
+#include "server/host/historian.h"
 #include "server/host/log.h"
 #include "server/host/upload.h"
 #include "sim/scene/collision.h"
@@ -10,9 +11,10 @@
 struct tb_host {
     tb_facilities facilities;
     tb_uploads uploads;
+    tb_historian historian;
     TB_ARRAY(tb_hosted *) worlds; // by name
     uint64_t last_epoch;
-    bool is_stopping;
+    bool has_started, is_stopping;
 };
 
 bool tb_is_world_name_character(char character) {
@@ -72,15 +74,21 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) 
     return world;
 }
 
-bool tb_host_check_ready(const tb_host *host, tb_error *error) {
-    if (host->worlds.count >= TB_LIMIT_WORLDS) {
-        return tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
-    }
-    return tb_host_check_running(host, error);
+static bool check_room_for_more(const tb_host *host, tb_error *error) {
+    return host->worlds.count + host->historian.founding_count < TB_LIMIT_WORLDS ||
+           tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
 }
 
-static bool check_room_for(const tb_host *host, const char *name, tb_error *error) {
-    return tb_check_world_name(name, error) && (look_up(host, name) || tb_host_check_ready(host, error));
+bool tb_host_check_ready(const tb_host *host, tb_error *error) {
+    if (host->facilities.metrics.unstored_worlds) {
+        return tb_fail(error, TB_UNAVAILABLE, "worlds are waiting because the store cannot be written to");
+    }
+    return check_room_for_more(host, error) && tb_host_check_running(host, error);
+}
+
+bool tb_host_check_room(const tb_host *host, const char *name, tb_error *error) {
+    return tb_check_world_name(name, error) && tb_host_check_running(host, error) &&
+           (look_up(host, name) || check_room_for_more(host, error));
 }
 
 static tb_hosted *add_world(tb_host *host, const char *name, tb_error *error) {
@@ -98,33 +106,17 @@ static tb_hosted *add_world(tb_host *host, const char *name, tb_error *error) {
     return world;
 }
 
-tb_hosted *tb_host_put(tb_host *host, const char *name, tb_simulation *simulation, tb_error *error) {
-    tb_hosted *before = NULL;
-    tb_hosted *world = NULL;
-    if (check_room_for(host, name, error)) {
-        before = look_up(host, name);
-        world = before ? before : add_world(host, name, error);
+tb_hosted *tb_host_put(tb_host *host, const char *name, tb_timeline timeline, tb_error *error) {
+    tb_hosted *world = look_up(host, name);
+    if (!world && tb_host_check_running(host, error)) {
+        world = add_world(host, name, error);
     }
-    if (!world) {
-        tb_discard_simulation(&host->facilities.workers, simulation);
-        return NULL;
-    }
-    tb_hosted_load(world, simulation, ++host->last_epoch);
-    tb_log(TB_LOG_INFO, "world \"%s\" %s, with %u bodies", name, before ? "replaced" : "created",
-           world->info.body_count);
-    return world;
-}
-
-static void put_world(tb_host *host, tb_request *request, tb_simulation *simulation, const tb_msg_WorldInfo *notes) {
-    request->created = !look_up(host, request->message.world);
-    tb_hosted *world = tb_host_put(host, request->message.world, simulation, &request->error);
     if (world) {
-        tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(world_info, 0);
-        reply.content.world_info = world->info;
-        reply.content.world_info.warnings = notes->warnings;
-        tb_request_set_reply(request, &reply);
+        tb_hosted_load(world, timeline, ++host->last_epoch);
+    } else {
+        tb_timeline_close(&timeline, &host->facilities.workers, false);
     }
-    tb_request_return(request);
+    return world;
 }
 
 static void pass_to_world(tb_host *host, tb_request *request) {
@@ -138,7 +130,7 @@ static void pass_to_world(tb_host *host, tb_request *request) {
 
 static void finish_upload(void *context, tb_request *request, const tb_delivery *delivery) {
     if (delivery->simulation) {
-        put_world(context, request, delivery->simulation, &delivery->notes);
+        tb_historian_found(&((tb_host *)context)->historian, request, delivery);
         return;
     }
     // The reply to a batch has no place for them.
@@ -149,8 +141,8 @@ static void finish_upload(void *context, tb_request *request, const tb_delivery 
     pass_to_world(context, request);
 }
 
-static void delete_world(tb_host *host, tb_request *request) {
-    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
+void tb_host_remove(tb_host *host, const char *name) {
+    tb_hosted *world = look_up(host, name);
     if (!world) {
         return;
     }
@@ -160,8 +152,7 @@ static void delete_world(tb_host *host, tb_request *request) {
         host->worlds.items[i] = host->worlds.items[i + 1];
     }
     tb_log(TB_LOG_INFO, "world \"%s\" deleted", world->name);
-    tb_hosted_close(world, "the world was deleted");
-    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    tb_hosted_close(world, "the world was deleted", false);
 }
 
 static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
@@ -205,10 +196,17 @@ void tb_host_submit(tb_host *host, tb_request *request) {
         report_status(host, request);
         break;
     case tb_msg_ClientMessage_delete_world_tag:
-        delete_world(host, request);
+        if (tb_host_find(host, request->message.world, &request->error)) {
+            tb_historian_submit(&host->historian, request);
+            return;
+        }
         break;
     case tb_msg_ClientMessage_put_world_tag:
-        if (check_room_for(host, request->message.world, &request->error)) {
+        if (tb_is_recording(request->message.request.put_world.file)) {
+            tb_historian_submit(&host->historian, request);
+            return;
+        }
+        if (tb_host_check_room(host, request->message.world, &request->error)) {
             tb_uploads_submit(&host->uploads, request);
             return;
         }
@@ -223,6 +221,10 @@ void tb_host_submit(tb_host *host, tb_request *request) {
     case tb_msg_ClientMessage_get_state_tag:
     case tb_msg_ClientMessage_get_scene_tag:
     case tb_msg_ClientMessage_get_checkpoint_tag:
+    case tb_msg_ClientMessage_get_history_tag:
+    case tb_msg_ClientMessage_get_recording_tag:
+    case tb_msg_ClientMessage_rewind_world_tag:
+    case tb_msg_ClientMessage_fork_world_tag:
     case tb_msg_ClientMessage_step_world_tag:
     case tb_msg_ClientMessage_commands_tag:
         pass_to_world(host, request);
@@ -233,39 +235,57 @@ void tb_host_submit(tb_host *host, tb_request *request) {
     tb_request_return(request);
 }
 
-tb_host *tb_host_create(uv_loop_t *loop, int thread_count, tb_simd simd, tb_error *error) {
+tb_host *tb_host_create(uv_loop_t *loop, const tb_host_options *options, tb_error *error) {
     tb_host *host = calloc(1, sizeof *host);
     if (!host) {
         (void)tb_fail_memory(error);
         return NULL;
     }
     tb_facilities *facilities = &host->facilities;
-    if (!tb_workers_open(&facilities->workers, loop, thread_count, error)) {
+    if (!tb_workers_open(&facilities->workers, loop, options->thread_count, error)) {
         free(host);
         return NULL;
     }
     facilities->loop = loop;
-    facilities->compute = (tb_compute){facilities->workers.pool, thread_count, simd};
+    facilities->compute = (tb_compute){facilities->workers.pool, options->thread_count, options->simd};
+    facilities->retention = options->retention;
+    facilities->is_durable = options->data_folder != NULL;
+    facilities->scribe = (tb_scribe){
+        .workers = &facilities->workers, .schedule = &facilities->schedule, .metrics = &facilities->metrics};
+    host->historian.host = host;
+    facilities->historian = &host->historian;
     host->uploads = (tb_uploads){.facilities = facilities, .on_built = finish_upload, .context = host};
     host->uploads.cache.limit = TB_LIMIT_COOK_CACHE;
     facilities->uploads = &host->uploads;
 
     // Epochs count up from the time in microseconds, so those of a restarted server are new too.
     host->last_epoch = (uint64_t)time(NULL) * 1000000 + uv_hrtime() / 1000 % 1000000;
-    if (!tb_schedule_open(&facilities->schedule, loop, TB_LIMIT_WORLDS)) {
-        (void)tb_fail_memory(error);
+    size_t alarm_count = TB_LIMIT_WORLDS + 1; // the scribe has one too
+    if (tb_schedule_open(&facilities->schedule, loop, alarm_count) || tb_fail_memory(error)) {
+        facilities->scribe.store = tb_store_open(options->data_folder, options->retention, error);
+    }
+    if (!facilities->scribe.store) {
         tb_host_destroy(host);
         return NULL;
     }
     return host;
 }
 
+void tb_host_start(tb_host *host) {
+    host->has_started = true;
+    for (size_t i = 0; i < host->worlds.count; i++) {
+        tb_hosted_start_clock(host->worlds.items[i]);
+        tb_hosted_wake(host->worlds.items[i]);
+    }
+}
+
 void tb_host_stop(tb_host *host) {
     host->is_stopping = true;
     while (host->worlds.count) {
-        tb_hosted_close(host->worlds.items[--host->worlds.count], "the server is stopping");
+        tb_hosted_close(host->worlds.items[--host->worlds.count], "the server is stopping", host->has_started);
     }
     tb_uploads_cancel_all(&host->uploads);
+    tb_historian_cancel_all(&host->historian);
 }
 
 void tb_host_destroy(tb_host *host) {
@@ -277,6 +297,7 @@ void tb_host_destroy(tb_host *host) {
     tb_schedule_close(&host->facilities.schedule);
     tb_workers_close(&host->facilities.workers);
     uv_run(host->facilities.loop, UV_RUN_DEFAULT);
+    tb_store_close(host->facilities.scribe.store);
     tb_cook_cache_free(&host->uploads.cache);
     tb_array_free(&host->worlds);
     free(host);

@@ -5,8 +5,18 @@
 
 typedef struct tb_host tb_host;
 
+typedef struct tb_host_options {
+    int thread_count;
+    tb_simd simd;
+    const char *data_folder; // NULL to keep history in memory alone
+    tb_retention retention;
+} tb_host_options;
+
 // NULL, with `error` set, on failure.
-tb_host *tb_host_create(uv_loop_t *loop, int thread_count, tb_simd simd, tb_error *error);
+tb_host *tb_host_create(uv_loop_t *loop, const tb_host_options *options, tb_error *error);
+
+// Starts the clocks of the worlds that it was given before the loop first ran; see recovery.h.
+void tb_host_start(tb_host *host);
 
 // Closes every world and cancels every upload. The loop then runs out of the host's work.
 void tb_host_stop(tb_host *host);
@@ -19,14 +29,19 @@ tb_facilities *tb_host_facilities(tb_host *host);
 // False, with `error` set, once it has been stopped.
 bool tb_host_check_running(const tb_host *host, tb_error *error);
 
-// Whether a new world would be taken.
+// Whether a new world would be taken, and all is being stored.
 bool tb_host_check_ready(const tb_host *host, tb_error *error);
 
 // Borrows any request but those about a session itself: hello, subscribe and unsubscribe.
 void tb_host_submit(tb_host *host, tb_request *request);
 
-// Creates or replaces a world. It takes ownership of `simulation` even if it fails, and then returns NULL.
-tb_hosted *tb_host_put(tb_host *host, const char *name, tb_simulation *simulation, tb_error *error);
+// Whether a world of that name, new or not, would be taken.
+bool tb_host_check_room(const tb_host *host, const char *name, tb_error *error);
+
+// These two follow the store, which must have had the change first. The first takes ownership of the timeline even if
+// it fails, and then returns NULL.
+tb_hosted *tb_host_put(tb_host *host, const char *name, tb_timeline timeline, tb_error *error);
+void tb_host_remove(tb_host *host, const char *name);
 
 // NULL, with `error` set, if the name is not valid or has no world.
 tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error);

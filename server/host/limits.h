@@ -15,6 +15,8 @@ enum {
     TB_LIMIT_SESSION_REQUESTS = 64, // unanswered in one session, after which it is not read
     TB_LIMIT_IMPORTERS = 8,         // child processes at once, on a machine with as many cores
     TB_LIMIT_UPLOADS = 256,         // being imported, or waiting for it
+    TB_LIMIT_REPLAYS = 4,           // of retained history, at once
+    TB_LIMIT_RECALLS = 1024,        // requests that wait for one
     TB_LIMIT_ORDERS = 3,            // by one batch, whose world may change while it waits
     TB_LIMIT_WARNINGS = 100,        // from one import
     TB_LIMIT_INTEREST_IDS = 100000,
@@ -53,6 +55,9 @@ enum {
 
 // A world that is further behind its clock than this gives the rest of the time up.
 #define TB_LIMIT_CATCH_UP_SECONDS 0.25
+
+// A world with a data folder waits rather than run further than this ahead of what is on disk.
+#define TB_LIMIT_UNSTORED_SECONDS 0.25
 
 // Poses go back to the session when datagrams have had no receipt for this long.
 #define TB_LIMIT_RECEIPT_SECONDS 0.7

@@ -22,6 +22,7 @@ typedef struct tb_metrics {
     uint64_t ticks, requests, refusals, sent_bytes, stream_skips, importer_failures;
     uint64_t refused_datagrams, udp_fallbacks;
     uint64_t cooks, cooks_saved, cook_cache_bytes;
+    uint64_t commits, stored_bytes, keyframes, unstored_worlds;
     double dropped_seconds;
     tb_histogram step_time, lateness;
     tb_profile profile;

@@ -11,6 +11,7 @@ static const tb_message_type *const reply_types[] = {
     [tb_msg_ServerMessage_results_tag] = &tb_type_BatchResult,
     [tb_msg_ServerMessage_status_tag] = &tb_type_Status,
     [tb_msg_ServerMessage_asset_info_tag] = &tb_type_AssetInfo,
+    [tb_msg_ServerMessage_history_tag] = &tb_type_History,
 };
 
 tb_packet *tb_packet_copy(tb_bytes content) {
@@ -46,8 +47,10 @@ tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding enc
 }
 
 tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error) {
-    if (message->which_content == tb_msg_ServerMessage_checkpoint_tag) {
-        tb_packet *packet = tb_packet_copy(message->content.checkpoint.file);
+    bool is_recording = message->which_content == tb_msg_ServerMessage_recording_tag;
+    if (is_recording || message->which_content == tb_msg_ServerMessage_checkpoint_tag) {
+        tb_packet *packet =
+            tb_packet_copy(is_recording ? message->content.recording.file : message->content.checkpoint.file);
         if (!packet) {
             (void)tb_fail_memory(error);
         }

@@ -1,6 +1,7 @@
 #include "server/host/request.h"
 
 #include "server/host/limits.h"
+#include "sim/scene/simulation.h"
 
 // A body up to this size is decoded sooner than it could be handed to a worker and back.
 enum {
@@ -41,9 +42,12 @@ static void decode_commands(tb_request *request, tb_bytes body) {
     if (!tb_decode_json(&tb_type_CommandBatch, body, &request->arena, &batch, &request->error)) {
         return;
     }
+    batch.idempotency_key = batch.idempotency_key ? batch.idempotency_key : tb_commands_of(request).idempotency_key;
     if (request->message.which_request == tb_msg_ClientMessage_step_world_tag) {
-        request->message.request.step_world.commands.items = batch.commands.items;
-        request->message.request.step_world.commands.count = batch.commands.count;
+        tb_msg_StepWorld *step = &request->message.request.step_world;
+        step->commands.items = batch.commands.items;
+        step->commands.count = batch.commands.count;
+        step->idempotency_key = batch.idempotency_key;
     } else {
         request->message.request.commands = batch;
     }
@@ -96,8 +100,39 @@ tb_msg_CommandBatch tb_commands_of(const tb_request *request) {
     } else if (request->message.which_request == tb_msg_ClientMessage_step_world_tag) {
         batch.commands.items = request->message.request.step_world.commands.items;
         batch.commands.count = request->message.request.step_world.commands.count;
+        batch.idempotency_key = request->message.request.step_world.idempotency_key;
     }
     return batch;
+}
+
+bool tb_request_may_change(const tb_request *request) {
+    pb_size_t kind = request->message.which_request;
+    tb_msg_CommandBatch batch = tb_commands_of(request);
+    for (size_t i = 0; i < batch.commands.count; i++) {
+        if (!tb_is_question(&batch.commands.items[i])) {
+            return true;
+        }
+    }
+    return kind == tb_msg_ClientMessage_step_world_tag || kind == tb_msg_ClientMessage_put_asset_tag;
+}
+
+bool tb_request_recalls(const tb_request *request) {
+    const tb_msg_ClientMessage *message = &request->message;
+    switch (message->which_request) {
+    case tb_msg_ClientMessage_get_state_tag:
+        return message->request.get_state.has_tick;
+    case tb_msg_ClientMessage_get_scene_tag:
+        return message->request.get_scene.has_tick;
+    case tb_msg_ClientMessage_get_checkpoint_tag:
+        return message->request.get_checkpoint.has_tick;
+    case tb_msg_ClientMessage_rewind_world_tag:
+    case tb_msg_ClientMessage_fork_world_tag:
+    case tb_msg_ClientMessage_get_history_tag:
+    case tb_msg_ClientMessage_get_recording_tag:
+        return true;
+    default:
+        return false;
+    }
 }
 
 static bool may_order(const tb_msg_Command *command) {

@@ -43,6 +43,12 @@ struct tb_request {
     tb_msg_CommandBatch additions; // what was cooked, to be applied first
     tb_msg_AssetInfo asset;        // the reply to a PutAsset
 
+    // Set by its world's turn, for the journal and the historian.
+    bool awaits_journal;  // its reply speaks of what may not be stored yet
+    bool was_paused;      // its world, at the time
+    uint64_t fingerprint; // of one with an idempotency key, as it came
+    tb_bytes copy;        // a checkpoint of the present, for a fork
+
     // For the borrower.
     bool lent;
     atomic_bool abandoned;
@@ -64,6 +70,12 @@ void tb_request_decode(tb_request *request, tb_workers *workers);
 
 // Those of a batch or a step, and none for any other request.
 tb_msg_CommandBatch tb_commands_of(const tb_request *request);
+
+// Whether it asks for more than to look.
+bool tb_request_may_change(const tb_request *request);
+
+// Whether it is about its world's history, and so for the historian once its place in the world's queue has come.
+bool tb_request_recalls(const tb_request *request);
 
 // Whether its commands may have to wait for a cook, and so be overtaken in their world's queue.
 bool tb_request_may_order(const tb_request *request);

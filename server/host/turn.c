@@ -1,6 +1,7 @@
 #include "server/host/turn.h"
 
-#include "server/host/limits.h"
+#include "server/host/idempotency.h"
+#include "server/host/log.h"
 #include "sim/base/clock.h"
 #include "sim/scene/checkpoint.h"
 #include "sim/scene/cooked_file.h"
@@ -27,16 +28,37 @@ void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *i
     info->awake_count = (uint32_t)counts.awake_bodies;
 }
 
-tb_simulation *tb_turn_load(tb_turn *turn, tb_simulation *simulation, const tb_msg_WorldInfo *info) {
-    tb_simulation *before = turn->simulation;
-    turn->simulation = simulation;
+bool tb_show_simulation(const tb_simulation *simulation, const tb_msg_ClientMessage *request, tb_arena *arena,
+                        tb_msg_ServerMessage *reply, tb_error *error) {
+    switch (request->which_request) {
+    case tb_msg_ClientMessage_get_scene_tag:
+        reply->which_content = tb_msg_ServerMessage_scene_tag;
+        return tb_simulation_scene(simulation, arena, &reply->content.scene, error);
+    case tb_msg_ClientMessage_get_checkpoint_tag:
+        reply->which_content = tb_msg_ServerMessage_checkpoint_tag;
+        return tb_simulation_save(simulation, arena, &reply->content.checkpoint.file, error);
+    default:
+        reply->which_content = tb_msg_ServerMessage_state_tag;
+        return tb_simulation_state(simulation, arena, &reply->content.state, error);
+    }
+}
+
+void tb_turn_load(tb_turn *turn, tb_timeline timeline, const tb_msg_WorldInfo *info) {
+    turn->timeline = timeline;
     turn->info = *info;
     turn->told_tick = info->tick;
     turn->is_mid_step = turn->has_untold_changes = turn->has_failed = false;
     turn->stop = false;
     tb_turn_free(turn);
     turn->untold_events = turn->step_events = (tb_event_log){.limit = TB_LIMIT_EVENTS};
-    return before;
+}
+
+bool tb_turn_is_mid_keyed_step(const tb_turn *turn) {
+    return turn->is_mid_step && turn->is_step_keyed;
+}
+
+bool tb_turn_is_whole(const tb_turn *turn) {
+    return !turn->has_failed && !tb_turn_is_mid_keyed_step(turn);
 }
 
 void tb_turn_stop(tb_turn *turn) {
@@ -60,7 +82,7 @@ static void hear(void *context, const tb_event *event) {
 static void listen_for(tb_turn *turn, tb_event_kinds step_kinds) {
     turn->untold_events.kinds = turn->audience ? turn->audience->event_kinds : 0;
     turn->step_events.kinds = step_kinds;
-    tb_simulation_listen(turn->simulation, (tb_listener){turn->untold_events.kinds | step_kinds, hear, turn});
+    tb_simulation_listen(turn->timeline.simulation, (tb_listener){turn->untold_events.kinds | step_kinds, hear, turn});
 }
 
 // A batch is applied in one call, however many ticks it steps and however large the meshes that it adds.
@@ -79,8 +101,24 @@ bool tb_turn_may_be_long(const tb_turn *turn) {
     return turn->requests && !turn->is_mid_step && may_be_long(turn->requests);
 }
 
+// It is the viewer who pauses a recording, and not what was recorded. At its end it pauses by itself.
+static bool play_tick(tb_turn *turn, tb_error *error) {
+    tb_player *player = turn->timeline.player;
+    tb_simulation *simulation = turn->timeline.simulation;
+    bool was_paused = tb_simulation_is_paused(simulation);
+    bool had_diverged = player->divergence.code != TB_OK;
+    bool is_played = tb_player_step(player, simulation, error);
+    tb_simulation_set_paused(simulation, was_paused || player->is_at_end);
+    turn->has_untold_changes |= player->is_at_end;
+    if (player->divergence.code != TB_OK && !had_diverged) {
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", turn->info.name, player->divergence.message);
+    }
+    return is_played;
+}
+
 static bool run_tick(tb_turn *turn, tb_error *error) {
-    turn->has_failed = !tb_simulation_step(turn->simulation, error);
+    turn->has_failed =
+        !(turn->timeline.player ? play_tick(turn, error) : tb_simulation_step(turn->timeline.simulation, error));
     return !turn->has_failed;
 }
 
@@ -102,16 +140,16 @@ static bool apply_additions(tb_turn *turn, tb_request *request) {
     }
     turn->has_untold_changes = true;
     tb_msg_BatchResult unused;
-    return tb_simulation_apply(turn->simulation, &batch, NULL, &turn->scratch, &unused, &request->error);
+    return tb_simulation_apply(turn->timeline.simulation, &batch, NULL, &turn->scratch, &unused, &request->error);
 }
 
 static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
     tb_msg_CommandBatch batch = tb_commands_of(request);
     tb_msg_Scene order = {0};
     turn->has_untold_changes = true;
-    bool is_applied =
-        apply_additions(turn, request) && tb_simulation_apply_or_order(turn->simulation, &batch, &turn->stop_batch,
-                                                                       &turn->scratch, result, &order, &request->error);
+    bool is_applied = apply_additions(turn, request) &&
+                      tb_simulation_apply_or_order(turn->timeline.simulation, &batch, &turn->stop_batch, &turn->scratch,
+                                                   result, &order, &request->error);
     if (order.bodies.count && request->order_count < TB_LIMIT_ORDERS) {
         request->order_count++;
         request->order_epoch = turn->info.epoch;
@@ -122,12 +160,13 @@ static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResul
 
 static bool begin_step(tb_turn *turn, tb_request *request) {
     const tb_msg_StepWorld *step = &request->message.request.step_world;
+    turn->is_step_keyed = step->idempotency_key != NULL;
     turn->step_ticks_left = step->has_ticks ? step->ticks : 1;
     if (turn->step_ticks_left > TB_MAX_BATCH_TICKS) {
         return tb_fail(&request->error, TB_TOO_LARGE, "ticks: %u is more than the limit of %d in one request",
                        turn->step_ticks_left, TB_MAX_BATCH_TICKS);
     }
-    if (!tb_simulation_is_paused(turn->simulation)) {
+    if (!tb_simulation_is_paused(turn->timeline.simulation)) {
         return tb_fail(&request->error, TB_CONFLICT, "world \"%s\" is running; pause it before stepping it",
                        turn->info.name);
     }
@@ -148,14 +187,14 @@ static bool continue_step(tb_turn *turn, tb_request *request, double slice_end) 
         }
     }
     turn->step_seconds += tb_seconds() - start;
-    turn->is_mid_step = healthy && turn->step_ticks_left > 0 && !request->abandoned;
+    turn->is_mid_step = healthy && turn->step_ticks_left > 0 && (turn->is_step_keyed || !request->abandoned);
     return healthy && turn->step_ticks_left == 0;
 }
 
 static bool serve_step(tb_turn *turn, tb_request *request, double slice_end, tb_msg_State *state) {
     tb_event_log *events = &turn->step_events;
     bool served = (turn->is_mid_step || begin_step(turn, request)) && continue_step(turn, request, slice_end) &&
-                  tb_simulation_state(turn->simulation, &turn->scratch, state, &request->error) &&
+                  tb_simulation_state(turn->timeline.simulation, &turn->scratch, state, &request->error) &&
                   (!events->kinds || tb_put_events_in_state(events, &turn->scratch, state, &request->error));
     if (!turn->is_mid_step) {
         tb_event_log_clear(events);
@@ -167,7 +206,7 @@ static bool serve_step(tb_turn *turn, tb_request *request, double slice_end, tb_
 // An uploader sent no commands, so an error should not speak of one.
 static bool serve_asset(tb_turn *turn, tb_request *request, tb_msg_AssetInfo *info) {
     *info = request->asset;
-    info->tick = tb_world_tick(tb_simulation_world(turn->simulation));
+    info->tick = tb_world_tick(tb_simulation_world(turn->timeline.simulation));
     if (apply_additions(turn, request)) {
         return true;
     }
@@ -176,7 +215,69 @@ static bool serve_asset(tb_turn *turn, tb_request *request, tb_msg_AssetInfo *in
     return tb_fail(&request->error, cause.code, "%s", place_end ? place_end + strlen("]: ") : cause.message);
 }
 
+// The historian answers it, once all that came before it is stored. Only the present is not to be had from there.
+static void prepare_recall(tb_turn *turn, tb_request *request) {
+    const tb_msg_ClientMessage *message = &request->message;
+    request->was_paused = tb_simulation_is_paused(turn->timeline.simulation);
+    if (message->which_request == tb_msg_ClientMessage_fork_world_tag && !message->request.fork_world.has_tick) {
+        tb_simulation_save(turn->timeline.simulation, &request->arena, &request->copy, &request->error);
+    } else if (message->which_request == tb_msg_ClientMessage_get_recording_tag && turn->timeline.journal &&
+               !turn->has_failed && turn->store_failure.code == TB_OK) {
+        tb_draft_sign(&turn->timeline.journal->draft);
+    }
+}
+
+static bool check_playable(const tb_turn *turn, const tb_request *request, tb_error *error) {
+    tb_msg_CommandBatch batch = tb_commands_of(request);
+    bool is_playable = request->message.which_request != tb_msg_ClientMessage_put_asset_tag;
+    for (size_t i = 0; is_playable && i < batch.commands.count; i++) {
+        pb_size_t action = batch.commands.items[i].which_action;
+        is_playable = action == tb_msg_Command_pause_tag || action == tb_msg_Command_resume_tag ||
+                      tb_is_question(&batch.commands.items[i]);
+    }
+    return is_playable || tb_fail(error, TB_CONFLICT,
+                                  "world \"%s\" plays a recording, which takes pause, resume, queries and step "
+                                  "requests; fork it to change it",
+                                  turn->info.name);
+}
+
+// False if the request is over already: refused, or answered as it was before.
+static bool begin_request(tb_turn *turn, tb_request *request) {
+    tb_journal *journal = turn->timeline.journal;
+    if (!journal) {
+        return check_playable(turn, request, &request->error);
+    }
+    bool has_key = tb_commands_of(request).idempotency_key != NULL;
+    if (turn->store_failure.code != TB_OK && (has_key || tb_request_may_change(request))) {
+        return tb_fail(&request->error, TB_UNAVAILABLE, "world \"%s\" takes no changes until it can be stored: %s",
+                       turn->info.name, turn->store_failure.message);
+    }
+    turn->first_tick = tb_world_tick(tb_simulation_world(turn->timeline.simulation));
+    turn->first_change = journal->draft.change_count;
+    return !has_key || !tb_answer_again(journal, request, &turn->scratch);
+}
+
+// `reply` is NULL if it failed. A failure is an answer too if it came halfway, since part was then applied.
+static void end_request(tb_turn *turn, tb_request *request, tb_msg_ServerMessage *reply) {
+    tb_journal *journal = turn->timeline.journal;
+    request->awaits_journal = journal && journal->draft.change_count != turn->first_change;
+    bool is_halfway = request->awaits_journal && request->error.code == TB_UNAVAILABLE;
+    if (journal && tb_commands_of(request).idempotency_key && (reply || is_halfway)) {
+        tb_keep_answer(journal, request, reply, turn->first_tick, &turn->scratch);
+    }
+    if (reply) {
+        tb_request_set_reply(request, reply);
+    }
+}
+
 static void serve(tb_turn *turn, tb_request *request, double slice_end) {
+    if (tb_request_recalls(request)) {
+        prepare_recall(turn, request);
+        return;
+    }
+    if (!turn->is_mid_step && !begin_request(turn, request)) {
+        return;
+    }
     tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(state, 0);
     tb_error *error = &request->error;
     bool served = false;
@@ -189,23 +290,21 @@ static void serve(tb_turn *turn, tb_request *request, double slice_end) {
         reply.which_content = tb_msg_ServerMessage_asset_info_tag;
         served = serve_asset(turn, request, &reply.content.asset_info);
         break;
-    case tb_msg_ClientMessage_get_scene_tag:
-        reply.which_content = tb_msg_ServerMessage_scene_tag;
-        served = tb_simulation_scene(turn->simulation, &turn->scratch, &reply.content.scene, error);
-        break;
     case tb_msg_ClientMessage_step_world_tag:
         served = serve_step(turn, request, slice_end, &reply.content.state);
         break;
-    case tb_msg_ClientMessage_get_checkpoint_tag:
-        reply.which_content = tb_msg_ServerMessage_checkpoint_tag;
-        served = tb_simulation_save(turn->simulation, &turn->scratch, &reply.content.checkpoint.file, error);
-        break;
     default:
-        served = tb_simulation_state(turn->simulation, &turn->scratch, &reply.content.state, error);
+        served = tb_show_simulation(turn->timeline.simulation, &request->message, &turn->scratch, &reply, error);
     }
-    if (served) {
-        tb_request_set_reply(request, &reply);
+    if (!turn->is_mid_step) {
+        end_request(turn, request, served ? &reply : NULL);
     }
+}
+
+// It needs a page to itself, since its own may be held back.
+static bool is_keyed_step(const tb_request *request) {
+    return request && request->message.which_request == tb_msg_ClientMessage_step_world_tag &&
+           request->message.request.step_world.idempotency_key;
 }
 
 static void serve_requests(tb_turn *turn) {
@@ -223,8 +322,8 @@ static void serve_requests(tb_turn *turn) {
         answered_end = &request->next;
 
         // Each step gets a frame of its own.
-        bool has_stepped = tb_world_tick(tb_simulation_world(turn->simulation)) != turn->told_tick;
-        if (has_stepped || tb_turn_may_be_long(turn) || tb_seconds() > slice_end) {
+        bool has_stepped = tb_world_tick(tb_simulation_world(turn->timeline.simulation)) != turn->told_tick;
+        if (has_stepped || tb_turn_may_be_long(turn) || is_keyed_step(turn->requests) || tb_seconds() > slice_end) {
             return;
         }
     }
@@ -235,11 +334,11 @@ static void tell_audience(tb_turn *turn) {
     bool has_ticked = turn->info.tick != turn->told_tick;
     bool speaks = !turn->is_mid_step && (has_ticked || (turn->has_untold_changes && turn->info.paused));
     tb_msg_Snapshot changes = {0};
-    tb_frame frame = {.info = &turn->info, .simulation = turn->simulation, .arena = &turn->scratch};
+    tb_frame frame = {.info = &turn->info, .simulation = turn->timeline.simulation, .arena = &turn->scratch};
     if (speaks) {
         tb_error error;
-        frame.is_lost =
-            !tb_simulation_take_changes(turn->simulation, &turn->scratch, turn->audience ? &changes : NULL, &error);
+        frame.is_lost = !tb_simulation_take_changes(turn->timeline.simulation, &turn->scratch,
+                                                    turn->audience ? &changes : NULL, &error);
         bool is_news = has_ticked || changes.changes.count || changes.bodies.count ||
                        tb_event_log_count(&turn->untold_events, turn->untold_events.kinds);
         frame.changes = is_news && !frame.is_lost ? &changes : NULL;
@@ -260,16 +359,19 @@ void tb_turn_run(tb_turn *turn) {
     uint64_t first_tick = turn->info.tick;
     turn->start_time = tb_seconds();
     turn->step_seconds = 0;
+    const tb_journal *journal = turn->timeline.journal;
+    uint64_t first_change = journal ? journal->draft.change_count : 0;
     listen_for(turn, turn->step_events.kinds);
     if (turn->ticks_due) {
         run_due_ticks(turn);
     } else {
         serve_requests(turn);
     }
-    tb_describe_simulation(turn->simulation, &turn->info);
+    turn->change_seconds = journal && journal->draft.change_count != first_change ? tb_seconds() - turn->start_time : 0;
+    tb_describe_simulation(turn->timeline.simulation, &turn->info);
     turn->info.paused |= turn->has_failed;
     turn->ticks_run = turn->info.tick - first_tick;
-    turn->profile = tb_simulation_take_profile(turn->simulation);
+    turn->profile = tb_simulation_take_profile(turn->timeline.simulation);
     tell_audience(turn);
 
     if (turn->scratch.reserved > KEPT_SCRATCH) {

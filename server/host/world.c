@@ -1,5 +1,6 @@
 #include "server/host/world.h"
 
+#include "server/host/historian.h"
 #include "server/host/log.h"
 #include "server/host/upload.h"
 #include "sim/base/clock.h"
@@ -8,7 +9,9 @@
 #include <stdio.h>
 
 // A dozing world runs its ticks once in this time, and before it answers anything, so no one can tell.
+// With a data folder they must also be stored in time.
 static const double DOZE_SECONDS = 1;
+static const double DURABLE_DOZE_SECONDS = 0.1;
 
 // Dozing worlds wake in this many groups: few enough to save wake-ups, and enough that no burst makes a tick late.
 enum {
@@ -19,31 +22,18 @@ enum {
 // worker would keep every world behind it waiting.
 static const double HEAVY_TICK_SECONDS = 0.004;
 
+// A larger world is captured for a keyframe on a thread of its own, for the same reason.
+enum {
+    QUICKLY_CAPTURED_BODIES = 1000
+};
+
 static const double SECONDS_BETWEEN_WARNINGS = 30;
 
-typedef struct disposal {
-    tb_task task;
-    tb_simulation *simulation;
-} disposal;
-
-static void dispose(void *context) {
-    tb_simulation_destroy(((disposal *)context)->simulation);
+static double doze_seconds(const tb_hosted *world) {
+    return world->facilities->is_durable ? DURABLE_DOZE_SECONDS : DOZE_SECONDS;
 }
 
-void tb_discard_simulation(tb_workers *workers, tb_simulation *simulation) {
-    if (!simulation) {
-        return;
-    }
-    disposal *job = malloc(sizeof *job);
-    if (!job) {
-        tb_simulation_destroy(simulation);
-        return;
-    }
-    *job = (disposal){{.work = dispose, .finish = free, .context = job}, simulation};
-    tb_task_start(workers, &job->task);
-}
-
-static void start_clock(tb_hosted *world) {
+void tb_hosted_start_clock(tb_hosted *world) {
     world->clock = (tb_tick_clock){.origin = tb_seconds(), .hz = world->info.tick_hz};
     world->is_dozing = false;
 }
@@ -65,7 +55,7 @@ static uint64_t ticks_owed(tb_hosted *world, double now) {
     if (world->info.paused || world->turn.is_mid_step) {
         return 0;
     }
-    double backlog_seconds = TB_LIMIT_CATCH_UP_SECONDS + (world->is_dozing ? DOZE_SECONDS : 0);
+    double backlog_seconds = TB_LIMIT_CATCH_UP_SECONDS + (world->is_dozing ? doze_seconds(world) : 0);
     uint64_t most = (uint64_t)ceil(backlog_seconds * world->clock.hz);
     uint64_t owed = tb_clock_owed(&world->clock, now);
     if (owed > most) {
@@ -83,11 +73,13 @@ static void set_alarm(tb_hosted *world, double now) {
     if (world->info.paused) {
         return;
     }
-    world->is_dozing = world->info.awake_count == 0 && !is_watched(world) && !world->turn.has_untold_changes;
+    world->is_dozing = world->info.awake_count == 0 && !is_watched(world) && !world->turn.has_untold_changes &&
+                       !world->turn.timeline.player;
     double time = tb_clock_next_due(&world->clock);
     if (world->is_dozing) {
-        double phase = DOZE_SECONDS * (double)(world->info.epoch % DOZE_GROUPS) / DOZE_GROUPS;
-        time = fmax(time, phase + DOZE_SECONDS * ceil((now - phase) / DOZE_SECONDS));
+        double period = doze_seconds(world);
+        double phase = period * (double)(world->info.epoch % DOZE_GROUPS) / DOZE_GROUPS;
+        time = fmax(time, phase + period * ceil((now - phase) / period));
     }
     tb_schedule_set(&world->facilities->schedule, &world->alarm, time);
 }
@@ -110,6 +102,10 @@ static void stop_batch(void *turn) {
     ((tb_turn *)turn)->stop_batch = true;
 }
 
+static void run_turn(void *context);
+static void finish_turn(void *context);
+static void finish_capture(void *context);
+
 static void start_turn(tb_hosted *world, uint64_t ticks) {
     tb_turn *turn = &world->turn;
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
@@ -123,11 +119,14 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
         turn->audience->calls->begin_turn(turn->audience);
     }
     take_queue(world);
-    if (!ticks && tb_turn_may_be_long(turn)) {
+    turn->store_failure = turn->timeline.journal ? turn->timeline.journal->failure : (tb_error){0};
+    turn->stop_batch = false;
+    if (!ticks && tb_turn_may_be_long(turn) && !tb_commands_of(turn->requests).idempotency_key) {
         turn->stop_batch = turn->requests->abandoned;
         turn->requests->on_abandon = stop_batch;
         turn->requests->borrower = turn;
     }
+    world->task = (tb_task){.work = run_turn, .finish = finish_turn, .context = world};
     if (is_long_turn(world)) {
         tb_task_start_apart(&world->facilities->workers, &world->task);
     } else {
@@ -135,25 +134,49 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
     }
 }
 
+static void capture(void *context) {
+    tb_journal_capture(((tb_hosted *)context)->turn.timeline.journal);
+}
+
+// It comes straight after a turn, so it has the rest of the tick to itself.
+static bool start_capture(tb_hosted *world) {
+    const tb_journal *journal = world->turn.timeline.journal;
+    if (!journal || !tb_journal_wants_keyframe(journal) || !tb_turn_is_whole(&world->turn)) {
+        return false;
+    }
+    tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
+    world->is_in_turn = true;
+    world->turn.ticks_due = 0;
+    world->task = (tb_task){.work = capture, .finish = finish_capture, .context = world};
+    bool is_long = world->info.body_count > QUICKLY_CAPTURED_BODIES;
+    (is_long ? tb_task_start_apart : tb_task_start)(&world->facilities->workers, &world->task);
+    return true;
+}
+
+// A world that has to wait for the disk sets no alarm, since its journal will wake it.
 void tb_hosted_wake(tb_hosted *world) {
     if (world->is_in_turn || world->end_reason) {
         return;
     }
     double now = tb_seconds();
+    const tb_journal *journal = world->turn.timeline.journal;
+    uint64_t leeway = journal ? tb_journal_leeway(journal, world->info.tick) : UINT64_MAX;
+    world->is_dozing &= leeway > 0;
     uint64_t owed = ticks_owed(world, now);
     bool has_requests = world->request_count > 0;
     bool owes_frame = world->audience && world->audience->wants_frame && !world->turn.has_untold_changes;
-    if (owed && !(has_requests && world->requests_go_next)) {
-        start_turn(world, world->is_dozing ? owed : 1);
+    if (owed && leeway && !(has_requests && world->requests_go_next)) {
+        start_turn(world, !world->is_dozing ? 1 : owed < leeway ? owed : leeway);
     } else if (has_requests || owes_frame) {
         start_turn(world, 0);
-    } else {
+    } else if (leeway) {
         set_alarm(world, now);
     }
 }
 
 // A request with an order leaves the queue while that is cooked, so it holds up no other client.
 static void answer(tb_hosted *world, tb_request **list) {
+    tb_journal *journal = world->turn.timeline.journal;
     while (*list) {
         tb_request *request = *list;
         *list = request->next;
@@ -161,6 +184,10 @@ static void answer(tb_hosted *world, tb_request **list) {
         if (request->order.size && !request->abandoned && !world->end_reason) {
             request->error.code = TB_OK;
             tb_uploads_submit(world->facilities->uploads, request);
+        } else if (journal && tb_journal_concerns(journal, request)) {
+            tb_journal_hold(journal, request);
+        } else if (tb_request_recalls(request) && request->error.code == TB_OK) {
+            tb_historian_submit(world->facilities->historian, request);
         } else {
             tb_request_return(request);
         }
@@ -180,8 +207,9 @@ static void destroy(tb_hosted *world) {
     if (world->audience) {
         world->audience->calls->destroy(world->audience);
     }
-    tb_discard_simulation(&world->facilities->workers, world->turn.simulation);
-    tb_discard_simulation(&world->facilities->workers, world->replacement);
+    bool is_kept = world->is_kept && !world->replacement.simulation && tb_turn_is_whole(&world->turn);
+    tb_timeline_close(&world->turn.timeline, &world->facilities->workers, is_kept);
+    tb_timeline_close(&world->replacement, &world->facilities->workers, false);
     tb_turn_free(&world->turn);
     free(world);
 }
@@ -190,12 +218,14 @@ static void destroy(tb_hosted *world) {
 static void install_replacement(tb_hosted *world) {
     tb_turn *turn = &world->turn;
     tb_request *interrupted = turn->is_mid_step ? turn->requests : NULL;
-    tb_discard_simulation(&world->facilities->workers, tb_turn_load(turn, world->replacement, &world->info));
-    world->replacement = NULL;
+    tb_timeline_close(&turn->timeline, &world->facilities->workers, false);
+    tb_turn_load(turn, world->replacement, &world->info);
+    world->replacement = (tb_timeline){0};
     if (interrupted) {
         turn->requests = interrupted->next;
         world->request_count--;
-        tb_request_refuse(interrupted, TB_CONFLICT, "world \"%s\" was replaced during the step", world->name);
+        tb_request_refuse(interrupted, TB_CONFLICT, "world \"%s\" was replaced or rewound during the step",
+                          world->name);
     }
 }
 
@@ -205,7 +235,7 @@ static void record_turn(tb_hosted *world) {
     world->info = turn->info;
     world->is_dozing = false;
     if (was_paused && !world->info.paused) {
-        start_clock(world);
+        tb_hosted_start_clock(world);
     }
     if (turn->has_failed && !was_paused) {
         tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory in a tick, and has stopped", world->name);
@@ -233,29 +263,57 @@ static void run_turn(void *context) {
     tb_turn_run(&((tb_hosted *)context)->turn);
 }
 
-// Replies run their clients' next requests, which may replace or close this very world. It stays in its turn until
-// they have all gone out, so that neither takes effect under our feet.
+static void record_history(tb_hosted *world) {
+    const tb_turn *turn = &world->turn;
+    tb_journal *journal = turn->timeline.journal;
+    if (!journal) {
+        return;
+    }
+    bool is_awaited = false;
+    for (const tb_request *request = turn->answered; request; request = request->next) {
+        is_awaited |= tb_journal_concerns(journal, request);
+    }
+    journal->saver.backlog.seconds += turn->change_seconds;
+    journal->saver.backlog.ticks += turn->ticks_run;
+    if (!tb_turn_is_mid_keyed_step(turn)) {
+        tb_journal_end_turn(journal, is_awaited);
+    }
+}
+
+static void leave_turn(tb_hosted *world) {
+    if (world->replacement.simulation && !world->end_reason) {
+        install_replacement(world);
+    }
+    world->is_in_turn = false;
+    if (world->end_reason) {
+        destroy(world);
+    } else if (!start_capture(world)) {
+        tb_hosted_wake(world);
+    }
+}
+
+static void finish_capture(void *context) {
+    tb_hosted *world = context;
+    tb_journal_save(world->turn.timeline.journal);
+    leave_turn(world);
+}
+
+// Replies run their clients' next requests, which may come to this very world. It stays in its turn until they have
+// all gone out, so that none takes effect under our feet.
 static void finish_turn(void *context) {
     tb_hosted *world = context;
     tb_turn *turn = &world->turn;
     record_timing(world);
-    if (!world->replacement) {
+    if (!world->replacement.simulation) {
         record_turn(world);
     }
     if (turn->audience) {
         turn->audience->calls->end_turn(turn->audience);
     }
+    record_history(world);
     answer(world, &turn->answered);
-    if (world->replacement && !world->end_reason) {
-        install_replacement(world);
-    }
-    world->is_in_turn = false;
     world->requests_go_next = turn->ticks_due > 0 && world->request_count > 0;
-    if (world->end_reason) {
-        destroy(world);
-    } else {
-        tb_hosted_wake(world);
-    }
+    leave_turn(world);
 }
 
 static void ring(void *world) {
@@ -269,17 +327,21 @@ tb_hosted *tb_hosted_create(tb_facilities *facilities, const char *name) {
         world->facilities = facilities;
         world->queue_end = &world->queue;
         world->alarm = (tb_alarm){.ring = ring, .context = world};
-        world->task = (tb_task){.work = run_turn, .finish = finish_turn, .context = world};
     }
     return world;
 }
 
-void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch) {
-    tb_discard_simulation(&world->facilities->workers, world->replacement);
-    world->replacement = simulation;
+void tb_hosted_load(tb_hosted *world, tb_timeline timeline, uint64_t epoch) {
+    tb_timeline_close(&world->replacement, &world->facilities->workers, false);
+    world->replacement = timeline;
+    if (timeline.journal) {
+        memcpy(timeline.journal->name, world->name, sizeof world->name);
+        timeline.journal->on_written = ring;
+        timeline.journal->context = world;
+    }
     world->info = (tb_msg_WorldInfo){.name = world->name, .epoch = epoch};
-    tb_describe_simulation(simulation, &world->info);
-    start_clock(world);
+    tb_describe_simulation(timeline.simulation, &world->info);
+    tb_hosted_start_clock(world);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
     if (world->is_in_turn) {
         tb_turn_stop(&world->turn);
@@ -292,8 +354,9 @@ void tb_hosted_load(tb_hosted *world, tb_simulation *simulation, uint64_t epoch)
     tb_hosted_wake(world);
 }
 
-void tb_hosted_close(tb_hosted *world, const char *reason) {
+void tb_hosted_close(tb_hosted *world, const char *reason, bool is_kept) {
     world->end_reason = reason;
+    world->is_kept = is_kept;
     tb_turn_stop(&world->turn);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
     if (world->audience) {

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define TEXT_BYTES(literal) ((tb_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+#define ASK(member) tb_msg_ClientMessage_##member##_tag
 
 static const char PROTOBUF_TYPE[] = "application/x-protobuf";
 
@@ -71,6 +72,18 @@ static bool set_step_parameter(routing *self, const char *name, const char *valu
                : refuse_parameter(self, name, "\"ticks\" and \"events\"");
 }
 
+// For a route whose parameters are just the fields of its request.
+static bool set_request_field(routing *self, const char *name, const char *value) {
+    static const tb_message_type *const types[] = {
+        [ASK(get_state)] = &tb_type_GetState,           [ASK(get_scene)] = &tb_type_GetScene,
+        [ASK(get_checkpoint)] = &tb_type_GetCheckpoint, [ASK(get_recording)] = &tb_type_GetRecording,
+        [ASK(rewind_world)] = &tb_type_RewindWorld,     [ASK(fork_world)] = &tb_type_ForkWorld,
+    };
+    tb_msg_ClientMessage *message = &self->request->message;
+    return tb_set_field(types[message->which_request], &message->request, name, value, &self->request->arena,
+                        self->error);
+}
+
 static bool set_session_parameter(routing *self, const char *name, const char *value) {
     if (strcmp(name, "encoding") != 0) {
         return refuse_parameter(self, name, "\"encoding\"");
@@ -118,7 +131,10 @@ static bool prepare_asset(routing *self) {
 static bool prepare_commands(routing *self) {
     self->plan->body_limit = TB_LIMIT_JSON;
     self->request->body_kind = TB_BODY_COMMANDS_JSON;
-    return true;
+    tb_msg_ClientMessage *message = &self->request->message;
+    const tb_message_type *type = message->which_request == ASK(commands) ? &tb_type_CommandBatch : &tb_type_StepWorld;
+    const char *key = tb_http_header(self->head, "Idempotency-Key");
+    return !key || tb_set_field(type, &message->request, "idempotency_key", key, &self->request->arena, self->error);
 }
 
 static bool prepare_download(routing *self) {
@@ -130,7 +146,7 @@ static bool prepare_download(routing *self) {
     return true;
 }
 
-static bool prepare_checkpoint(routing *self) {
+static bool prepare_file(routing *self) {
     self->plan->response.content_type = "application/octet-stream";
     return true;
 }
@@ -154,8 +170,6 @@ static bool prepare_session(routing *self) {
     return true;
 }
 
-#define ASK(member) tb_msg_ClientMessage_##member##_tag
-
 static const route routes[] = {
     {"GET", "/healthz", 0, OPEN_TO_ALL, NULL, prepare_health},
     {"GET", "/readyz", 0, OPEN_TO_ALL, NULL, prepare_readiness},
@@ -165,9 +179,13 @@ static const route routes[] = {
     {"PUT", "/v1/worlds/*", ASK(put_world), TOKEN_IN_HEADER, set_upload_parameter, prepare_upload},
     {"DELETE", "/v1/worlds/*", ASK(delete_world), TOKEN_IN_HEADER, NULL, NULL},
     {"PUT", "/v1/worlds/*/assets/*", ASK(put_asset), TOKEN_IN_HEADER, set_asset_parameter, prepare_asset},
-    {"GET", "/v1/worlds/*/state", ASK(get_state), TOKEN_IN_HEADER, NULL, prepare_download},
-    {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, NULL, prepare_download},
-    {"GET", "/v1/worlds/*/checkpoint", ASK(get_checkpoint), TOKEN_IN_HEADER, NULL, prepare_checkpoint},
+    {"GET", "/v1/worlds/*/state", ASK(get_state), TOKEN_IN_HEADER, set_request_field, prepare_download},
+    {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, set_request_field, prepare_download},
+    {"GET", "/v1/worlds/*/checkpoint", ASK(get_checkpoint), TOKEN_IN_HEADER, set_request_field, prepare_file},
+    {"GET", "/v1/worlds/*/history", ASK(get_history), TOKEN_IN_HEADER, NULL, NULL},
+    {"GET", "/v1/worlds/*/recording", ASK(get_recording), TOKEN_IN_HEADER, set_request_field, prepare_file},
+    {"POST", "/v1/worlds/*/rewind", ASK(rewind_world), TOKEN_IN_HEADER, set_request_field, NULL},
+    {"POST", "/v1/worlds/*/fork", ASK(fork_world), TOKEN_IN_HEADER, set_request_field, NULL},
     {"POST", "/v1/worlds/*/step", ASK(step_world), TOKEN_IN_HEADER, set_step_parameter, prepare_commands},
     {"POST", "/v1/worlds/*/commands", ASK(commands), TOKEN_IN_HEADER, NULL, prepare_commands},
     {"GET", "/v1/worlds/*/stream", 0, TOKEN_IN_HEADER_OR_HELLO, set_stream_parameter, prepare_session},
@@ -270,7 +288,8 @@ static bool list_methods(routing *self, const char *methods) {
         response->status = TB_HTTP_NO_CONTENT;
         response->headers = tb_arena_format(&self->request->arena,
                                             "Allow: %s\r\nAccess-Control-Allow-Methods: %s\r\nAccess-Control-Allow-"
-                                            "Headers: Authorization, Content-Type\r\nAccess-Control-Max-Age: 600\r\n",
+                                            "Headers: Authorization, Content-Type, Idempotency-Key\r\n"
+                                            "Access-Control-Max-Age: 600\r\n",
                                             methods, methods);
         return true;
     }

@@ -4,6 +4,8 @@
 #include "sim/dynamics/joint_rows.h"
 #include "sim/dynamics/store.h"
 
+#include <string.h>
+
 // For values without padding.
 #define FOLD(hash, value) ((hash) = tb_hash_bytes(hash, &(value), sizeof(value)))
 
@@ -75,4 +77,20 @@ uint64_t tb_world_hash(const tb_world *world) {
     FOLD(sum, world->options.gravity);
     FOLD(sum, world->options.bounds);
     return FOLD(sum, world->options.tick_hz);
+}
+
+// Each word has an odd factor of its own, so a change to any one shows, and the products do not wait for each other.
+uint32_t tb_world_digest(const tb_world *world) {
+    const tb_bodies *bodies = &world->bodies;
+    uint64_t sum = (uint64_t)bodies->next_id << 32 | world->joints.next_id;
+    for (size_t i = 0; i < bodies->awake.count; i++) {
+        uint32_t slot = bodies->awake.items[i];
+        uint64_t place[4], motion[4];
+        _Static_assert(sizeof place == sizeof(tb_frame) && sizeof motion == sizeof(tb_velocity), "whole words");
+        memcpy(place, &bodies->frames[slot], sizeof place);
+        memcpy(motion, &bodies->velocities[slot], sizeof motion);
+        sum += tb_hash_mix(place[0] + 3 * place[1] + 5 * place[2] + 7 * place[3] + 11 * motion[0] + 13 * motion[1] +
+                           17 * motion[2] + 19 * motion[3]);
+    }
+    return (uint32_t)tb_hash_mix(sum);
 }

@@ -78,6 +78,9 @@ const char *tb_phase_name(tb_phase phase);
 // Covers all that decides later ticks, solver caches included.
 uint64_t tb_world_hash(const tb_world *world);
 
+// Covers little but where the awake bodies are and how they move, and so is cheap enough for every tick.
+uint32_t tb_world_digest(const tb_world *world);
+
 // The options as they now are.
 tb_world_options tb_world_get_options(const tb_world *world);
 

@@ -130,6 +130,25 @@ static bool bring_up_to_date(const tb_batch *batch, tb_plan *plan) {
     return tb_joint_exists(world, plan->joint);
 }
 
+// The witness is told what was done, which after a step in the batch may be less than was asked, or to another id.
+static void tell_witness(tb_batch *batch, const tb_msg_Command *asked, const tb_plan *plan,
+                         const tb_msg_CommandResult *result) {
+    const tb_witness *witness = &batch->simulation->witness;
+    pb_size_t action = asked->which_action;
+    if (!witness->on_command || tb_is_question(asked) || action == tb_msg_Command_step_tag ||
+        (action == tb_msg_Command_create_joint_tag && !result->has_joint_id)) {
+        return;
+    }
+    tb_msg_Command done = *asked;
+    if (action == tb_msg_Command_remove_joint_tag) {
+        done.action.remove_joint.joint_id = plan->joint;
+    } else if (action == tb_msg_Command_update_joint_tag) {
+        done.action.update_joint.joint_id = plan->joint;
+    }
+    witness->on_command(witness->context, &done, !batch->is_witnessed);
+    batch->is_witnessed = true;
+}
+
 static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_plan *plans,
                       tb_msg_CommandResult *results, tb_error *error) {
     for (size_t i = 0; i < commands->commands.count; i++) {
@@ -138,6 +157,7 @@ static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_p
         if (bring_up_to_date(batch, &plans[i])) {
             tb_handler_of(command)->apply(batch, command, &plans[i], &results[i]);
             tb_drain_events(batch->simulation);
+            tell_witness(batch, command, &plans[i], &results[i]);
         }
         if (batch->step_error.code != TB_OK) {
             return tb_fail(error, batch->step_error.code, "commands[%zu]: %s", i, batch->step_error.message);

@@ -18,8 +18,9 @@ bool tb_has_import_options(const tb_msg_ImportOptions *options) {
            options->has_scale || options->dynamic || options->ground || options->lod;
 }
 
+// Its colliders are left in `given`, to be decoded later. False when memory runs out.
 static bool save_body(const tb_world *world, const tb_body_record *record, tb_arena *arena, tb_msg_SavedBody *saved,
-                      tb_error *error) {
+                      tb_bytes *given) {
     tb_body_state state = tb_body_get_state(world, record->message.id);
     tb_body_carryover carryover = tb_body_carryover_of(world, record->message.id);
     *saved = (tb_msg_SavedBody){
@@ -42,9 +43,13 @@ static bool save_body(const tb_world *world, const tb_body_record *record, tb_ar
 
     // Where it started is history, not state.
     tb_msg_Body *body = &saved->definition;
-    bool is_defined = tb_define_body(record, arena, body, error);
+    *body = record->message;
     body->position_count = body->rotation_count = body->linear_velocity_count = body->angular_velocity_count = 0;
-    return is_defined;
+    body->colliders.count = 0;
+    tb_bytes colliders = record->colliders->given;
+    *given = (tb_bytes){tb_arena_copy(arena, colliders.size ? colliders.data : format.magic, colliders.size),
+                        colliders.size};
+    return given->data && tb_copy_message(&tb_type_Body, body, arena, body);
 }
 
 // A scene's rotations are normalized as they are read, which would change a saved one's last bits.
@@ -92,7 +97,6 @@ static bool save_joint(const tb_world *world, const tb_joint_record *record, tb_
     tb_joint_carryover carryover = tb_joint_carryover_of(world, record->message.id);
     *saved = (tb_msg_SavedJoint){
         .has_definition = true,
-        .definition = record->message,
         .color = carryover.color,
         .twist = carryover.twist,
         .impulses = {tb_arena_copy(arena, carryover.impulses, carryover.impulse_count * sizeof(float)),
@@ -100,7 +104,7 @@ static bool save_joint(const tb_world *world, const tb_joint_record *record, tb_
     };
     TB_SET_VEC3(saved, force, carryover.force);
     TB_SET_VEC3(saved, torque, carryover.torque);
-    return saved->impulses.items != NULL;
+    return saved->impulses.items && tb_copy_message(&tb_type_Joint, &record->message, arena, &saved->definition);
 }
 
 static bool restore_joint(tb_simulation *simulation, const tb_msg_SavedJoint *saved, tb_joint_id id_before,
@@ -137,34 +141,27 @@ static bool restore_joint(tb_simulation *simulation, const tb_msg_SavedJoint *sa
     return true;
 }
 
-static bool save_members(const tb_simulation *simulation, tb_arena *arena, tb_msg_Checkpoint *saved, tb_error *error) {
+static bool capture_members(const tb_simulation *simulation, tb_capture *capture) {
     const tb_world *world = simulation->world;
     tb_world_counts counts = tb_world_count(world);
-    size_t contact_count = 0;
-    tb_contact_carryover *contacts = tb_contact_carryovers(world, arena, &contact_count);
-    if (!contacts || !tb_reserve_in(arena, &saved->bodies, counts.bodies) ||
-        !tb_reserve_in(arena, &saved->joints, counts.joints) ||
-        !tb_reserve_in(arena, &saved->contacts, contact_count)) {
-        return tb_fail_memory(error);
-    }
-    for (size_t i = 0; i < simulation->slots.count; i++) {
+    tb_arena *arena = &capture->arena;
+    tb_msg_Checkpoint *saved = &capture->checkpoint;
+    capture->contacts = tb_contact_carryovers(world, arena, &capture->contact_count);
+    capture->colliders = TB_NEW(arena, tb_bytes, counts.bodies);
+    bool is_saved = capture->contacts && capture->colliders && tb_reserve_in(arena, &saved->bodies, counts.bodies) &&
+                    tb_reserve_in(arena, &saved->joints, counts.joints);
+    for (size_t i = 0; is_saved && i < simulation->slots.count; i++) {
         const tb_body_record *record = tb_body_in_slot(simulation, i);
-        if (record && !save_body(world, record, arena, &saved->bodies.items[saved->bodies.count++], error)) {
-            return false;
+        if (record) {
+            size_t index = saved->bodies.count++;
+            is_saved = save_body(world, record, arena, &saved->bodies.items[index], &capture->colliders[index]);
         }
     }
-    for (size_t i = 0; i < simulation->joints.count; i++) {
+    for (size_t i = 0; is_saved && i < simulation->joints.count; i++) {
         const tb_joint_record *record = tb_joint_at(simulation, i);
-        if (record && !save_joint(world, record, arena, &saved->joints.items[saved->joints.count++])) {
-            return tb_fail_memory(error);
-        }
+        is_saved = !record || save_joint(world, record, arena, &saved->joints.items[saved->joints.count++]);
     }
-    for (size_t i = 0; i < contact_count; i++) {
-        if (!tb_save_contact(&contacts[i], arena, &saved->contacts.items[saved->contacts.count++])) {
-            return tb_fail_memory(error);
-        }
-    }
-    return true;
+    return is_saved;
 }
 
 static bool restore_members(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb_error *error) {
@@ -189,9 +186,17 @@ static bool restore_members(tb_simulation *simulation, const tb_msg_Checkpoint *
     return true;
 }
 
-bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_bytes *content, tb_error *error) {
+// A later addition may move the meshes, but not what they point to.
+static bool detach_meshes(tb_msg_Scene *scene, tb_arena *arena) {
+    size_t count = scene->meshes.count;
+    scene->meshes.items = count ? tb_arena_copy(arena, scene->meshes.items, count * sizeof(tb_msg_Mesh)) : NULL;
+    scene->meshes.capacity = count;
+    return scene->meshes.items || count == 0;
+}
+
+bool tb_simulation_capture(const tb_simulation *simulation, tb_capture *capture, tb_error *error) {
     tb_counters counters = tb_world_counters(simulation->world);
-    tb_msg_Checkpoint saved = {
+    capture->checkpoint = (tb_msg_Checkpoint){
         .has_scene = true,
         .scene = tb_describe_setting(simulation),
         .tick = counters.tick,
@@ -199,10 +204,32 @@ bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_byt
         .next_body_id = counters.next_body_id,
         .next_joint_id = counters.next_joint_id,
     };
-    tb_arena scratch = {0};
-    bool is_saved =
-        save_members(simulation, &scratch, &saved, error) && tb_container_seal(&format, &saved, arena, content, error);
-    tb_arena_free(&scratch);
+    return (detach_meshes(&capture->checkpoint.scene, &capture->arena) && capture_members(simulation, capture)) ||
+           tb_fail_memory(error);
+}
+
+bool tb_capture_finish(tb_capture *capture, tb_error *error) {
+    tb_msg_Checkpoint *saved = &capture->checkpoint;
+    for (size_t i = 0; i < saved->bodies.count; i++) {
+        tb_msg_Body given;
+        if (!tb_decode(&tb_type_Body, capture->colliders[i], &capture->arena, &given, error)) {
+            return false;
+        }
+        saved->bodies.items[i].definition.colliders = given.colliders;
+    }
+    bool is_saved = tb_reserve_in(&capture->arena, &saved->contacts, capture->contact_count);
+    for (size_t i = 0; is_saved && i < capture->contact_count; i++) {
+        is_saved =
+            tb_save_contact(&capture->contacts[i], &capture->arena, &saved->contacts.items[saved->contacts.count++]);
+    }
+    return is_saved || tb_fail_memory(error);
+}
+
+bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_bytes *content, tb_error *error) {
+    tb_capture capture = {0};
+    bool is_saved = tb_simulation_capture(simulation, &capture, error) && tb_capture_finish(&capture, error) &&
+                    tb_container_seal(&format, &capture.checkpoint, arena, content, error);
+    tb_arena_free(&capture.arena);
     return is_saved;
 }
 
@@ -220,16 +247,21 @@ static bool resume(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb
            tb_simulation_take_changes(simulation, NULL, NULL, error);
 }
 
+tb_simulation *tb_simulation_resume(const tb_msg_Checkpoint *saved, tb_compute compute, tb_error *error) {
+    tb_simulation *simulation = tb_simulation_create(&saved->scene, compute, error);
+    if (simulation && !resume(simulation, saved, error)) {
+        tb_simulation_destroy(simulation);
+        return NULL;
+    }
+    return simulation;
+}
+
 tb_simulation *tb_simulation_restore(tb_bytes content, size_t memory_limit, tb_compute compute, tb_error *error) {
     tb_arena arena = {.limit = memory_limit};
     tb_msg_Checkpoint saved;
     tb_simulation *simulation = tb_container_open(&format, content, &arena, &saved, error)
-                                    ? tb_simulation_create(&saved.scene, compute, error)
+                                    ? tb_simulation_resume(&saved, compute, error)
                                     : NULL;
-    if (simulation && !resume(simulation, &saved, error)) {
-        tb_simulation_destroy(simulation);
-        simulation = NULL;
-    }
     tb_arena_free(&arena);
     return simulation;
 }

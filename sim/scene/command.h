@@ -38,7 +38,8 @@ typedef struct tb_batch {
     bool is_paused;
     uint64_t ticks;
 
-    size_t kept_mark; // of the assets: what the commands applied so far have added
+    bool is_witnessed; // whether any command has been
+    size_t kept_mark;  // of the assets: what the commands applied so far have added
 
     // The id that each created joint got, which is 0 if a step had removed one of its bodies.
     TB_ARRAY(tb_joint_id) joint_ids;

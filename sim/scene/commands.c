@@ -231,3 +231,9 @@ const tb_command_handler *tb_handler_of(const tb_msg_Command *command) {
     bool is_known = command->which_action < TB_COUNT(handlers) && handlers[command->which_action].check;
     return is_known ? &handlers[command->which_action] : NULL;
 }
+
+bool tb_is_question(const tb_msg_Command *command) {
+    const tb_command_handler *handler = tb_handler_of(command);
+    tb_command_action *action = handler ? handler->apply : NULL;
+    return action == tb_answer_query || action == tb_answer_get_body || action == tb_answer_get_joint;
+}

@@ -45,6 +45,7 @@ struct tb_simulation {
     tb_assets *assets;
     bool is_paused;
     tb_listener listener;
+    tb_witness witness;
 
     TB_ARRAY(tb_body_slot) slots; // by id
     size_t empty_slots;

@@ -154,9 +154,20 @@ bool tb_simulation_is_paused(const tb_simulation *simulation) {
     return simulation->is_paused;
 }
 
+void tb_simulation_set_paused(tb_simulation *simulation, bool is_paused) {
+    simulation->is_paused = is_paused;
+}
+
+void tb_simulation_set_witness(tb_simulation *simulation, tb_witness witness) {
+    simulation->witness = witness;
+}
+
 bool tb_simulation_step(tb_simulation *simulation, tb_error *error) {
     bool has_stepped = tb_world_step(simulation->world, error);
     tb_drain_events(simulation);
+    if (has_stepped && simulation->witness.on_tick) {
+        simulation->witness.on_tick(simulation->witness.context);
+    }
     return has_stepped;
 }
 

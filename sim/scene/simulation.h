@@ -24,6 +24,22 @@ tb_profile tb_simulation_take_profile(tb_simulation *simulation);
 // Set by the pause and resume commands. Whoever keeps the clock decides when to step.
 bool tb_simulation_is_paused(const tb_simulation *simulation);
 
+// The same as those commands, but unseen by the witness.
+void tb_simulation_set_paused(tb_simulation *simulation, bool is_paused);
+
+// Is told of all that changes a simulation. The same commands, between the same ticks, change another in the same way.
+typedef struct tb_witness {
+    void (*on_command)(void *context, const tb_msg_Command *command, bool opens_batch); // never a query or a step
+    void (*on_tick)(void *context);
+    void *context;
+} tb_witness;
+
+// All zeros is none.
+void tb_simulation_set_witness(tb_simulation *simulation, tb_witness witness);
+
+// Whether it only asks, and changes nothing.
+bool tb_is_question(const tb_msg_Command *command);
+
 // Checks the whole batch, then applies it in order; if any command is wrong, nothing changes. Later commands see the
 // effects of earlier ones. Steps and queries give up early, with TB_UNAVAILABLE, once `*stop` (which may be NULL) is
 // set.

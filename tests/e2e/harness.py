@@ -106,6 +106,11 @@ class Server:
             if self.process.returncode != 0:
                 raise AssertionError(f"the server exited with {self.process.returncode}:\n{self.log()}")
 
+    def kill(self):
+        """Ends it as a crash would."""
+        with self._log, self.process:
+            self.process.kill()
+
     def request(self, method, path, body=None, headers=None):
         """One request on a connection of its own. A dict as the body is sent as JSON."""
         authorization = {"Authorization": f"Bearer {self.token}"} if self.token else {}

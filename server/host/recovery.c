@@ -1,0 +1,121 @@
+#include "server/host/recovery.h"
+
+#include "server/host/log.h"
+
+#include <inttypes.h>
+
+typedef struct newcomer {
+    const char *name;
+    tb_put_kind kind;
+    tb_stored_world stored;
+    tb_player player;
+    tb_answers answers;
+} newcomer;
+
+static tb_store *store_of(tb_host *host) {
+    return tb_host_facilities(host)->scribe.store;
+}
+
+// Takes the simulation, which may be NULL after a failure, and frees the rest. NULL on failure.
+static tb_hosted *host_world(tb_host *host, newcomer *world, tb_simulation *simulation, tb_error *error) {
+    tb_timeline timeline;
+    bool is_open = simulation && tb_timeline_open(&timeline, tb_host_facilities(host), &world->stored, simulation,
+                                                  &world->player, &world->answers, error);
+    tb_player_free(&world->player);
+    tb_answers_free(&world->answers);
+    return is_open ? tb_host_put(host, world->name, timeline, error) : NULL;
+}
+
+// A world comes back at the end of its history, and a recording at its start.
+static tb_simulation *replay(tb_host *host, newcomer *world, tb_error *error) {
+    tb_store *store = store_of(host);
+    if (!tb_host_check_room(host, world->name, error) || !tb_store_find(store, world->name, &world->stored, error)) {
+        return NULL;
+    }
+    const tb_msg_History *history = &world->stored.history;
+    uint64_t tick = history->is_recording ? history->start_tick : UINT64_MAX;
+    tb_player *player = &world->player;
+    if (!tb_store_read(store, &world->stored, (tb_span){tick, UINT64_MAX, false}, &player->arena, &player->recording,
+                       error) ||
+        !tb_store_read_answers(store, world->stored.branch, &world->answers, error)) {
+        return NULL;
+    }
+    tb_simulation *simulation =
+        tb_player_seek(player, (tb_seek){.tick = tick}, tb_host_facilities(host)->compute, error);
+    if (simulation && history->is_recording) {
+        tb_simulation_set_paused(simulation, true);
+    }
+    return simulation;
+}
+
+static bool recover(tb_host *host, const char *name, tb_error *error) {
+    newcomer world = {.name = name};
+    tb_simulation *simulation = replay(host, &world, error);
+    tb_error warning = {0};
+    if (!tb_player_has_doubt(&world.player, &warning) && world.stored.other_engine[0]) {
+        tb_warn_of_engine(&warning, world.stored.other_engine);
+    }
+    const tb_hosted *hosted = host_world(host, &world, simulation, error);
+    if (!hosted) {
+        return tb_store_blame(store_of(host), name, error);
+    }
+    tb_log(TB_LOG_INFO, "world \"%s\" is back at tick %" PRIu64 ", %s, with %u bodies", name, hosted->info.tick,
+           hosted->info.paused ? "paused" : "running", hosted->info.body_count);
+    if (warning.message[0]) {
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", name, warning.message);
+    }
+    return true;
+}
+
+bool tb_recover_worlds(tb_host *host, tb_error *error) {
+    tb_arena arena = {0};
+    tb_names names = {0};
+    bool is_well = tb_store_list(store_of(host), &arena, &names, error);
+    for (size_t i = 0; is_well && i < names.count; i++) {
+        is_well = recover(host, names.items[i], error);
+    }
+    tb_arena_free(&arena);
+    return is_well;
+}
+
+static bool put(void *context, tb_store *store, tb_error *error) {
+    newcomer *world = context;
+    return tb_store_put(store, world->name, world->kind, &world->player.recording, error) &&
+           tb_store_find(store, world->name, &world->stored, error);
+}
+
+static bool found(tb_host *host, newcomer *world, tb_simulation *simulation, bool is_recorded, tb_error *error) {
+    if (!is_recorded || !tb_host_check_room(host, world->name, error) ||
+        !tb_store_commit(store_of(host), put, world, error)) {
+        tb_simulation_destroy(simulation);
+        simulation = NULL;
+    }
+    const tb_hosted *hosted = host_world(host, world, simulation, error);
+    if (hosted) {
+        tb_log(TB_LOG_INFO, "world \"%s\" created, with %u bodies", hosted->name, hosted->info.body_count);
+    }
+    return hosted != NULL;
+}
+
+bool tb_found_world(tb_host *host, const char *name, tb_simulation *simulation, tb_error *error) {
+    newcomer world = {.name = name, .kind = TB_PUT_WORLD};
+    bool is_recorded = tb_record_start(simulation, &world.player.arena, &world.player.recording, error);
+    return found(host, &world, simulation, is_recorded, error);
+}
+
+bool tb_found_playback(tb_host *host, const char *name, tb_bytes file, tb_error *error) {
+    newcomer world = {.name = name, .kind = TB_PUT_RECORDING};
+    tb_msg_Recording *recording = &world.player.recording;
+    tb_simulation *simulation = tb_open_recording(file, &world.player.arena, recording, error)
+                                    ? tb_restore_start(recording, tb_host_facilities(host)->compute, error)
+                                    : NULL;
+    if (simulation) {
+        tb_simulation_set_paused(simulation, false);
+    }
+    if (simulation && tb_other_engine(recording)) {
+        tb_error warning;
+        tb_warn_of_engine(&warning, tb_other_engine(recording));
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", name, warning.message);
+    }
+    return found(host, &world, simulation, simulation != NULL, error);
+}

@@ -1,0 +1,11 @@
+// What a store's sources share. For this folder alone.
+#pragma once
+
+#include "server/store/database.h"
+#include "server/store/store.h"
+
+struct tb_store {
+    tb_database database;
+    tb_retention retention;
+    tb_arena names; // the path and the place
+};
