@@ -62,7 +62,7 @@ void tb_convex_prefetch_faces(const tb_convex *convex) {
         const tb_hull *hull = convex->hull;
         tb_prefetch(hull->normal_quads, (size_t)hull->face_count * sizeof(tb_vec3));
         tb_prefetch(hull->offset_quads, (size_t)hull->face_count * sizeof(float));
-        tb_prefetch(hull->corners, 2 * (size_t)hull->edge_count);
+        tb_prefetch(hull->face_starts, 2 * (size_t)(hull->edge_count + hull->face_count));
     }
 }
 
@@ -124,7 +124,7 @@ static int runner_up(const tb_hull *hull, tb_vec3 direction, int first) {
 
 // The best aligned face of those on the leading edge. The best aligned of all may lack that edge, and a hull lying on
 // it would then rock between its ends.
-static const tb_hull_face *leading_face(const tb_hull *hull, tb_vec3 direction) {
+static tb_hull_face leading_face(const tb_hull *hull, tb_vec3 direction) {
     int first = tb_hull_support(hull, direction);
     int second = runner_up(hull, direction, first);
     tb_vec3 middle = tb_lerp(tb_hull_vertex(hull, first), tb_hull_vertex(hull, second), 0.5f);
@@ -132,17 +132,17 @@ static const tb_hull_face *leading_face(const tb_hull *hull, tb_vec3 direction) 
     // From just outside the edge, a face loses far more by passing the edge by than by leaning.
     float height;
     int face = tb_hull_highest_face(hull, tb_add_scaled(middle, direction, hull->outer_radius / 200), &height);
-    return &hull->faces[face];
+    return tb_hull_face_at(hull, face);
 }
 
 static void hull_face(const tb_hull *hull, tb_vec3 direction, tb_feature *polygon) {
-    const tb_hull_face *face = leading_face(hull, direction);
-    int stride = (face->corner_count + TB_MAX_CORNERS - 1) / TB_MAX_CORNERS;
+    tb_hull_face face = leading_face(hull, direction);
+    int stride = (face.corner_count + TB_MAX_CORNERS - 1) / TB_MAX_CORNERS;
     int count = 0;
-    for (int corner = 0; corner < face->corner_count; corner += stride) {
-        polygon->corners[count++] = tb_quad_of(tb_hull_vertex(hull, hull->corners[face->first_corner + corner]));
+    for (int corner = 0; corner < face.corner_count; corner += stride) {
+        polygon->corners[count++] = tb_quad_of(tb_hull_vertex(hull, face.corners[corner]));
     }
-    polygon->normal = face->normal;
+    polygon->normal = face.normal;
     polygon->count = count;
 }
 

@@ -30,23 +30,21 @@ static bool side_of_cylinder(const tb_shape *shape, const passage *seen, tb_plan
     return far.x * far.x + far.z * far.z < shape->cylinder.radius * shape->cylinder.radius;
 }
 
-static float height_over(const tb_hull_face *face, tb_vec3 point) {
-    return tb_dot(face->normal, point) - face->offset;
+static float height_over(tb_hull_face face, tb_vec3 point) {
+    return tb_dot(face.normal, point) - face.offset;
 }
 
 static bool side_of_hull(const tb_shape *shape, const passage *seen, tb_plane *plane) {
-    const tb_hull_face *faces = shape->hull->faces;
-    const tb_hull_face *end = faces + shape->hull->face_count;
-    const tb_hull_face *nearest = faces;
-    for (const tb_hull_face *face = faces; face < end; face++) {
-        nearest = height_over(face, seen->center) > height_over(nearest, seen->center) ? face : nearest;
-    }
-    *plane = (tb_plane){nearest->normal, nearest->offset};
+    const tb_hull *hull = shape->hull;
+    float height;
+    int nearest = tb_hull_highest_face(hull, seen->center, &height);
+    *plane = (tb_plane){tb_hull_face_at(hull, nearest).normal, tb_hull_face_at(hull, nearest).offset};
     tb_vec3 middle = tb_aabb_center(seen->region);
     tb_vec3 half = tb_aabb_half_extents(seen->region);
-    for (const tb_hull_face *face = faces; face < end; face++) {
-        if (face != nearest && tb_dot(face->normal, nearest->normal) > OPPOSITE &&
-            height_over(face, middle) + tb_dot(tb_abs(face->normal), half) >= 0) {
+    for (int i = 0; i < hull->face_count; i++) {
+        tb_hull_face face = tb_hull_face_at(hull, i);
+        if (i != nearest && tb_dot(face.normal, plane->normal) > OPPOSITE &&
+            height_over(face, middle) + tb_dot(tb_abs(face.normal), half) >= 0) {
             return false;
         }
     }

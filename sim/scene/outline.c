@@ -119,9 +119,9 @@ static void add_hull(builder *out, const tb_shape *shape) {
         add_vertex(out, hull->vertices[i]);
     }
     for (int i = 0; i < hull->face_count; i++) {
-        const uint8_t *corners = hull->corners + hull->faces[i].first_corner;
-        for (int corner = 2; corner < hull->faces[i].corner_count; corner++) {
-            add_triangle(out, corners[0], corners[corner - 1], corners[corner]);
+        tb_hull_face face = tb_hull_face_at(hull, i);
+        for (int corner = 2; corner < face.corner_count; corner++) {
+            add_triangle(out, face.corners[0], face.corners[corner - 1], face.corners[corner]);
         }
     }
 }

@@ -39,49 +39,20 @@ static float reach_along(const tb_hull *hull, tb_vec3 direction) {
     return tb_maxf(tb_maxf(most[0], most[1]), tb_maxf(most[2], most[3]));
 }
 
-static void pack_faces(tb_hull *hull, const tb_polygon *polygons, tb_hull_face *faces, tb_quad3 *normals,
+static void pack_faces(tb_hull *hull, const tb_polygon *polygons, uint16_t *starts, tb_quad3 *normals,
                        tb_quad *offsets) {
     int count = hull->face_count;
-    for (int i = 0; i < count; i++) {
-        tb_vec3 normal = tb_narrow(polygons[i].normal);
-        faces[i] = (tb_hull_face){normal, reach_along(hull, normal), (uint16_t)polygons[i].first_corner,
-                                  (uint16_t)polygons[i].corner_count};
-    }
     for (int i = 0; i < 4 * (int)quads_for(count); i++) {
-        const tb_hull_face *face = &faces[i < count ? i : count - 1];
-        tb_quad3_set(&normals[i / 4], i % 4, face->normal);
-        offsets[i / 4][i % 4] = face->offset;
+        tb_vec3 normal = tb_narrow(polygons[i < count ? i : count - 1].normal);
+        tb_quad3_set(&normals[i / 4], i % 4, normal);
+        offsets[i / 4][i % 4] = reach_along(hull, normal);
     }
-    hull->faces = faces;
+    for (int i = 0; i < count; i++) {
+        starts[i + 1] = (uint16_t)(polygons[i].first_corner + polygons[i].corner_count);
+    }
+    hull->face_starts = starts;
     hull->normal_quads = normals;
     hull->offset_quads = offsets;
-}
-
-// An edge is met once from each side. Until the second time it waits in a list at its lower vertex.
-static void pack_edges(tb_hull *hull, tb_hull_edge *edges) {
-    uint16_t heads[TB_HULL_MAX_VERTICES] = {0}; // edges count from 1 here
-    uint16_t links[3 * TB_HULL_MAX_VERTICES];
-    uint16_t count = 0;
-    for (int index = 0; index < hull->face_count; index++) {
-        const tb_hull_face *face = &hull->faces[index];
-        for (int i = 0; i < face->corner_count; i++) {
-            uint16_t from = hull->corners[face->first_corner + i];
-            uint16_t to = hull->corners[face->first_corner + (i + 1) % face->corner_count];
-            uint16_t *head = &heads[from < to ? from : to];
-            uint16_t twin = *head;
-            while (twin && (edges[twin - 1].vertices[0] != to || edges[twin - 1].vertices[1] != from)) {
-                twin = links[twin - 1];
-            }
-            if (twin) {
-                edges[twin - 1].faces[1] = (uint16_t)index;
-            } else {
-                edges[count] = (tb_hull_edge){{from, to}, {(uint16_t)index, 0}};
-                links[count] = *head;
-                *head = ++count;
-            }
-        }
-    }
-    hull->edges = edges;
 }
 
 // Sums the tetrahedra from a vertex to each facet (Tonon, "Explicit Exact Formulas for the 3-D Tetrahedron Inertia
@@ -120,7 +91,7 @@ static void measure(tb_hull *hull, const tb_polytope *polytope) {
     hull->centroid = tb_narrow(centroid);
     hull->inner_radius = FLT_MAX;
     for (int i = 0; i < hull->face_count; i++) {
-        tb_precise corner = tb_widen(hull->vertices[hull->corners[hull->faces[i].first_corner]]);
+        tb_precise corner = tb_widen(hull->vertices[tb_hull_face_at(hull, i).corners[0]]);
         double depth = tb_precise_dot(tb_precise_sub(corner, centroid), polytope->polygons[i].normal);
         hull->inner_radius = tb_minf(hull->inner_radius, (float)depth);
     }
@@ -136,10 +107,9 @@ static tb_hull *pack(const tb_polytope *polytope) {
     size_t vertex_quad_size = quads_for(vertex_count) * sizeof(tb_quad3);
     size_t offset_size = quads_for(face_count) * sizeof(tb_quad);
     size_t vertex_size = (size_t)vertex_count * sizeof(tb_vec3);
-    size_t face_size = (size_t)face_count * sizeof(tb_hull_face);
-    size_t edge_size = polytope->corner_count / 2 * sizeof(tb_hull_edge);
-    char *cursor = calloc(1, header_size + vertex_quad_size + 4 * offset_size + vertex_size + face_size + edge_size +
-                                 polytope->corner_count);
+    size_t face_size = ((size_t)face_count + 1) * sizeof(uint16_t);
+    char *cursor =
+        calloc(1, header_size + vertex_quad_size + 4 * offset_size + vertex_size + face_size + polytope->corner_count);
     if (!cursor) {
         return NULL;
     }
@@ -148,8 +118,7 @@ static tb_hull *pack(const tb_polytope *polytope) {
     tb_quad3 *normal_quads = take(&cursor, 3 * offset_size);
     tb_quad *offset_quads = take(&cursor, offset_size);
     tb_vec3 *vertices = take(&cursor, vertex_size);
-    tb_hull_face *faces = take(&cursor, face_size);
-    tb_hull_edge *edges = take(&cursor, edge_size);
+    uint16_t *face_starts = take(&cursor, face_size);
     uint8_t *corners = take(&cursor, polytope->corner_count);
 
     hull->vertex_count = vertex_count;
@@ -160,8 +129,7 @@ static tb_hull *pack(const tb_polytope *polytope) {
     }
     hull->corners = corners;
     pack_vertices(hull, polytope->surface.points, vertices, vertex_quads);
-    pack_faces(hull, polytope->polygons, faces, normal_quads, offset_quads);
-    pack_edges(hull, edges);
+    pack_faces(hull, polytope->polygons, face_starts, normal_quads, offset_quads);
     measure(hull, polytope);
     atomic_init(&hull->references, 1);
     return hull;

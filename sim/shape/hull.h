@@ -14,27 +14,20 @@ enum {
 
 // A convex polygon. Coplanar triangles are one face.
 typedef struct tb_hull_face {
-    tb_vec3 normal; // outward, unit
-    float offset;   // dot(normal, p) on the face
-    uint16_t first_corner;
-    uint16_t corner_count;
+    tb_vec3 normal;         // outward, unit
+    float offset;           // dot(normal, p) on the face
+    const uint8_t *corners; // its vertices, counter-clockwise from outside
+    int corner_count;
 } tb_hull_face;
-
-// Runs from vertices[0] to vertices[1] counter-clockwise round faces[0], and the other way round faces[1].
-typedef struct tb_hull_edge {
-    uint16_t vertices[2];
-    uint16_t faces[2];
-} tb_hull_edge;
 
 // Immutable, and shared by reference count between any threads.
 typedef struct tb_hull {
     int vertex_count, face_count, edge_count;
     const tb_vec3 *vertices;
-    const tb_hull_face *faces;
-    const tb_hull_edge *edges;
-    const uint8_t *corners; // each face's vertices, counter-clockwise from outside
+    const uint8_t *corners;      // those of each face in turn
+    const uint16_t *face_starts; // in `corners`, and then its end
 
-    // The same data four at a time. The last item is repeated to fill the last quad.
+    // Four at a time. The last item is repeated to fill the last quad.
     const tb_quad3 *vertex_quads;
     const tb_quad3 *normal_quads;
     const tb_quad *offset_quads;
@@ -48,6 +41,12 @@ typedef struct tb_hull {
     uint64_t hash;   // of the vertices
     atomic_int references;
 } tb_hull;
+
+static inline tb_hull_face tb_hull_face_at(const tb_hull *hull, int index) {
+    const uint16_t *start = &hull->face_starts[index];
+    return (tb_hull_face){tb_quad3_get(&hull->normal_quads[index / 4], index % 4),
+                          hull->offset_quads[index / 4][index % 4], hull->corners + start[0], start[1] - start[0]};
+}
 
 // The hull of a point cloud, with one reference. A flat or collinear cloud is thickened into a thin solid. A hull of
 // more than `max_vertices` (4 to TB_HULL_MAX_VERTICES) keeps those that matter most.

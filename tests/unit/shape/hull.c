@@ -9,18 +9,23 @@
 static tb_vec3 cloud[4000];
 
 static tb_vec3 corner_of(const tb_hull *hull, const tb_hull_face *face, int corner) {
-    return hull->vertices[hull->corners[face->first_corner + corner % face->corner_count]];
+    return hull->vertices[face->corners[corner % face->corner_count]];
 }
 
-static bool face_has_edge(const tb_hull *hull, int index, int from, int to) {
-    const tb_hull_face *face = &hull->faces[index];
-    const uint8_t *corners = &hull->corners[face->first_corner];
-    for (int i = 0; i < face->corner_count; i++) {
-        if (corners[i] == from && corners[(i + 1) % face->corner_count] == to) {
-            return true;
+// Each edge is walked once in each direction.
+static void assert_edges_pair_up(const tb_hull *hull) {
+    static uint8_t walks[TB_HULL_MAX_VERTICES][TB_HULL_MAX_VERTICES];
+    memset(walks, 0, sizeof walks);
+    for (int pass = 0; pass < 2; pass++) {
+        for (int index = 0; index < hull->face_count; index++) {
+            tb_hull_face face = tb_hull_face_at(hull, index);
+            for (int i = 0; i < face.corner_count; i++) {
+                int from = face.corners[i];
+                int to = face.corners[(i + 1) % face.corner_count];
+                assert_int_equal(pass == 0 ? ++walks[from][to] : walks[to][from], 1);
+            }
         }
     }
-    return false;
 }
 
 // How far a vertex may be from where exact arithmetic would put it.
@@ -33,13 +38,11 @@ static void assert_closed_and_convex(const tb_hull *hull) {
     assert_non_null(hull);
     assert_int_equal(hull->vertex_count - hull->edge_count + hull->face_count, 2);
     assert_true(hull->volume > 0 && hull->inner_radius > 0);
-    for (int i = 0; i < hull->edge_count; i++) {
-        tb_hull_edge edge = hull->edges[i];
-        assert_true(face_has_edge(hull, edge.faces[0], edge.vertices[0], edge.vertices[1]));
-        assert_true(face_has_edge(hull, edge.faces[1], edge.vertices[1], edge.vertices[0]));
-    }
+    assert_edges_pair_up(hull);
     float slack = slack_of(hull);
-    for (const tb_hull_face *face = hull->faces; face < hull->faces + hull->face_count; face++) {
+    for (int index = 0; index < hull->face_count; index++) {
+        const tb_hull_face found = tb_hull_face_at(hull, index);
+        const tb_hull_face *face = &found;
         assert_near(tb_length(face->normal), 1, 1e-6);
         for (int i = 0; i < hull->vertex_count; i++) {
             assert_true(tb_dot(face->normal, hull->vertices[i]) <= face->offset);
@@ -57,7 +60,8 @@ static void assert_closed_and_convex(const tb_hull *hull) {
 static void assert_encloses(const tb_hull *hull, const tb_vec3 *points, size_t count, float slack) {
     for (size_t i = 0; i < count; i++) {
         for (int face = 0; face < hull->face_count; face++) {
-            assert_true(tb_dot(hull->faces[face].normal, points[i]) <= hull->faces[face].offset + slack);
+            assert_true(tb_dot(tb_hull_face_at(hull, face).normal, points[i]) <=
+                        tb_hull_face_at(hull, face).offset + slack);
         }
     }
 }
