@@ -50,9 +50,11 @@ static bool ask(follower *self, const tb_msg_ClientMessage *message, tb_error *e
 
 // To the server, a whole round trip on the way back is the same as half of one each way.
 static bool post(follower *self, bool is_challenge, tb_error *error) {
-    double time = self->window->start > 0 ? tb_seconds() + self->window->round_trip : 0;
+    double wait = self->window->start > 0 ? self->window->round_trip : 0;
+    uint64_t tick = self->tick + (uint64_t)round(wait * self->window->tick_hz);
     self->unreported = 0;
-    return tb_push(&self->outbox, (delayed){time, self->receipt, is_challenge}) || tb_fail_memory(error);
+    return tb_push(&self->outbox, (delayed){tb_seconds() + wait, tick, self->receipt, is_challenge}) ||
+           tb_fail_memory(error);
 }
 
 // One that cannot be sent is as one that is lost.
@@ -72,16 +74,23 @@ static void send_datagram(follower *self, const delayed *letter) {
 }
 
 double follower_flush(follower *self) {
-    while (self->outbox.count > 0 && self->outbox.items[0].time <= tb_seconds()) {
+    while (self->outbox.count > 0 && self->outbox.items[0].tick <= self->tick) {
+        if (self->outbox.items[0].time > tb_seconds()) {
+            return self->outbox.items[0].time;
+        }
         send_datagram(self, &self->outbox.items[0]);
         memmove(self->outbox.items, self->outbox.items + 1, --self->outbox.count * sizeof(delayed));
     }
-    return self->outbox.count > 0 ? self->outbox.items[0].time : INFINITY;
+    return INFINITY;
+}
+
+static void note_arrival(follower *self, uint64_t tick, size_t size) {
+    self->tick = tick > self->tick ? tick : self->tick;
+    self->received_bytes += is_measured(self->window, tick) ? size : 0;
 }
 
 static bool accept_snapshot(follower *self, const tb_msg_Snapshot *snapshot, bool ends_frame, tb_error *error) {
     window *shared = self->window;
-    self->tick = snapshot->tick > self->tick ? snapshot->tick : self->tick;
     if (ends_frame && is_measured(shared, snapshot->tick)) {
         double due = shared->start + (double)(snapshot->tick - shared->first_tick) / shared->tick_hz;
         if (!tb_push(&shared->delays, tb_seconds() - due)) {
@@ -97,8 +106,8 @@ static bool accept_snapshot(follower *self, const tb_msg_Snapshot *snapshot, boo
 // Poses that come by the session show that the server has yet to hear from the channel, or has given it up.
 static bool take_snapshot(follower *self, const tb_msg_Snapshot *snapshot, size_t size, tb_error *error) {
     self->has_opening = true;
+    note_arrival(self, snapshot->tick, size);
     self->basis = snapshot->compact.size > 0 ? snapshot->frame : self->basis;
-    self->received_bytes += is_measured(self->window, snapshot->tick) ? size : 0;
     bool has_poses = !self->takes_datagrams || !snapshot->partial;
     return accept_snapshot(self, snapshot, has_poses, error) &&
            (!self->takes_datagrams || !has_poses || post(self, true, error));
@@ -186,8 +195,7 @@ bool follower_read_datagram(follower *self, tb_error *error) {
     if (!tb_decode(&tb_type_ServerDatagram, bytes, &self->window->scratch, &datagram, error)) {
         return false;
     }
-    uint64_t tick = datagram.has_snapshot ? datagram.snapshot.tick : self->tick;
-    self->received_bytes += is_measured(self->window, tick) ? (size_t)size : 0;
+    note_arrival(self, datagram.has_snapshot ? datagram.snapshot.tick : self->tick, (size_t)size);
     if (is_lost(self->window)) {
         return true;
     }

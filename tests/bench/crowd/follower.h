@@ -21,6 +21,7 @@ typedef struct window {
 
 typedef struct delayed {
     double time;
+    uint64_t tick; // it waits for this too, so that a world that runs slow gets no fresher baselines
     tb_msg_Receipt receipt;
     bool is_challenge;
 } delayed;
@@ -36,7 +37,8 @@ typedef struct follower {
     tb_channel channel;
     uint8_t challenge[TB_CHALLENGE_SIZE];
     bool has_opening, has_challenge;
-    uint64_t tick, basis;
+    uint64_t tick; // the newest that it was sent, even if that was then lost
+    uint64_t basis;
     tb_msg_Receipt receipt;
     unsigned unreported; // datagrams since the last receipt
     TB_ARRAY(delayed) outbox;
@@ -60,7 +62,8 @@ bool follower_resume(follower *self, const char *world, tb_error *error);
 bool follower_read_session(follower *self, tb_error *error);
 bool follower_read_datagram(follower *self, tb_error *error);
 
-// Sends the datagrams that have waited out the round trip. Returns when the next will have, or INFINITY.
+// Sends the datagrams that have waited out the round trip. Returns when the next will have, or INFINITY if that is not
+// a matter of time.
 double follower_flush(follower *self);
 
 void follower_free(follower *self);
