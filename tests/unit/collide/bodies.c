@@ -214,11 +214,15 @@ static void describe_hull(const tb_hull *source, tb_transform pose, solid *out) 
     for (int index = 0; index < source->vertex_count; index++) {
         out->vertices[out->vertex_count++] = tb_widen(tb_transform_point(pose, source->vertices[index]));
     }
-    for (int index = 0; index < source->edge_count; index++) {
-        add_edge(out, source->edges[index].vertices[0], source->edges[index].vertices[1]);
-    }
     for (int index = 0; index < source->face_count; index++) {
-        out->faces[out->face_count++] = tb_widen(tb_rotate(pose.rotation, source->faces[index].normal));
+        tb_hull_face face = tb_hull_face_at(source, index);
+        for (int i = 0; i < face.corner_count; i++) {
+            int next = face.corners[(i + 1) % face.corner_count];
+            if (face.corners[i] < next) {
+                add_edge(out, face.corners[i], next);
+            }
+        }
+        out->faces[out->face_count++] = tb_widen(tb_rotate(pose.rotation, face.normal));
     }
 }
 
