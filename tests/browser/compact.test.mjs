@@ -14,15 +14,21 @@ const snapshotOf = ({ frame, tick, compact }) => ({
     tick: BigInt(tick),
     compact: Buffer.from(compact, "base64"),
 });
+const spell = ({ id, position, largest, rotation, linearVelocity, angularVelocity, sleeping, teleports }) => ({
+    id,
+    position,
+    largest,
+    rotation,
+    velocity: [...linearVelocity, ...angularVelocity],
+    sleeping,
+    teleports,
+});
 
 for (const { name, grid, snapshots } of streams) {
     test(`vectors: ${name}`, () => {
         const decoder = decoderFor(grid);
         for (const vector of snapshots) {
-            const decode = () =>
-                decoder
-                    .decode(snapshotOf(vector))
-                    .map(({ frame, tick, span, shift, earlier, gauges, ...pose }) => pose);
+            const decode = () => decoder.decode(snapshotOf(vector)).map(spell);
             if (vector.refused) {
                 assert.throws(decode, REFUSALS[vector.refused]);
             } else {
@@ -50,8 +56,10 @@ test("a snapshot with a changed byte or cut short is refused, or gives unit rota
             refusals++;
         }
         for (const track of tracks) {
-            assert.ok(Math.abs(Math.hypot(...decoder.rotation(track)) - 1) < 1e-9);
-            assert.ok(decoder.position(track).every(Number.isFinite));
+            const motion = { position: [], rotation: [], linearVelocity: [], angularVelocity: [] };
+            decoder.measure(track, motion);
+            assert.ok(Math.abs(Math.hypot(...motion.rotation) - 1) < 1e-9);
+            assert.ok(motion.position.every(Number.isFinite));
         }
     }
     assert.ok(refusals > 250, `${refusals} were refused`);

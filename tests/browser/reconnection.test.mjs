@@ -22,6 +22,16 @@ async function host(t, ...flags) {
     return { server, owner, restart };
 }
 
+/** Returns a way to let the newest session's quarters of a timeout pass, so that a busy machine causes no timeout. */
+function holdTime(t) {
+    const { mock } = t.mock.method(globalThis, "setInterval", () => undefined);
+    return (quarters) => {
+        for (let count = 0; count < quarters; count++) {
+            mock.calls.at(-1).arguments[0]();
+        }
+    };
+}
+
 test("a subscription outlives a restart, waits for its world and keeps its terms", async (t) => {
     const { server, restart } = await host(t);
     const states = [];
@@ -49,7 +59,8 @@ test("a subscription outlives a restart, waits for its world and keeps its terms
 test("a half-open session is noticed and replaced, and the subscriber is told that it may have missed events", async (t) => {
     const { server, owner } = await host(t);
     const { url, links } = await relay(t, server.url);
-    const client = await connect(t, url, { timeoutMs: 400 });
+    const pass = holdTime(t);
+    const client = await connect(t, url);
     const updates = [];
     const onUpdate = ({ reset, eventsMissed }) => updates.push({ reset, eventsMissed });
     const mirror = await client.subscribe("balls", { encoding: "compact", events: [EventKind.HIT], onUpdate });
@@ -57,14 +68,17 @@ test("a half-open session is noticed and replaced, and the subscriber is told th
     const lost = links.at(-1);
     lost.cut();
     await owner.stepWorld("balls", 30);
-    await assert.rejects(client.getState("balls"), { code: "disconnected", message: /no answer/ });
+    const unanswered = client.getState("balls");
+    pass(5);
+    await assert.rejects(unanswered, { code: "disconnected", message: /no answer/ });
     await eventually(() => mirror.tick === 30n);
     assert.deepEqual(updates.at(-1), { reset: true, eventsMissed: true });
     await eventually(() => lost.far.destroyed);
 
-    // With no request to go unanswered, only a ping can tell.
+    // Again, with no request but a ping to go unanswered.
     links.at(-1).cut();
     await owner.stepWorld("balls", 1);
+    pass(5);
     await eventually(() => mirror.tick === 31n);
     await client.stepWorld("balls", 1);
     assert.deepEqual(updates.at(-1), { reset: false, eventsMissed: false });
@@ -73,23 +87,18 @@ test("a half-open session is noticed and replaced, and the subscriber is told th
 test("a session that is quiet, or waiting for slow work, is kept", async (t) => {
     const { server } = await host(t);
     const { url, links } = await relay(t, server.url);
-    // Time passes only when the server has had its chance to answer, however busy the machine.
-    t.mock.method(globalThis, "setInterval", () => undefined);
+    const pass = holdTime(t);
     const client = await connect(t, url);
-    const [beat] = setInterval.mock.calls[0].arguments;
     const [{ near, far }] = links;
     for (let count = 0; count < 5; count++) {
         const heard = far.bytesRead;
-        beat();
-        beat();
+        pass(4);
         await eventually(() => far.bytesRead > heard);
         await client.getStatus();
     }
     far.unpipe();
     const step = client.stepWorld("balls", 5);
-    for (let count = 0; count < 100; count++) {
-        beat();
-    }
+    pass(100);
     far.pipe(near);
     assert.deepEqual([(await step).tick, links.length], [5n, 1]);
 });
@@ -135,17 +144,22 @@ test("a refused token ends the connection for good", async (t) => {
 test("a client that is closed or unsubscribed while it is away stays so", async (t) => {
     const { server } = await host(t);
     const { url, links } = await relay(t, server.url);
-    const [closing, leaving] = [await connect(t, url), await connect(t, url)];
+    const whenAway = (act) => ({ onState: (state) => state === "reconnecting" && act() });
+    const closing = await connect(
+        t,
+        url,
+        whenAway(() => closing.close()),
+    );
+    const leaving = await connect(
+        t,
+        url,
+        whenAway(() => leaving.unsubscribe()),
+    );
     const mirror = await leaving.subscribe("balls", { onEnd: assert.fail });
     for (const { near } of links) {
         near.destroy();
     }
-    while (closing.state === "connected" || leaving.state === "connected") {
-        await sleep(0);
-    }
-    closing.close();
-    await leaving.unsubscribe();
-    await eventually(() => leaving.state === "connected");
+    await eventually(() => links.length === 3 && leaving.state === "connected");
     await leaving.stepWorld("balls", 1);
     await sleep(backOffMs(1));
     assert.deepEqual([mirror.tick, closing.state, links.length], [0n, "closed", 3]);

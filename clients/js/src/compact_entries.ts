@@ -1,32 +1,37 @@
 // Reads the entries of one compact snapshot, by docs/compact-snapshots.md.
 
 import { TumbleError } from "./error.js";
+import { copy, createRotation, createVector } from "./pose.js";
 import { createModel, Gauge, type Model, Odds, RangeDecoder } from "./range_decoder.js";
 import type { Grid } from "./tumble/v1/state_pb.js";
 
 type Three = [number, number, number];
 type Four = [number, number, number, number];
-type Six = [...Three, ...Three];
 
-/** A body's pose on the grid, and what predicts its next. Tracks share arrays, so none may change. */
-export interface Track {
-    readonly id: number;
-    readonly frame: number;
-    readonly tick: number;
-    readonly sleeping: boolean;
-    readonly teleports: number;
-    readonly position: Readonly<Three>;
-    readonly largest: number;
-    readonly rotation: Readonly<Four>;
-    readonly velocity: Readonly<Six>;
-    readonly span: number;
-    readonly shift: Readonly<Three>;
-    readonly earlier: Readonly<Four>;
-    readonly gauges: Readonly<Three>;
+/** A body's pose on the grid, and what predicts its next. */
+export class Track {
+    id = 0;
+    frame = NaN;
+    tick = NaN;
+    sleeping = false;
+    teleports = 0;
+    largest = 0;
+    span = 0;
+    readonly position = createVector();
+    readonly rotation = createRotation();
+    readonly linearVelocity = createVector();
+    readonly angularVelocity = createVector();
+    readonly shift = createVector();
+    readonly earlier = createRotation();
+    readonly gauges: Three = [0, 0, 0];
 }
 
-/** A body's newest track whose frame is at most `horizon`. */
-export type FindBaseline = (id: number, horizon: number) => Track | undefined;
+export interface TrackStore {
+    /** The body's newest track whose frame is at most `horizon`. */
+    baseline(id: number, horizon: number): Track | undefined;
+    /** One to write over. */
+    blank(): Track;
+}
 
 const LAST_ID = 2 ** 32 - 1;
 const FARTHEST = 2 ** 44;
@@ -34,13 +39,12 @@ const FASTEST = 2 ** 30;
 const LONGEST_SHIFT = 2 ** 24;
 const EXPIRY_TICKS = 64;
 const EXPIRED_GAUGES: Three = [24, 24, 24];
-const ZEROS: Three = [0, 0, 0];
-const UPRIGHT: Four = [0, 0, 0, 1];
-const STILL: Six = [0, 0, 0, 0, 0, 0];
+const AT_REST = new Track();
 
 /** The square of the component that is not sent. */
 export function roomFor(largest: number, rotation: Readonly<Four>, scale: number): number {
-    return scale * scale - dot(rotation, rotation) + (rotation[largest] as number) ** 2;
+    const unsent = rotation[largest] as number;
+    return scale * scale - dot(rotation, rotation) + unsent * unsent;
 }
 
 export class EntryReader {
@@ -55,9 +59,8 @@ export class EntryReader {
     readonly #changesLargest = new Odds();
     readonly #extrapolates = [new Odds(), new Odds(), new Odds(), new Odds()];
     readonly #wholeGauges = { position: new Gauge(), rotation: new Gauge(), velocity: new Gauge(), past: new Gauge() };
-    #lastPosition = ZEROS;
-    /** Of the rotation that was read last. */
-    #largest = 0;
+    readonly #lastPosition = createVector();
+    readonly #gauge = new Gauge();
 
     constructor(
         private readonly grid: Grid,
@@ -69,7 +72,7 @@ export class EntryReader {
     }
 
     /** Throws a TumbleError if the run is damaged or lacks a baseline. */
-    readAll(findBaseline: FindBaseline): Track[] {
+    readAll(store: TrackStore): Track[] {
         const bits = this.#bits;
         const [gapGauge, ageGauge] = [new Gauge(), new Gauge()];
         const tracks: Track[] = [];
@@ -79,60 +82,60 @@ export class EntryReader {
             id += gap;
             check(id <= LAST_ID, "an id is out of range");
             check(bits.remaining >= 0, "it is cut short");
+            const track = store.blank();
+            track.id = id;
+            track.frame = this.frame;
+            tracks.push(track);
             if (!bits.bit(this.#hasBaseline)) {
-                tracks.push(this.#whole(id));
+                this.#whole(track);
                 continue;
             }
             if (bits.bit(this.#movesHorizon)) {
                 horizon = this.frame - 1 - bits.number(this.#others, ageGauge);
             }
-            const base = findBaseline(id, horizon);
+            const base = store.baseline(id, horizon);
             if (!base) {
                 throw new TumbleError("protocol", `a compact snapshot has no baseline for body ${id}`);
             }
-            tracks.push(this.#change(base));
+            this.#change(track, base);
         }
         check(bits.remaining === 0, "it does not end with its entries");
         return tracks;
     }
 
-    #change(base: Track): Track {
+    #change(track: Track, base: Track): void {
         const bits = this.#bits;
         const changesFlags = bits.bit(this.#changesFlags);
-        const sleeping = changesFlags ? bits.bits(1) === 1 : base.sleeping;
-        const teleports = changesFlags ? bits.bits(4) : base.teleports;
+        track.sleeping = changesFlags ? bits.bits(1) === 1 : base.sleeping;
+        track.teleports = changesFlags ? bits.bits(4) : base.teleports;
         const age = this.tick - base.tick;
         const expired = age < 0 || age >= EXPIRY_TICKS;
-        const ticks = expired || teleports !== base.teleports ? 0 : age;
+        const ticks = expired || track.teleports !== base.teleports ? 0 : age;
         const before = expired ? EXPIRED_GAUGES : base.gauges;
-        const goesOn = ticks > 0 && base.span > 0 && this.#goesOn(base, ticks);
+        if (ticks > 0 && base.span > 0 && this.#goesOn(base, ticks)) {
+            extrapolate(track, base, ticks, this.grid.rotationScale);
+        } else {
+            copy(track.position, base.position);
+            copy(track.rotation, base.rotation);
+        }
 
-        const positionGauge = new Gauge(before[0]);
-        const expectedPosition = goesOn ? positionAfter(base, ticks) : base.position;
-        const position = this.#position(this.#positions, positionGauge, expectedPosition);
-        const rotationGauge = new Gauge(Math.max(before[1] + positionGauge.eighths - before[0], 0));
-        const expectedRotation = goesOn ? rotationAfter(base, ticks, this.grid.rotationScale) : base.rotation;
-        const rotation = this.#rotation(this.#rotations, rotationGauge, expectedRotation);
-        const velocityGauge = new Gauge(before[2]);
-        const velocity = this.#velocity(velocityGauge, base.velocity);
+        const gauge = this.#gauge;
+        gauge.eighths = before[0];
+        this.#correct(track.position, this.#positions, gauge, FARTHEST);
+        track.gauges[0] = gauge.eighths;
+        gauge.eighths = Math.max(before[1] + gauge.eighths - before[0], 0);
+        this.#correctRotation(track, this.#rotations, gauge);
+        track.gauges[1] = gauge.eighths;
+        gauge.eighths = before[2];
+        this.#velocity(track, gauge, base);
+        track.gauges[2] = gauge.eighths;
 
-        const from = base.position;
-        const shift: Three = [position[0] - from[0], position[1] - from[1], position[2] - from[2]];
-        return {
-            id: base.id,
-            frame: this.frame,
-            tick: this.tick,
-            sleeping,
-            teleports,
-            position,
-            largest: this.#largest,
-            rotation,
-            velocity,
-            span: isWithin(shift, LONGEST_SHIFT) ? ticks : 0,
-            shift,
-            earlier: base.rotation,
-            gauges: [positionGauge.eighths, rotationGauge.eighths, velocityGauge.eighths],
-        };
+        track.shift[0] = track.position[0] - base.position[0];
+        track.shift[1] = track.position[1] - base.position[1];
+        track.shift[2] = track.position[2] - base.position[2];
+        copy(track.earlier, base.rotation);
+        track.span = isWithin(track.shift, LONGEST_SHIFT) ? ticks : 0;
+        track.tick = this.tick;
     }
 
     #goesOn({ shift, span }: Track, ticks: number): boolean {
@@ -140,97 +143,85 @@ export class EntryReader {
         return this.#bits.bit(this.#extrapolates[(ticks > 2 * span ? 1 : 0) + (slow ? 2 : 0)] as Odds);
     }
 
-    #whole(id: number): Track {
+    #whole(track: Track): void {
         const bits = this.#bits;
-        const sleeping = bits.bits(1) === 1;
-        const teleports = bits.bits(4);
-        const position = this.#position(this.#others, this.#wholeGauges.position, this.#lastPosition);
-        const rotation = this.#rotation(this.#others, this.#wholeGauges.rotation, UPRIGHT);
-        const velocity = this.#velocity(this.#wholeGauges.velocity, STILL);
-        this.#lastPosition = position;
+        track.sleeping = bits.bits(1) === 1;
+        track.teleports = bits.bits(4);
+        copy(track.position, this.#lastPosition);
+        this.#correct(track.position, this.#others, this.#wholeGauges.position, FARTHEST);
+        copy(this.#lastPosition, track.position);
+        copy(track.rotation, AT_REST.rotation);
+        this.#correctRotation(track, this.#others, this.#wholeGauges.rotation);
+        this.#velocity(track, this.#wholeGauges.velocity, AT_REST);
 
         const hasPast = bits.bits(1) === 1;
-        const tick = this.tick - (hasPast ? bits.bits(6) : EXPIRY_TICKS);
-        const gauges: Three = hasPast ? [bits.bits(10), bits.bits(10), bits.bits(10)] : ZEROS;
-        const span = hasPast ? bits.bits(6) : 0;
-        const near = (guess: number) => bits.near(this.#others, this.#wholeGauges.past, guess);
-        const shift = span > 0 ? (ZEROS.map(near) as Three) : ZEROS;
-        const earlier = span > 0 ? (rotation.map(near) as Four) : rotation;
-        check(isWithin(shift, LONGEST_SHIFT) && isWithin(earlier, this.grid.rotationScale), "a past is out of range");
-        return {
-            id,
-            frame: this.frame,
-            tick,
-            sleeping,
-            teleports,
-            position,
-            largest: this.#largest,
-            rotation,
-            velocity,
-            span,
-            shift,
-            earlier,
-            gauges,
-        };
+        track.tick = this.tick - (hasPast ? bits.bits(6) : EXPIRY_TICKS);
+        for (let i = 0; i < 3; i++) {
+            track.gauges[i] = hasPast ? bits.bits(10) : 0;
+        }
+        track.span = hasPast ? bits.bits(6) : 0;
+        if (track.span > 0) {
+            track.shift.fill(0);
+            copy(track.earlier, track.rotation);
+            this.#correct(track.shift, this.#others, this.#wholeGauges.past, LONGEST_SHIFT);
+            this.#correct(track.earlier, this.#others, this.#wholeGauges.past, this.grid.rotationScale);
+        }
     }
 
-    #position(model: Model, gauge: Gauge, guess: Readonly<Three>): Three {
-        const bits = this.#bits;
-        const position: Three = [
-            bits.near(model, gauge, guess[0]),
-            bits.near(model, gauge, guess[1]),
-            bits.near(model, gauge, guess[2]),
-        ];
-        check(isWithin(position, FARTHEST), "a position is out of range");
-        return position;
+    /** Turns guesses into the true values. */
+    #correct(values: number[], model: Model, gauge: Gauge, limit: number): void {
+        for (let i = 0; i < values.length; i++) {
+            values[i] = (values[i] as number) + this.#bits.difference(model, gauge);
+        }
+        check(isWithin(values, limit), "a value is out of range");
     }
 
-    #rotation(model: Model, gauge: Gauge, guess: Readonly<Four>): Four {
-        const largest = this.#bits.bit(this.#changesLargest) ? this.#bits.bits(2) : indexOfLargest(guess);
-        const flips = (guess[largest] as number) < 0;
-        const rotation: Four = [0, 0, 0, 0];
+    #correctRotation(track: Track, model: Model, gauge: Gauge): void {
+        const { rotation } = track;
+        const largest = this.#bits.bit(this.#changesLargest) ? this.#bits.bits(2) : indexOfLargest(rotation);
+        const flips = (rotation[largest] as number) < 0;
         for (let i = 0; i < 4; i++) {
-            if (i !== largest) {
-                const expected = guess[i] as number;
-                rotation[i] = this.#bits.near(model, gauge, flips ? 0 - expected : expected);
-            }
+            const guess = rotation[i] as number;
+            rotation[i] = i === largest ? 0 : (flips ? 0 - guess : guess) + this.#bits.difference(model, gauge);
         }
         const room = roomFor(largest, rotation, this.grid.rotationScale);
         check(room > 0, "a rotation is out of range");
         rotation[largest] = Math.floor(Math.sqrt(room));
-        this.#largest = largest;
-        return rotation;
+        track.largest = largest;
     }
 
-    #velocity(gauge: Gauge, guess: Readonly<Six>): Six {
-        if (this.grid.velocityStep === 0) {
-            return STILL;
+    #velocity(track: Track, gauge: Gauge, guess: Track): void {
+        if (this.grid.velocityStep > 0) {
+            copy(track.linearVelocity, guess.linearVelocity);
+            copy(track.angularVelocity, guess.angularVelocity);
+            this.#correct(track.linearVelocity, this.#others, gauge, FASTEST);
+            this.#correct(track.angularVelocity, this.#others, gauge, FASTEST);
         }
-        const velocity = guess.map((expected) => this.#bits.near(this.#others, gauge, expected)) as Six;
-        check(isWithin(velocity, FASTEST), "a velocity is out of range");
-        return velocity;
     }
 }
 
-function positionAfter({ position, shift, span }: Track, ticks: number): Three {
-    return [
-        position[0] + nearest(shift[0] * ticks, span),
-        position[1] + nearest(shift[1] * ticks, span),
-        position[2] + nearest(shift[2] * ticks, span),
-    ];
-}
-
-// Reflecting the earlier rotation in the last gives the one that is as far ahead.
-function rotationAfter({ rotation, earlier, span }: Track, ticks: number, scale: number): Four {
+function extrapolate(
+    guess: Track,
+    { position, shift, rotation, earlier, span }: Track,
+    ticks: number,
+    scale: number,
+): void {
+    for (let i = 0; i < 3; i++) {
+        guess.position[i] = (position[i] as number) + prorate(shift[i] as number, ticks, span);
+    }
+    // Reflecting the earlier rotation in the last gives the one that is as far ahead.
     const cosine = dot(rotation, earlier);
-    const after: Four = [0, 0, 0, 0];
     for (let i = 0; i < 4; i++) {
         const last = rotation[i] as number;
         const before = earlier[i] as number;
         const ahead = nearest(2 * Math.abs(cosine) * last, scale * scale) + (cosine < 0 ? before : -before);
-        after[i] = last + nearest((ahead - last) * ticks, span);
+        guess.rotation[i] = last + prorate(ahead - last, ticks, span);
     }
-    return after;
+}
+
+// Snapshots mostly come evenly, and then this needs no division.
+function prorate(change: number, ticks: number, span: number): number {
+    return ticks === span ? change : nearest(change * ticks, span);
 }
 
 function nearest(dividend: number, divisor: number): number {
@@ -250,7 +241,12 @@ function indexOfLargest(values: Readonly<Four>): number {
 }
 
 function isWithin(values: readonly number[], limit: number): boolean {
-    return values.every((value) => Math.abs(value) <= limit);
+    for (let i = 0; i < values.length; i++) {
+        if (Math.abs(values[i] as number) > limit) {
+            return false;
+        }
+    }
+    return true;
 }
 
 function check(holds: boolean, fault: string): void {

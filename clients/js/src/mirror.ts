@@ -4,13 +4,14 @@ import { Clock } from "./clock.js";
 import { CompactDecoder } from "./compact.js";
 import { TumbleError } from "./error.js";
 import { type Playback, WorldPlayback } from "./playback.js";
-import type { Pose, Rotation, Vector } from "./pose.js";
+import { copy, createRotation, createVector, type MutableMotion, type Pose, type Vector } from "./pose.js";
 import { Tally, type Turnover } from "./tally.js";
 import type { Event } from "./tumble/v1/event_pb.js";
 import type { Body, Joint, Mesh } from "./tumble/v1/scene_pb.js";
 import type { StreamStart, Subscribe } from "./tumble/v1/session_pb.js";
 import type { Change, Snapshot } from "./tumble/v1/state_pb.js";
 
+/** Snapshots overwrite its vectors in place, so copy any that is to be kept. */
 export interface MirroredBody extends Pose {
     readonly id: number;
     /** Its name, mesh, colliders and so on. The pose in it is the one that it had when it was created or last updated. */
@@ -56,12 +57,14 @@ export interface Mirror {
     play(): Playback;
 }
 
-type HeldBody = { -readonly [Key in keyof MirroredBody]: MirroredBody[Key] } & {
-    /** The compact stream's count, once it has given one. */
-    teleports: number | undefined;
-};
-
-const ZERO: Vector = [0, 0, 0];
+interface HeldBody extends MutableMotion {
+    readonly id: number;
+    definition: Body;
+    sleeping: boolean;
+    teleported: boolean;
+    /** The compact stream's count. It starts from 0, so any jump before the first pose counts as one to that pose. */
+    teleports: number;
+}
 
 export class WorldMirror implements Mirror {
     epoch = 0n;
@@ -148,10 +151,10 @@ export class WorldMirror implements Mirror {
         for (const pose of snapshot.bodies) {
             const body = this.bodies.get(pose.id);
             if (body) {
-                body.position = toVector(pose.position);
-                body.rotation = toRotation(pose.rotation);
-                body.linearVelocity = toVector(pose.linearVelocity);
-                body.angularVelocity = toVector(pose.angularVelocity);
+                copy(body.position, pose.position);
+                copy(body.rotation, pose.rotation);
+                copy(body.linearVelocity, pose.linearVelocity);
+                copy(body.angularVelocity, pose.angularVelocity);
                 body.sleeping = pose.sleeping;
                 body.teleported = pose.teleported;
                 moved.push(body);
@@ -165,15 +168,9 @@ export class WorldMirror implements Mirror {
         for (const track of decoder.decode(snapshot)) {
             const body = this.bodies.get(track.id);
             if (body) {
-                body.position = decoder.position(track);
-                body.rotation = decoder.rotation(track);
-                if (this.#terms.velocities) {
-                    body.linearVelocity = decoder.linearVelocity(track);
-                    body.angularVelocity = decoder.angularVelocity(track);
-                }
+                decoder.measure(track, body);
                 body.sleeping = track.sleeping;
-                // With no count to compare, any jump may have come since the body's description did.
-                body.teleported = track.teleports !== (body.teleports ?? 0);
+                body.teleported = track.teleports !== body.teleports;
                 body.teleports = track.teleports;
                 moved.push(body);
             }
@@ -226,13 +223,13 @@ export class WorldMirror implements Mirror {
         const body: HeldBody = {
             id: definition.id,
             definition,
-            position: toVector(definition.position),
-            rotation: toRotation(definition.rotation),
-            linearVelocity: this.#terms.velocities ? toVector(definition.linearVelocity) : ZERO,
-            angularVelocity: this.#terms.velocities ? toVector(definition.angularVelocity) : ZERO,
+            position: createVector(definition.position),
+            rotation: createRotation(definition.rotation),
+            linearVelocity: createVector(this.#terms.velocities ? definition.linearVelocity : []),
+            angularVelocity: createVector(this.#terms.velocities ? definition.angularVelocity : []),
             sleeping: false,
             teleported: false,
-            teleports: undefined,
+            teleports: 0,
         };
         this.bodies.set(body.id, body);
         tally.create(body);
@@ -251,13 +248,4 @@ export class WorldMirror implements Mirror {
             }
         }
     }
-}
-
-// In the schema, an empty list means the default.
-function toVector(list: number[]): Vector {
-    return list.length === 3 ? (list as [...Vector]) : ZERO;
-}
-
-function toRotation(list: number[]): Rotation {
-    return list.length === 4 ? (list as [...Rotation]) : [0, 0, 0, 1];
 }

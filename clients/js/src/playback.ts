@@ -1,6 +1,6 @@
 // Replays a mirror a little behind the server, so that there is always a snapshot ahead to move smoothly towards.
 
-import { Actor, type PlayedBody } from "./actor.js";
+import { Actor, OVERDUE_MS, type PlayedBody } from "./actor.js";
 import type { Clock, Slot } from "./clock.js";
 import type { MirroredBody, MirrorUpdate } from "./mirror.js";
 import { Tally, type Turnover } from "./tally.js";
@@ -28,15 +28,12 @@ interface Cue {
     readonly updated: [Actor, Body][];
 }
 
-/** What is overdue by this much is played unasked. That bounds the queues in a hidden tab, which draws nothing. */
-const OVERDUE_MS = 1000;
-
 export class WorldPlayback implements Playback {
     tick = 0;
     readonly bodies = new Map<number, Actor>();
 
-    /** For each body of the mirror, which is ahead. */
-    readonly #actors = new Map<MirroredBody, Actor>();
+    /** By id, for each body of the mirror, which is ahead. */
+    readonly #actors = new Map<number, Actor>();
     #moving: Actor[] = [];
     #cues: Cue[] = [];
     #tally = new Tally<Actor>(true);
@@ -67,24 +64,19 @@ export class WorldPlayback implements Playback {
     /** Takes the snapshot that the clock has just scheduled. */
     push({ removed, created, updated, moved }: MirrorUpdate, isPartial: boolean): void {
         const slot = this.#clock.last;
-        const overdue = slot.arrival - OVERDUE_MS;
         this.#cues.push({
             slot,
-            removed: removed.map((body) => this.#actorOf(body)),
+            removed: removed.map((body) => this.#dismiss(body)),
             created: created.map((body) => this.#cast(body, slot)),
             updated: updated.map((body) => [this.#actorOf(body), body.definition]),
         });
-        for (const body of removed) {
-            this.#actors.delete(body);
-        }
         for (const body of moved) {
             const actor = this.#actorOf(body);
-            actor.skipTo(overdue);
             actor.follow(body, slot, this.#complete, this.#clock.tickMs);
             this.#list(actor);
         }
         this.#complete = isPartial ? this.#complete : slot;
-        this.#playCues(overdue);
+        this.#playCues(slot.arrival - OVERDUE_MS);
     }
 
     advance(now = performance.now()): PlaybackUpdate {
@@ -126,12 +118,18 @@ export class WorldPlayback implements Playback {
 
     #cast(body: MirroredBody, slot: Slot): Actor {
         const actor = new Actor(body, slot);
-        this.#actors.set(body, actor);
+        this.#actors.set(body.id, actor);
+        return actor;
+    }
+
+    #dismiss(body: MirroredBody): Actor {
+        const actor = this.#actorOf(body);
+        this.#actors.delete(body.id);
         return actor;
     }
 
     #actorOf(body: MirroredBody): Actor {
-        return this.#actors.get(body) as Actor;
+        return this.#actors.get(body.id) as Actor;
     }
 
     #enter(actor: Actor): void {

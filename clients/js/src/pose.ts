@@ -11,33 +11,30 @@ export interface MutablePose {
     readonly rotation: [...Rotation];
 }
 
-/** Nearer than this, a straight line between two rotations is within 0.001 degree of the arc. */
-const STRAIGHT_COSINE = 0.999;
+export interface MutableMotion extends MutablePose {
+    readonly linearVelocity: [...Vector];
+    readonly angularVelocity: [...Vector];
+}
 
-/** Goes `share` of the way at an even speed, and turns the shorter way round. */
-export function blend(from: Pose, to: Pose, share: number, { position, rotation }: MutablePose): void {
-    position[0] = from.position[0] + share * (to.position[0] - from.position[0]);
-    position[1] = from.position[1] + share * (to.position[1] - from.position[1]);
-    position[2] = from.position[2] + share * (to.position[2] - from.position[2]);
+/**
+ * Zeros, overwritten with any `values`. Starting from NaN has the engine store them all as doubles, and code that meets
+ * only one kind of array is faster.
+ */
+export function createVector(values: readonly number[] = []): [...Vector] {
+    const vector: [...Vector] = [NaN, NaN, NaN];
+    copy(vector.fill(0), values);
+    return vector;
+}
 
-    const a = from.rotation;
-    const b = to.rotation;
-    const cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
-    let weightA = 1 - share;
-    let weightB = share;
-    if (Math.abs(cosine) < STRAIGHT_COSINE) {
-        const angle = Math.acos(Math.abs(cosine));
-        weightA = Math.sin(weightA * angle);
-        weightB = Math.sin(weightB * angle);
+/** The same for no rotation. */
+export function createRotation(values: readonly number[] = []): [...Rotation] {
+    const rotation: [...Rotation] = [NaN, NaN, NaN, NaN];
+    copy(rotation.fill(0).fill(1, 3), values);
+    return rotation;
+}
+
+export function copy(to: number[], from: readonly number[]): void {
+    for (let i = 0; i < Math.min(to.length, from.length); i++) {
+        to[i] = from[i] as number;
     }
-    weightB = cosine < 0 ? -weightB : weightB;
-    const x = weightA * a[0] + weightB * b[0];
-    const y = weightA * a[1] + weightB * b[1];
-    const z = weightA * a[2] + weightB * b[2];
-    const w = weightA * a[3] + weightB * b[3];
-    const length = Math.sqrt(x * x + y * y + z * z + w * w);
-    rotation[0] = x / length;
-    rotation[1] = y / length;
-    rotation[2] = z / length;
-    rotation[3] = w / length;
 }

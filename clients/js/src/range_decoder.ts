@@ -24,13 +24,13 @@ export function createModel(): Model {
 }
 
 const WIDEST = 48;
-const SMALLEST_RANGE = 2 ** 24;
 const BYTES_PAST_THE_END = 3;
 
 export class RangeDecoder {
     readonly #bytes: Uint8Array;
     #at = 0;
-    #range = 2 ** 32 - 1;
+    // Both hold 32 unsigned bits in a signed integer, which spares the engine from working in doubles.
+    #range = ~0;
     #value = 0;
 
     constructor(bytes: Uint8Array) {
@@ -47,7 +47,7 @@ export class RangeDecoder {
 
     bit(odds: Odds): boolean {
         const chance = 2048 + odds.bias;
-        const bit = this.#split((this.#range >>> 12) * chance);
+        const bit = this.#split(Math.imul(this.#range >>> 12, chance));
         const rate = odds.seen < 3 ? 2 : odds.seen < 9 ? 3 : odds.seen < 21 ? 4 : 5;
         odds.bias += bit ? (4096 - chance) >> rate : 0 - (chance >> rate);
         odds.seen++;
@@ -76,9 +76,10 @@ export class RangeDecoder {
         return width === 0 ? 0 : this.#append(1, width - 1);
     }
 
-    near(model: Model, gauge: Gauge, guess: number): number {
+    /** What `near` adds to its guess. */
+    difference(model: Model, gauge: Gauge): number {
         const size = this.number(model, gauge);
-        return size !== 0 && this.#split(this.#range >>> 1) ? guess - size : guess + size;
+        return size !== 0 && this.#split(this.#range >>> 1) ? -size : size;
     }
 
     // It multiplies, since JavaScript's shifts stop at 32 bits.
@@ -91,21 +92,21 @@ export class RangeDecoder {
     }
 
     #split(bound: number): boolean {
-        const bit = this.#value < bound;
+        const bit = this.#value >>> 0 < bound >>> 0;
         if (bit) {
             this.#range = bound;
         } else {
-            this.#value -= bound;
-            this.#range -= bound;
+            this.#value = (this.#value - bound) | 0;
+            this.#range = (this.#range - bound) | 0;
         }
-        while (this.#range < SMALLEST_RANGE) {
-            this.#range *= 256;
+        while (this.#range >>> 24 === 0) {
+            this.#range <<= 8;
             this.#takeByte();
         }
         return bit;
     }
 
     #takeByte(): void {
-        this.#value = ((this.#value << 8) | (this.#bytes[this.#at++] ?? 0)) >>> 0;
+        this.#value = (this.#value << 8) | (this.#bytes[this.#at++] ?? 0);
     }
 }
