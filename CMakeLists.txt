@@ -33,6 +33,7 @@ add_subdirectory(server/host)
 add_subdirectory(server/stream)
 add_subdirectory(server/net)
 add_subdirectory(clients/c)
+add_subdirectory(clients/python)
 add_subdirectory(clients/viewer)
 add_subdirectory(server/cli)
 

@@ -4,6 +4,7 @@ foreach(folder base math proto shape collide dynamics scene import cook host str
     add_subdirectory(unit/${folder})
 endforeach()
 add_subdirectory(e2e)
+add_subdirectory(python)
 add_subdirectory(browser)
 add_subdirectory(bench)
 add_subdirectory(layering)
