@@ -1,1 +1,3 @@
-tumble_library(client SOURCES address.c client.c connection.c mirror.c USES tumble_proto)
+tumble_library(client
+    SOURCES address.c client.c connection.c link.c mirror.c playback.c render_clock.c side_channel.c unpacker.c
+    USES tumble_proto)

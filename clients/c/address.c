@@ -24,14 +24,16 @@ static bool unescape(const char *text, size_t length, char *output, size_t size,
 }
 
 // Each of these reads one part from `*at` and moves past it.
-static bool read_scheme(const char **at, tb_error *error) {
+static bool read_scheme(const char **at, tb_address *address, tb_error *error) {
     const char *end = strstr(*at, "://");
     if (!end) {
         return tb_fail(error, TB_INVALID, "expected tcp://HOST:PORT/WORLD");
     }
-    if (strncasecmp(*at, "tcp://", strlen("tcp://")) != 0) {
-        return tb_fail(error, TB_UNSUPPORTED, "%.*s:// is not supported; use tcp:// with the server's game port",
-                       (int)(end - *at), *at);
+    address->has_udp = strncasecmp(*at, "udp://", strlen("udp://")) == 0;
+    if (!address->has_udp && strncasecmp(*at, "tcp://", strlen("tcp://")) != 0) {
+        return tb_fail(error, TB_UNSUPPORTED,
+                       "%.*s:// is not supported; use tcp:// or udp:// with the server's game port", (int)(end - *at),
+                       *at);
     }
     *at = end + strlen("://");
     return true;
@@ -80,7 +82,7 @@ static bool read_world(const char *path, tb_address *address, tb_error *error) {
 bool tb_address_parse(const char *url, tb_address *address, tb_error *error) {
     *address = (tb_address){0};
     const char *at = url;
-    return (read_scheme(&at, error) && read_host(&at, address, error) && read_port(&at, address, error) &&
+    return (read_scheme(&at, address, error) && read_host(&at, address, error) && read_port(&at, address, error) &&
             read_world(at, address, error)) ||
            tb_fail_at(error, "%s", url);
 }

@@ -1,30 +1,36 @@
 #include "clients/c/client.h"
 
-#include "clients/c/connection.h"
+#include "clients/c/link.h"
+#include "clients/c/unpacker.h"
 #include "sim/base/clock.h"
 
+#include <errno.h>
+#include <math.h>
 #include <string.h>
 
 enum {
     DECODED_GROWTH = 16
 }; // a real message's structs take fewer than this many times its bytes
 
+typedef struct arrival {
+    tb_bytes bytes;
+    double time;
+} arrival;
+
 struct tb_client {
-    tb_connection *connection;
-    tb_client_options options;
-    uint32_t last_request_id;
-    tb_error failure; // what ended the session, once something has
+    tb_link link;
+    tb_unpacker unpacker;
     tb_arena event_arena;
     tb_arena request_arena;
 
     // The stream's messages that came during a request, still encoded.
     tb_arena backlog_arena;
-    TB_ARRAY(tb_bytes) backlog;
+    TB_ARRAY(arrival) backlog;
     size_t backlog_taken;
 };
 
 tb_client_options tb_client_defaults(void) {
-    return (tb_client_options){.timeout = 30, .message_limit = (size_t)1 << 28};
+    return (tb_client_options){.timeout = 30, .silence = 10, .reconnect = 60, .message_limit = (size_t)1 << 28};
 }
 
 static bool is_stream(const tb_msg_ServerMessage *message) {
@@ -33,42 +39,16 @@ static bool is_stream(const tb_msg_ServerMessage *message) {
            message->which_content == tb_msg_ServerMessage_stream_end_tag;
 }
 
-static bool fail_as_told(const tb_msg_Error *told, tb_error *error) {
-    tb_code code = TB_INVALID;
-    while (code < TB_INTERNAL && !(told->code && strcmp(told->code, tb_code_name(code)) == 0)) {
-        code++;
-    }
-    return tb_fail(error, code, "%s", told->message ? told->message : "the server refused");
-}
-
 static bool report_failure(const tb_client *client, tb_error *error) {
-    return tb_fail(error, client->failure.code, "%s", client->failure.message);
+    return tb_fail(error, client->link.failure.code, "%s", client->link.failure.message);
 }
 
-static bool decode(tb_client *client, tb_bytes bytes, tb_arena *arena, tb_msg_ServerMessage *message) {
-    tb_arena_reset(arena);
-    if (!tb_decode(&tb_type_ServerMessage, bytes, arena, message, &client->failure)) {
-        return tb_fail_at(&client->failure, "a message from the server");
+static void add_to_backlog(tb_client *client, tb_bytes bytes) {
+    arrival kept = {{tb_arena_copy(&client->backlog_arena, bytes.data, bytes.size), bytes.size},
+                    tb_connection_heard_at(client->link.connection)};
+    if (!kept.bytes.data || !tb_push_in(&client->backlog_arena, &client->backlog, kept)) {
+        tb_link_end(&client->link, &(tb_error){TB_TOO_LARGE, "too much of the stream is waiting to be polled"});
     }
-    // An error that answers no request is the server's last word.
-    bool is_fatal = message->which_content == tb_msg_ServerMessage_error_tag && message->request_id == 0;
-    return !is_fatal || fail_as_told(&message->content.error, &client->failure);
-}
-
-// The next message from the wire. A failure goes to `client->failure`.
-static tb_frame_status receive(tb_client *client, double deadline, tb_arena *arena, tb_bytes *bytes,
-                               tb_msg_ServerMessage *message) {
-    if (client->failure.code != TB_OK) {
-        return TB_FRAME_FAILED;
-    }
-    tb_frame_status status = tb_connection_receive(client->connection, deadline, bytes, &client->failure);
-    return status == TB_FRAME_READY && !decode(client, *bytes, arena, message) ? TB_FRAME_FAILED : status;
-}
-
-static bool add_to_backlog(tb_client *client, tb_bytes bytes) {
-    tb_bytes copy = {tb_arena_copy(&client->backlog_arena, bytes.data, bytes.size), bytes.size};
-    return (copy.data && tb_push_in(&client->backlog_arena, &client->backlog, copy)) ||
-           tb_fail(&client->failure, TB_TOO_LARGE, "too much of the stream is waiting to be polled");
 }
 
 static void clear_backlog(tb_client *client) {
@@ -77,69 +57,67 @@ static void clear_backlog(tb_client *client) {
     client->backlog_taken = 0;
 }
 
-static bool send_request(tb_client *client, tb_msg_ClientMessage request, tb_error *error) {
-    if (client->failure.code != TB_OK) {
-        return report_failure(client, error);
+static void wait_for(tb_client *client, struct pollfd *sockets, size_t count, double deadline) {
+    if (tb_wait_for_sockets(sockets, count, deadline) < 0) {
+        tb_error cause;
+        tb_error_set(&cause, TB_INTERNAL, "cannot wait for the server: %s", strerror(errno));
+        tb_link_end(&client->link, &cause);
     }
-    client->last_request_id = client->last_request_id % UINT32_MAX + 1;
-    request.request_id = client->last_request_id;
-    request.progress = true; // even unheard, it keeps a long cook from timing out
-    tb_arena arena = {0};
+}
+
+// Takes one message, or else waits for one. True if there is one and it is not the stream's.
+static bool listen_once(tb_client *client, double deadline, tb_msg_ServerMessage *message) {
+    tb_link *link = &client->link;
+    tb_link_stage stage = link->stage;
     tb_bytes bytes = {0};
-    bool sent = tb_encode(&tb_type_ClientMessage, &request, &arena, &bytes, error) &&
-                tb_connection_send(client->connection, bytes, error);
-    tb_arena_free(&arena);
-    return sent;
+    if (!tb_link_receive(link, &client->request_arena, &bytes, message)) {
+        struct pollfd socket = tb_connection_wait(link->connection);
+        wait_for(client, &socket, 1, link->stage != stage ? 0 : fmin(deadline, link->deadline));
+        return false;
+    }
+    if (is_stream(message)) {
+        add_to_backlog(client, bytes);
+    }
+    return !is_stream(message);
+}
+
+static bool wait_until_connected(tb_client *client, double deadline, tb_error *error) {
+    while (client->link.stage != TB_LINK_UP) {
+        if (client->link.stage == TB_LINK_OVER || tb_seconds() > deadline) {
+            return report_failure(client, error);
+        }
+        listen_once(client, deadline, &(tb_msg_ServerMessage){0});
+    }
+    return true;
 }
 
 // The reply lasts until the next request.
 static bool exchange(tb_client *client, const tb_msg_ClientMessage *request, tb_msg_ServerMessage *reply,
                      tb_error *error) {
-    if (!send_request(client, *request, error)) {
+    tb_link *link = &client->link;
+    const tb_client_options *options = &link->options;
+    if (!wait_until_connected(client, tb_seconds() + options->timeout, error) || !tb_link_send(link, request, error)) {
         return false;
     }
-    double deadline = tb_seconds() + client->options.timeout;
+    uint32_t id = link->last_request_id;
+    double deadline = tb_seconds() + options->timeout;
     do {
-        tb_bytes bytes = {0};
-        tb_frame_status status = receive(client, deadline, &client->request_arena, &bytes, reply);
-        if (status == TB_FRAME_MORE) {
-            break;
-        }
-        if (status == TB_FRAME_FAILED || (is_stream(reply) && !add_to_backlog(client, bytes))) {
+        bool is_ours = listen_once(client, deadline, reply) && reply->request_id == id;
+        if (link->stage != TB_LINK_UP) {
             return report_failure(client, error);
         }
-        bool is_ours = !is_stream(reply) && reply->request_id == client->last_request_id;
         if (is_ours && reply->which_content == tb_msg_ServerMessage_progress_tag) {
-            if (client->options.on_progress) {
-                client->options.on_progress(client->options.context, reply->content.progress.share);
+            if (options->on_progress) {
+                options->on_progress(options->context, reply->content.progress.share);
             }
-            deadline = tb_seconds() + client->options.timeout;
+            deadline = tb_seconds() + options->timeout;
         } else if (is_ours) {
-            return reply->which_content != tb_msg_ServerMessage_error_tag || fail_as_told(&reply->content.error, error);
+            return reply->which_content == tb_msg_ServerMessage_error_tag
+                       ? tb_fail_as_told(&reply->content.error, error)
+                       : tb_link_remember(link, request, error);
         }
     } while (tb_seconds() < deadline);
-    return tb_fail(error, TB_UNAVAILABLE, "the server gave no answer in %g seconds", client->options.timeout);
-}
-
-static bool shake_hands(tb_client *client, const char *token, tb_error *error) {
-    tb_msg_ClientMessage hello = {
-        .which_request = tb_msg_ClientMessage_hello_tag,
-        .request.hello = {.protocol_version = TB_PROTOCOL_VERSION, .token = token},
-    };
-    tb_msg_ServerMessage reply = {0};
-    if (!exchange(client, &hello, &reply, error)) {
-        // A peer that has said nothing that we understand is most often the HTTP port.
-        if (error && reply.which_content != tb_msg_ServerMessage_error_tag) {
-            tb_error_set(error, error->code, "%s; is this a Tumble server's game port?", error->message);
-        }
-        return false;
-    }
-    if (reply.which_content != tb_msg_ServerMessage_welcome_tag) {
-        return tb_fail(error, TB_INVALID, "the server did not answer the handshake with a welcome");
-    }
-    return reply.content.welcome.protocol_version == TB_PROTOCOL_VERSION ||
-           tb_fail(error, TB_UNSUPPORTED, "the server speaks protocol version %u, and this client version %d",
-                   (unsigned)reply.content.welcome.protocol_version, TB_PROTOCOL_VERSION);
+    return tb_fail(error, TB_UNAVAILABLE, "the server gave no answer in %g seconds", options->timeout);
 }
 
 tb_client *tb_client_connect(const tb_address *address, const tb_client_options *options, tb_error *error) {
@@ -149,13 +127,10 @@ tb_client *tb_client_connect(const tb_address *address, const tb_client_options 
         return NULL;
     }
     size_t limit = options->message_limit;
-    client->options = *options;
-    client->options.token = NULL; // the caller's to free
     client->backlog_arena.limit = limit;
     client->event_arena.limit = limit < SIZE_MAX / DECODED_GROWTH ? limit * DECODED_GROWTH : 0;
     client->request_arena.limit = client->event_arena.limit;
-    client->connection = tb_connection_open(address, limit, tb_seconds() + options->timeout, error);
-    if (!client->connection || !shake_hands(client, options->token, error)) {
+    if (!tb_link_open(&client->link, address, options, error) || !wait_until_connected(client, INFINITY, error)) {
         tb_client_close(client);
         return NULL;
     }
@@ -164,7 +139,8 @@ tb_client *tb_client_connect(const tb_address *address, const tb_client_options 
 
 void tb_client_close(tb_client *client) {
     if (client) {
-        tb_connection_close(client->connection);
+        tb_link_close(&client->link);
+        tb_unpacker_free(&client->unpacker);
         tb_arena_free(&client->event_arena);
         tb_arena_free(&client->request_arena);
         tb_arena_free(&client->backlog_arena);
@@ -215,34 +191,88 @@ bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subs
     return exchange(client, &request, &(tb_msg_ServerMessage){0}, error);
 }
 
-static tb_frame_status next_event(tb_client *client, double deadline, tb_client_event *event) {
-    tb_bytes bytes = {0};
-    tb_frame_status status = TB_FRAME_READY;
+// False if the session has nothing of the stream for now.
+static bool take_message(tb_client *client, tb_client_event *event) {
+    tb_arena *arena = &client->event_arena;
+    tb_error cause;
+    arrival next = {0};
+    bool is_decoded = true;
     if (client->backlog_taken < client->backlog.count) {
-        bytes = client->backlog.items[client->backlog_taken++];
-        status = decode(client, bytes, &client->event_arena, &event->message) ? TB_FRAME_READY : TB_FRAME_FAILED;
+        next = client->backlog.items[client->backlog_taken++];
+        tb_arena_reset(arena);
+        is_decoded = tb_decode(&tb_type_ServerMessage, next.bytes, arena, &event->message, &cause);
         if (client->backlog_taken == client->backlog.count) {
             clear_backlog(client);
         }
     } else {
         // Passes over late replies, and whatever a newer server sends that we do not know.
         do {
-            status = receive(client, deadline, &client->event_arena, &bytes, &event->message);
-        } while (status == TB_FRAME_READY && !is_stream(&event->message));
+            if (!tb_link_receive(&client->link, arena, &next.bytes, &event->message)) {
+                return false;
+            }
+        } while (!is_stream(&event->message));
+        next.time = tb_connection_heard_at(client->link.connection);
     }
-    event->size = bytes.size;
-    return status;
+    event->size = next.bytes.size;
+    event->time = next.time;
+    if (!is_decoded || !tb_unpack_message(&client->unpacker, arena, event, &cause)) {
+        clear_backlog(client);
+        tb_link_end(&client->link, &cause);
+        return false;
+    }
+    return true;
 }
 
+// One that is of no use gets no receipt, so the server takes it to be lost.
+static bool take_datagram(tb_client *client, tb_client_event *event) {
+    tb_side_channel *channel = client->link.side_channel;
+    tb_msg_ServerDatagram datagram;
+    tb_arena_reset(&client->event_arena);
+    event->time = tb_seconds();
+    if (!tb_side_channel_take(channel, &client->event_arena, &datagram, &event->size) ||
+        !tb_unpack_datagram(&client->unpacker, &datagram, &client->event_arena, event)) {
+        return false;
+    }
+    tb_side_channel_acknowledge(channel, &datagram);
+    return true;
+}
+
+// A datagram is fetched first and taken last, so that it never overtakes what the server sent before it by the session.
 tb_poll_status tb_client_poll(tb_client *client, double seconds, tb_client_event *event, tb_error *error) {
-    tb_frame_status status = next_event(client, tb_seconds() + seconds, event);
-    if (status == TB_FRAME_FAILED) {
-        report_failure(client, error);
-        return TB_POLL_FAILED;
+    tb_link *link = &client->link;
+    for (double deadline = tb_seconds() + seconds;;) {
+        bool has_datagram = tb_link_takes_datagrams(link) && tb_side_channel_fetch(link->side_channel);
+        if (take_message(client, event) ||
+            (has_datagram && tb_link_takes_datagrams(link) && take_datagram(client, event))) {
+            return TB_POLL_EVENT;
+        }
+        tb_link_check_pulse(link);
+        if (link->stage == TB_LINK_OVER) {
+            report_failure(client, error);
+            return TB_POLL_FAILED;
+        }
+        if (!has_datagram) {
+            if (tb_seconds() >= deadline) {
+                return TB_POLL_IDLE;
+            }
+            struct pollfd sockets[TB_CLIENT_SOCKETS];
+            double due = tb_seconds() + tb_client_waits(client, sockets);
+            wait_for(client, sockets, TB_CLIENT_SOCKETS, fmin(deadline, due));
+        }
     }
-    return status == TB_FRAME_READY ? TB_POLL_EVENT : TB_POLL_IDLE;
 }
 
-int tb_client_descriptor(const tb_client *client) {
-    return tb_connection_descriptor(client->connection);
+bool tb_client_is_connected(const tb_client *client) {
+    return client->link.stage == TB_LINK_UP;
+}
+
+double tb_client_waits(const tb_client *client, struct pollfd sockets[TB_CLIENT_SOCKETS]) {
+    const tb_link *link = &client->link;
+    double due = fmin(link->deadline, tb_link_pulse_due(link));
+    sockets[0] = tb_connection_wait(link->connection);
+    sockets[1] = (struct pollfd){.fd = -1};
+    if (tb_link_takes_datagrams(link)) {
+        due = fmin(due, tb_side_channel_wait(link->side_channel, &sockets[1]));
+    }
+    return fmax(due - tb_seconds(), 0);
 }

@@ -9,7 +9,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -17,11 +16,14 @@
 
 enum {
     READ_BYTES = 1 << 16,
-    KEEPALIVE_SECONDS = 15, // a paused world is silent, so only probes can tell that its machine has gone
+    KEEPALIVE_SECONDS = 15, // for a client that never polls, and so sends no Ping
 };
 
 struct tb_connection {
-    int socket;
+    int socket; // -1 after hanging up
+    struct sockaddr_storage peer;
+    socklen_t peer_size;
+    double heard_at;
     TB_ARRAY(uint8_t) outgoing;
     size_t sent; // of `outgoing`
     tb_frame_reader reader;
@@ -29,12 +31,11 @@ struct tb_connection {
     uint8_t incoming[READ_BYTES];
 };
 
-// As poll: 1 when ready, 0 at the deadline, or -1 with errno set. A signal does not cut it short.
-static int wait_for(int socket, short events, double deadline) {
+int tb_wait_for_sockets(struct pollfd *sockets, size_t count, double deadline) {
     int ready = 0;
     do {
         double milliseconds = fmin(fmax(ceil((deadline - tb_seconds()) * 1000), 0), INT_MAX);
-        ready = poll(&(struct pollfd){.fd = socket, .events = events}, 1, (int)milliseconds);
+        ready = poll(sockets, count, (int)milliseconds);
     } while ((ready < 0 && errno == EINTR) || (ready == 0 && tb_seconds() < deadline));
     return ready;
 }
@@ -49,38 +50,71 @@ static void tune(int socket) {
 #endif
 }
 
-// Returns 0, or an errno.
-static int connect_socket(int socket, const struct addrinfo *target, double deadline) {
-    if (fcntl(socket, F_SETFD, FD_CLOEXEC) < 0 || fcntl(socket, F_SETFL, O_NONBLOCK) < 0 ||
-        (connect(socket, target->ai_addr, target->ai_addrlen) < 0 && errno != EINPROGRESS && errno != EINTR)) {
-        return errno;
+// Starts to connect. Returns the socket, or -1 with errno set.
+static int dial(const tb_connection *connection, int type) {
+    int opened = socket(connection->peer.ss_family, type, 0);
+    if (opened >= 0 && (fcntl(opened, F_SETFD, FD_CLOEXEC) < 0 || fcntl(opened, F_SETFL, O_NONBLOCK) < 0 ||
+                        (connect(opened, (const struct sockaddr *)&connection->peer, connection->peer_size) < 0 &&
+                         errno != EINPROGRESS && errno != EINTR))) {
+        int fault = errno;
+        close(opened);
+        errno = fault;
+        return -1;
     }
-    int ready = wait_for(socket, POLLOUT, deadline);
-    int fault = ETIMEDOUT;
-    if (ready < 0 || (ready > 0 && getsockopt(socket, SOL_SOCKET, SO_ERROR, &fault, &(socklen_t){sizeof fault}) < 0)) {
-        return errno;
-    }
-    return fault;
+    return opened;
 }
 
-// The socket, or -1.
-static int connect_to_any(const struct addrinfo *targets, double deadline, tb_error *error) {
-    int fault = 0;
+static bool fail_to_connect(int fault, tb_error *error) {
+    return tb_fail(error, TB_UNAVAILABLE, "cannot connect: %s", strerror(fault));
+}
+
+void tb_connection_hang_up(tb_connection *connection) {
+    if (connection->socket >= 0) {
+        close(connection->socket);
+    }
+    size_t limit = connection->reader.limit;
+    tb_frame_reader_free(&connection->reader);
+    tb_array_free(&connection->outgoing);
+    connection->socket = -1;
+    connection->sent = connection->unread.size = 0;
+    connection->reader = (tb_frame_reader){.limit = limit};
+}
+
+bool tb_connection_redial(tb_connection *connection, tb_error *error) {
+    tb_connection_hang_up(connection);
+    connection->socket = dial(connection, SOCK_STREAM);
+    if (connection->socket < 0) {
+        return fail_to_connect(errno, error);
+    }
+    tune(connection->socket);
+    return true;
+}
+
+int tb_connection_open_udp(const tb_connection *connection) {
+    return dial(connection, SOCK_DGRAM);
+}
+
+static bool finish_connecting(int socket, double deadline, tb_error *error) {
+    int ready = tb_wait_for_sockets(&(struct pollfd){.fd = socket, .events = POLLOUT}, 1, deadline);
+    int fault = ETIMEDOUT;
+    if (ready < 0 || (ready > 0 && getsockopt(socket, SOL_SOCKET, SO_ERROR, &fault, &(socklen_t){sizeof fault}) < 0)) {
+        fault = errno;
+    }
+    return fault == 0 || fail_to_connect(fault, error);
+}
+
+static bool connect_to_any(tb_connection *connection, const struct addrinfo *targets, double deadline,
+                           tb_error *error) {
     for (const struct addrinfo *target = targets; target; target = target->ai_next) {
         // An address that never answers must leave time for those after it.
         double own_deadline = target->ai_next ? (tb_seconds() + deadline) / 2 : deadline;
-        int opened = socket(target->ai_family, target->ai_socktype, target->ai_protocol);
-        fault = opened < 0 ? errno : connect_socket(opened, target, own_deadline);
-        if (opened >= 0 && fault == 0) {
-            tune(opened);
-            return opened;
-        }
-        if (opened >= 0) {
-            close(opened);
+        memcpy(&connection->peer, target->ai_addr, target->ai_addrlen);
+        connection->peer_size = target->ai_addrlen;
+        if (tb_connection_redial(connection, error) && finish_connecting(connection->socket, own_deadline, error)) {
+            return true;
         }
     }
-    tb_error_set(error, TB_UNAVAILABLE, "cannot connect: %s", strerror(fault));
-    return -1;
+    return false;
 }
 
 tb_connection *tb_connection_open(const tb_address *address, size_t message_limit, double deadline, tb_error *error) {
@@ -93,33 +127,32 @@ tb_connection *tb_connection_open(const tb_address *address, size_t message_limi
         tb_error_set(error, TB_UNAVAILABLE, "cannot find the host %s: %s", address->host, gai_strerror(fault));
         return NULL;
     }
-    int socket = connect_to_any(targets, deadline, error);
-    freeaddrinfo(targets);
-    if (socket < 0) {
-        return NULL;
-    }
     tb_connection *connection = calloc(1, sizeof *connection);
-    if (!connection) {
-        close(socket);
-        tb_error_set(error, TB_UNAVAILABLE, "out of memory");
-        return NULL;
+    if (connection) {
+        connection->socket = -1;
+        connection->reader.limit = message_limit;
     }
-    connection->socket = socket;
-    connection->reader.limit = message_limit;
+    if (connection ? !connect_to_any(connection, targets, deadline, error) : !tb_fail_memory(error)) {
+        tb_connection_close(connection);
+        connection = NULL;
+    }
+    freeaddrinfo(targets);
     return connection;
 }
 
 void tb_connection_close(tb_connection *connection) {
     if (connection) {
-        close(connection->socket);
-        tb_array_free(&connection->outgoing);
-        tb_frame_reader_free(&connection->reader);
+        tb_connection_hang_up(connection);
         free(connection);
     }
 }
 
-int tb_connection_descriptor(const tb_connection *connection) {
-    return connection->socket;
+double tb_connection_heard_at(const tb_connection *connection) {
+    return connection->heard_at;
+}
+
+struct pollfd tb_connection_wait(const tb_connection *connection) {
+    return (struct pollfd){.fd = connection->socket, .events = connection->outgoing.count ? POLLIN | POLLOUT : POLLIN};
 }
 
 bool tb_connection_send(tb_connection *connection, tb_bytes message, tb_error *error) {
@@ -135,8 +168,9 @@ bool tb_connection_send(tb_connection *connection, tb_bytes message, tb_error *e
     return true;
 }
 
+// The last is how BSD says that it is still connecting.
 static bool would_block(void) {
-    return errno == EAGAIN || errno == EINTR;
+    return errno == EAGAIN || errno == EINTR || errno == ENOTCONN;
 }
 
 // A failure here is left for the read to find, since the server may have said why before it closed.
@@ -163,26 +197,20 @@ static bool receive_some(tb_connection *connection, tb_error *error) {
         return would_block() || tb_fail(error, TB_UNAVAILABLE, "the connection was lost: %s", strerror(errno));
     }
     connection->unread = (tb_bytes){connection->incoming, (size_t)size};
+    connection->heard_at = tb_seconds();
     return true;
 }
 
-tb_frame_status tb_connection_receive(tb_connection *connection, double deadline, tb_bytes *message, tb_error *error) {
-    for (;;) {
-        send_some(connection);
+tb_frame_status tb_connection_receive(tb_connection *connection, tb_bytes *message, tb_error *error) {
+    send_some(connection);
+    do {
         tb_frame_status status = tb_frame_read(&connection->reader, &connection->unread, message, error);
         if (status != TB_FRAME_MORE) {
             return status;
         }
-        int ready = wait_for(connection->socket, connection->outgoing.count > 0 ? POLLIN | POLLOUT : POLLIN, deadline);
-        if (ready == 0) {
-            return TB_FRAME_MORE;
-        }
-        if (ready < 0) {
-            tb_error_set(error, TB_INTERNAL, "cannot wait for the server: %s", strerror(errno));
-            return TB_FRAME_FAILED;
-        }
         if (!receive_some(connection, error)) {
             return TB_FRAME_FAILED;
         }
-    }
+    } while (connection->unread.size > 0);
+    return TB_FRAME_MORE;
 }

@@ -3,26 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-// Bodies and joints both start with their ids.
-static int compare_ids(const void *a, const void *b) {
-    uint32_t first = *(const uint32_t *)a;
-    uint32_t second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
-#define SEARCH(array, id)                                                                                              \
-    ((array).count ? bsearch(&(id), (array).items, (array).count, sizeof *(array).items, compare_ids) : NULL)
-
-// While a snapshot is applied, what it removes keeps its place but has no description, so that any number of removals
-// cost one pass.
 static tb_mirror_body *find_body(const tb_mirror *mirror, uint32_t id) {
-    tb_mirror_body *body = SEARCH(mirror->bodies, id);
-    return body && body->description ? body : NULL;
+    uint32_t place = tb_map_get(&mirror->body_places, id);
+    return place == TB_NONE ? NULL : &mirror->bodies.items[place];
 }
 
 static tb_mirror_joint *find_joint(const tb_mirror *mirror, uint32_t id) {
-    tb_mirror_joint *joint = SEARCH(mirror->joints, id);
-    return joint && joint->description ? joint : NULL;
+    uint32_t place = tb_map_get(&mirror->joint_places, id);
+    return place == TB_NONE ? NULL : &mirror->joints.items[place];
 }
 
 const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id) {
@@ -43,33 +31,56 @@ const tb_msg_Mesh *tb_mirror_find_mesh(const tb_mirror *mirror, const char *name
     return NULL;
 }
 
-static void drop_removed(tb_mirror *mirror) {
-    size_t bodies = 0;
-    for (size_t i = 0; i < mirror->bodies.count; i++) {
-        mirror->bodies.items[bodies] = mirror->bodies.items[i];
-        bodies += mirror->bodies.items[i].description != NULL;
+// Bodies and joints both start with their ids.
+static uint32_t id_of(const void *record) {
+    return *(const uint32_t *)record;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return (id_of(a) > id_of(b)) - (id_of(a) < id_of(b));
+}
+
+// While a message is applied, what it adds goes last and what it removes keeps its place with the id 0. This puts the
+// records back in order, so that any number of changes cost one pass, and returns how many are left.
+static size_t tidy(void *records, size_t count, size_t size, tb_map *places) {
+    char *bytes = records;
+    size_t kept = 0;
+    bool is_sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        if (id_of(bytes + i * size) != 0) {
+            is_sorted &= kept == 0 || id_of(bytes + (kept - 1) * size) < id_of(bytes + i * size);
+            memmove(bytes + kept++ * size, bytes + i * size, size);
+        }
     }
-    mirror->bodies.count = bodies;
-    size_t joints = 0;
-    for (size_t i = 0; i < mirror->joints.count; i++) {
-        mirror->joints.items[joints] = mirror->joints.items[i];
-        joints += mirror->joints.items[i].description != NULL;
+    if (!is_sorted) {
+        qsort(records, kept, size, compare_ids);
     }
-    mirror->joints.count = joints;
+    for (size_t i = 0; (!is_sorted || kept < count) && i < kept; i++) {
+        (void)tb_map_set(places, id_of(bytes + i * size), (uint32_t)i);
+    }
+    return kept;
 }
 
-static void set_pose(tb_mirror_body *body, const float *position, const float *rotation) {
-    memcpy(body->position, position ? position : (float[3]){0}, sizeof body->position);
-    memcpy(body->rotation, rotation ? rotation : (float[4]){0, 0, 0, 1}, sizeof body->rotation);
+static void tidy_all(tb_mirror *mirror) {
+    mirror->bodies.count =
+        tidy(mirror->bodies.items, mirror->bodies.count, sizeof(tb_mirror_body), &mirror->body_places);
+    mirror->joints.count =
+        tidy(mirror->joints.items, mirror->joints.count, sizeof(tb_mirror_joint), &mirror->joint_places);
 }
 
-static void place_as_described(tb_mirror_body *body, const tb_msg_Body *description) {
-    set_pose(body, description->position_count ? description->position : NULL,
-             description->rotation_count ? description->rotation : NULL);
+static void set_vector(float vector[3], const float *given, size_t count) {
+    memcpy(vector, count ? given : (float[3]){0}, 3 * sizeof *vector);
 }
 
-static bool fail_out_of_order(const char *what, uint32_t id, tb_error *error) {
-    return tb_fail(error, TB_INVALID, "the stream adds %s %" PRIu32 " out of order", what, id);
+static void set_rotation(float rotation[4], const float *given, size_t count) {
+    memcpy(rotation, count ? given : (float[4]){0, 0, 0, 1}, 4 * sizeof *rotation);
+}
+
+static bool take_place(tb_map *places, const char *what, uint32_t id, size_t place, tb_error *error) {
+    if (id == 0 || tb_map_get(places, id) != TB_NONE) {
+        return tb_fail(error, TB_INVALID, "the stream adds %s %" PRIu32 ", an id that is not free", what, id);
+    }
+    return tb_map_set(places, id, (uint32_t)place) || tb_fail_memory(error);
 }
 
 static bool fail_unknown(const char *what, uint32_t id, tb_error *error) {
@@ -78,20 +89,19 @@ static bool fail_unknown(const char *what, uint32_t id, tb_error *error) {
 
 // These two borrow the description.
 static bool append_body(tb_mirror *mirror, const tb_msg_Body *description, tb_error *error) {
-    if (mirror->bodies.count > 0 && mirror->bodies.items[mirror->bodies.count - 1].id >= description->id) {
-        return fail_out_of_order("body", description->id, error);
-    }
     tb_mirror_body body = {.id = description->id, .description = description};
-    place_as_described(&body, description);
-    return tb_push(&mirror->bodies, body) || tb_fail_memory(error);
+    set_vector(body.position, description->position, description->position_count);
+    set_rotation(body.rotation, description->rotation, description->rotation_count);
+    return (tb_reserve(&mirror->bodies, mirror->bodies.count + 1) || tb_fail_memory(error)) &&
+           take_place(&mirror->body_places, "body", body.id, mirror->bodies.count, error) &&
+           tb_push(&mirror->bodies, body);
 }
 
 static bool append_joint(tb_mirror *mirror, const tb_msg_Joint *description, tb_error *error) {
-    if (mirror->joints.count > 0 && mirror->joints.items[mirror->joints.count - 1].id >= description->id) {
-        return fail_out_of_order("joint", description->id, error);
-    }
-    return tb_push(&mirror->joints, (tb_mirror_joint){.id = description->id, .description = description}) ||
-           tb_fail_memory(error);
+    tb_mirror_joint joint = {.id = description->id, .description = description};
+    return (tb_reserve(&mirror->joints, mirror->joints.count + 1) || tb_fail_memory(error)) &&
+           take_place(&mirror->joint_places, "joint", joint.id, mirror->joints.count, error) &&
+           tb_push(&mirror->joints, joint);
 }
 
 // Empties `arena`, and copies `message` into it unless that is NULL. NULL too when memory runs out.
@@ -111,10 +121,11 @@ static bool redescribe_body(tb_mirror *mirror, uint32_t id, const tb_msg_Body *d
     if (!body) {
         return fail_unknown("body", id, error);
     }
-    if (description) {
-        place_as_described(body, description);
-    }
     body->description = keep(&tb_type_Body, description, sizeof *description, &body->arena);
+    if (!body->description) {
+        tb_map_remove(&mirror->body_places, id);
+        body->id = 0;
+    }
     return body->description || !description || tb_fail_memory(error);
 }
 
@@ -124,6 +135,10 @@ static bool redescribe_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint 
         return fail_unknown("joint", id, error);
     }
     joint->description = keep(&tb_type_Joint, description, sizeof *description, &joint->arena);
+    if (!joint->description) {
+        tb_map_remove(&mirror->joint_places, id);
+        joint->id = 0;
+    }
     return joint->description || !description || tb_fail_memory(error);
 }
 
@@ -139,10 +154,12 @@ static bool apply_change(tb_mirror *mirror, const tb_msg_Change *change, tb_erro
     const tb_msg_Joint *joint = &change->kind.joint_created;
     switch (change->which_kind) {
     case tb_msg_Change_body_created_tag:
+    case tb_msg_Change_body_entered_tag:
         return append_body(mirror, body, error) && redescribe_body(mirror, body->id, body, error);
     case tb_msg_Change_body_updated_tag:
         return redescribe_body(mirror, change->kind.body_updated.id, &change->kind.body_updated, error);
     case tb_msg_Change_body_removed_tag:
+    case tb_msg_Change_body_left_tag:
         return redescribe_body(mirror, change->kind.body_removed, NULL, error);
     case tb_msg_Change_joint_created_tag:
         return append_joint(mirror, joint, error) && redescribe_joint(mirror, joint->id, joint, error);
@@ -163,7 +180,7 @@ static bool apply_changes(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, tb
         applied = apply_change(mirror, &snapshot->changes.items[i], error);
     }
     if (snapshot->changes.count > 0) {
-        drop_removed(mirror);
+        tidy_all(mirror);
     }
     return applied;
 }
@@ -178,10 +195,14 @@ static bool apply_snapshot(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, t
         if (!body) {
             return fail_unknown("body", pose->id, error);
         }
-        set_pose(body, pose->position_count ? pose->position : NULL, pose->rotation_count ? pose->rotation : NULL);
+        set_vector(body->position, pose->position, pose->position_count);
+        set_rotation(body->rotation, pose->rotation, pose->rotation_count);
+        set_vector(body->linear_velocity, pose->linear_velocity, pose->linear_velocity_count);
+        set_vector(body->angular_velocity, pose->angular_velocity, pose->angular_velocity_count);
+        body->teleported = pose->teleported;
         body->sleeping = pose->sleeping;
     }
-    mirror->tick = snapshot->tick;
+    mirror->tick = snapshot->tick > mirror->tick ? snapshot->tick : mirror->tick;
     return true;
 }
 
@@ -203,6 +224,7 @@ static bool restart(tb_mirror *mirror, const tb_msg_StreamStart *start, tb_error
             return false;
         }
     }
+    tidy_all(mirror);
     return true;
 }
 
@@ -226,6 +248,8 @@ void tb_mirror_free(tb_mirror *mirror) {
     }
     tb_array_free(&mirror->bodies);
     tb_array_free(&mirror->joints);
+    tb_map_free(&mirror->body_places);
+    tb_map_free(&mirror->joint_places);
     tb_arena_free(&mirror->arena);
     *mirror = (tb_mirror){0};
 }

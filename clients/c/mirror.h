@@ -2,12 +2,15 @@
 #pragma once
 
 #include "proto/codec.h"
+#include "sim/base/map.h"
 
 typedef struct tb_mirror_body {
     uint32_t id;
     float position[3]; // of the pivot
     float rotation[4];
+    float linear_velocity[3], angular_velocity[3]; // zeros unless the subscription asked for them
     bool sleeping;
+    bool teleported;                // it jumped to this pose
     const tb_msg_Body *description; // its name, colliders and mesh, as of its creation or last update
     tb_arena arena;                 // holds the description, unless the scene does
 } tb_mirror_body;
@@ -26,10 +29,11 @@ typedef struct tb_mirror {
     TB_ARRAY(tb_mirror_joint) joints; // by id
     tb_msg_StreamStart start;         // the world as the stream began, but with every mesh since
     tb_arena arena;
+    tb_map body_places, joint_places;
 } tb_mirror;
 
-// Starts afresh at a stream_start, follows a snapshot, and ignores the rest. After a failure the mirror is safe to
-// read, but no longer the server's world: subscribe again.
+// Takes the message of a client's event: starts afresh at a stream_start, follows a snapshot, and ignores the rest.
+// After a failure the mirror is safe to read, but no longer the server's world: subscribe again.
 bool tb_mirror_apply(tb_mirror *mirror, const tb_msg_ServerMessage *message, tb_error *error);
 
 // NULL if there is no such body or joint.

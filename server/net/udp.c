@@ -11,6 +11,11 @@ enum {
     SOCKET_BUFFER = 4 * TB_MIB // every subscriber's datagrams leave in one burst; the system may grant less
 };
 
+// A path may carry challenges and yet no snapshots, and each try then freezes the client's world for a moment. So after
+// a second failure within the longer of these seconds, the next try waits: the shorter at first, then twice as long.
+static const double FIRST_REST = 2;
+static const double LONGEST_REST = 60;
+
 typedef union address {
     struct sockaddr any;
     struct sockaddr_in v4;
@@ -28,6 +33,7 @@ struct tb_udp_channel {
     uint8_t challenge[TB_CHALLENGE_SIZE]; // for `claimed`
     uint64_t newest_receipt;
     double unanswered_since; // INFINITY while nothing is
+    double rest, rests_until;
 };
 
 static uint64_t key_of(const void *id) {
@@ -56,7 +62,7 @@ static void send_to(tb_udp_channel *channel, const address *to, tb_bytes message
 
 // A challenge is good for one address and one answer.
 static bool prove_address(tb_udp_channel *channel, const address *from, tb_bytes answer) {
-    if (answer.size != TB_CHALLENGE_SIZE) {
+    if (answer.size != TB_CHALLENGE_SIZE || tb_seconds() < channel->rests_until) {
         return false;
     }
     if (!is_same_address(from, &channel->claimed)) {
@@ -177,6 +183,9 @@ tb_msg_UdpChannel tb_udp_describe(const tb_udp_channel *channel) {
 
 bool tb_udp_is_passable(tb_udp_channel *channel) {
     if (channel->is_proven && tb_seconds() - channel->unanswered_since > TB_LIMIT_RECEIPT_SECONDS) {
+        bool is_again = channel->rests_until > 0 && tb_seconds() < channel->rests_until + LONGEST_REST;
+        channel->rest = is_again ? fmin(fmax(2 * channel->rest, FIRST_REST), LONGEST_REST) : 0;
+        channel->rests_until = tb_seconds() + channel->rest;
         channel->is_proven = false;
         channel->udp->metrics->udp_fallbacks++;
     }

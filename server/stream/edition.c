@@ -51,9 +51,10 @@ void tb_edition_destroy(tb_edition *edition) {
     free(edition);
 }
 
-// A compact stream gives every body a track, which a plain one's creation has no need of.
+// A body's creation brings its pose, but neither a track nor its velocities as a subscriber reads them.
 static bool update_accounts(tb_edition *edition) {
-    for (size_t i = 0; edition->placing && i < edition->view.changes.count; i++) {
+    bool needs_poses = edition->placing || edition->terms->precision.has_velocities;
+    for (size_t i = 0; needs_poses && i < edition->view.changes.count; i++) {
         const tb_msg_Change *change = &edition->view.changes.items[i];
         if (change->which_kind == tb_msg_Change_body_removed_tag) {
             tb_ledger_forget(&edition->ledger, change->kind.body_removed);
@@ -109,14 +110,16 @@ static size_t size_of_mail(const tb_mail *mail) {
 
 static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error) {
     bool by_datagram = edition->may_use_datagrams && !frame->info->paused;
-    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick);
+    tb_msg_ServerMessage message =
+        TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick, .paused = frame->info->paused);
     tb_msg_Snapshot *snapshot = &message.content.snapshot;
     if (!update_accounts(edition) || !take_receipts(edition, by_datagram) ||
         !fill_news(edition, frame->arena, snapshot, error)) {
         return tb_fail_memory(error);
     }
     bool has_news = snapshot->changes.count > 0 || edition->mail.event_count > 0;
-    bool has_ticked = snapshot->tick != edition->told_tick;
+    bool is_worth_a_snapshot =
+        has_news || snapshot->tick != edition->told_tick || (snapshot->paused && !edition->was_paused);
     tb_budget_earn(&edition->budget, (double)(snapshot->tick - edition->told_tick) / frame->info->tick_hz);
     edition->told_tick = snapshot->tick;
 
@@ -125,7 +128,7 @@ static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error)
     if (!tb_choose_poses(edition, room, frame->arena, &chosen)) {
         return tb_fail_memory(error);
     }
-    if (room == 0 || (!has_news && !has_ticked && chosen.count == 0)) {
+    if (room == 0 || (!is_worth_a_snapshot && chosen.count == 0)) {
         return true;
     }
     snapshot->frame = edition->placing ? ++edition->numbering.frame : 0;
@@ -146,7 +149,7 @@ static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error)
 static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *error) {
     tb_msg_ServerMessage start = TB_SERVER_MESSAGE(stream_start, .has_world = true, .world = *frame->info,
                                                    .has_scene = true, .has_grid = edition->placing != NULL);
-    tb_msg_ServerMessage poses = TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick);
+    tb_msg_ServerMessage poses = TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick, .paused = frame->info->paused);
     tb_msg_Scene *scene = &start.content.stream_start.scene;
     if (!tb_simulation_scene(frame->simulation, frame->arena, scene, error)) {
         return false;
@@ -155,6 +158,7 @@ static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *
     if (edition->placing) {
         start.content.stream_start.grid = edition->placing->grid;
         poses.content.snapshot.frame = edition->numbering.frame;
+        poses.content.snapshot.partial = edition->terms->budget > 0 && edition->view.waiting.count > 0;
     }
     return (tb_write_all_poses(edition, scene, frame->arena, &poses.content.snapshot) || tb_fail_memory(error)) &&
            (edition->mail.start = tb_packet_encode(&start, edition->terms->encoding, error)) != NULL &&

@@ -124,7 +124,9 @@ class WatchTest(TestCase):
         reserved.bind(("127.0.0.1", 0))
         place = f"127.0.0.1:{reserved.getsockname()[1]}"
         self.assert_fails(tumble("watch", f"tcp://{place}/demo"), 1, "cannot connect")
-        self.assert_fails(tumble("watch", f"udp://{place}/demo"), 1, "udp:// is not supported")
-        self.assert_fails(tumble("watch", f"tcp://{place}/demo", "--encoding", "compact"), 1, "compact")
+        self.assert_fails(tumble("watch", f"udp://{place}/demo"), 1, "cannot connect")
+        self.assert_fails(tumble("watch", f"tcp://{place}/demo", "--interest", '{"radios": 1}'), 2, "radius")
+        self.assert_fails(tumble("watch", f"tcp://{place}/demo", "--rate", "fast"), 2, "--rate")
+        self.assert_fails(tumble("watch", f"ftp://{place}/demo"), 1, "ftp:// is not supported")
         self.assert_fails(tumble("watch", f"tcp://{place}/demo", "--encoding", "tiny"), 2, "plain or compact")
         self.assert_fails(tumble("watch", f"tcp://{place}"), 2, "the world is missing")

@@ -66,6 +66,7 @@ static tb_client *connect_to_peer(double timeout) {
     assert_int_equal(pthread_create(&peer.thread, NULL, run_peer, NULL), 0);
     tb_client_options options = tb_client_defaults();
     options.timeout = timeout;
+    options.reconnect = 0;
     options.on_progress = add_share;
     return tb_client_connect(&(tb_address){.host = "127.0.0.1", .port = ntohs(bound.sin_port)}, &options, &error);
 }
@@ -206,7 +207,8 @@ TEST(the_mirror_follows_joints_and_updates) {
         apply(&mirror, "{'stream_start': {'scene': {'bodies': [{'id': 1}], 'joints': [{'id': 1}, {'id': 4}]}}}"));
     assert_true(apply(&mirror, "{'snapshot': {'changes': [{'joint_created': {'id': 5}}, {'joint_removed': 1},"
                                "{'joint_updated': {'id': 5, 'name': 'door'}},"
-                               "{'body_updated': {'id': 1, 'tags': ['hot'], 'position': [0, 2, 0]}}]}}"));
+                               "{'body_updated': {'id': 1, 'tags': ['hot'], 'position': [0, 2, 0]}}],"
+                               "'bodies': [{'id': 1, 'position': [0, 2, 0]}]}}"));
     assert_int_equal(mirror.joints.count, 2);
     assert_null(tb_mirror_find_joint(&mirror, 1));
     assert_string_equal(tb_mirror_find_joint(&mirror, 5)->description->name, "door");
@@ -214,6 +216,26 @@ TEST(the_mirror_follows_joints_and_updates) {
     assert_true(mirror.bodies.items[0].position[1] == 2);
     assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_updated': {'id': 1}}]}}"));
     assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_created': {'id': 5}}]}}"));
+    tb_mirror_free(&mirror);
+}
+
+TEST(bodies_enter_and_leave_the_mirror_in_any_order) {
+    tb_mirror mirror = {0};
+    assert_true(apply(&mirror, "{'stream_start': {'scene': {'bodies': [{'id': 4}, {'id': 6}, {'id': 8}]}}}"));
+    assert_true(apply(&mirror,
+                      "{'snapshot': {'changes': [{'body_entered': {'id': 7}}, {'body_left': 6},"
+                      "{'body_entered': {'id': 2}}, {'body_left': 4}, {'body_entered': {'id': 4, 'name': 'back'}},"
+                      "{'joint_created': {'id': 9}}, {'joint_created': {'id': 3}}],"
+                      "'bodies': [{'id': 2, 'teleported': true, 'linear_velocity': [0, 0, 5]}]}}"));
+    const uint32_t ids[] = {2, 4, 7, 8};
+    assert_int_equal(mirror.bodies.count, TB_COUNT(ids));
+    for (size_t i = 0; i < TB_COUNT(ids); i++) {
+        assert_ptr_equal(tb_mirror_find(&mirror, ids[i]), &mirror.bodies.items[i]);
+        assert_int_equal(mirror.bodies.items[i].id, ids[i]);
+    }
+    assert_true(mirror.bodies.items[0].teleported && mirror.bodies.items[0].linear_velocity[2] == 5);
+    assert_string_equal(mirror.bodies.items[1].description->name, "back");
+    assert_int_equal(mirror.joints.items[0].id, 3);
     tb_mirror_free(&mirror);
 }
 
@@ -242,6 +264,7 @@ int main(void) {
         cmocka_unit_test(a_failed_handshake_says_why),
         cmocka_unit_test(the_mirror_follows_changes_in_order_and_starts_afresh),
         cmocka_unit_test(the_mirror_follows_joints_and_updates),
+        cmocka_unit_test(bodies_enter_and_leave_the_mirror_in_any_order),
         cmocka_unit_test(urls_are_taken_apart_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);

@@ -1,0 +1,67 @@
+// A session that mends itself: it shakes hands, pings a quiet server, and after a loss connects and subscribes again.
+// Only tb_link_open ever waits.
+#pragma once
+
+#include "clients/c/client.h"
+#include "clients/c/connection.h"
+#include "clients/c/side_channel.h"
+
+typedef enum tb_link_stage {
+    TB_LINK_DOWN, // between attempts
+    TB_LINK_GREETING,
+    TB_LINK_UP,
+    TB_LINK_OVER,
+} tb_link_stage;
+
+typedef struct tb_link {
+    tb_client_options options;
+    char *token; // a copy of the options'
+    bool has_udp;
+    tb_connection *connection;
+    tb_side_channel *side_channel; // or NULL
+    tb_link_stage stage;
+    tb_error failure; // why it is not up
+    uint32_t last_request_id;
+
+    double deadline;  // when tb_link_receive will next have something to do unprompted
+    double up_at;     // 0 until the first welcome
+    double lost_at;   // when it was last up
+    double pause;     // seconds between attempts
+    double pinged_at; // unanswered if nothing has been heard since
+    uint8_t session_key[64];
+    size_t session_key_size;
+
+    tb_msg_ClientMessage subscription; // all zeros if there is none
+    tb_arena subscription_arena;
+    uint32_t resubscription_id, open_udp_id;
+    bool is_compact;     // a compact stream has started in this session, and not ended
+    bool has_just_ended; // a StreamEnd is the last that was heard
+} tb_link;
+
+// Connects and sends Hello. `link` must be all zeros, and must be closed even if this fails.
+bool tb_link_open(tb_link *link, const tb_address *address, const tb_client_options *options, tb_error *error);
+void tb_link_close(tb_link *link);
+
+// Ends it for good.
+void tb_link_end(tb_link *link, const tb_error *cause);
+
+// Queues a request under a fresh id, which is then `last_request_id`.
+bool tb_link_send(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error);
+
+// Notes what a request that has been granted means for the subscription.
+bool tb_link_remember(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error);
+
+// Resets `arena` and decodes the next message into it. False if there is none for now; `stage` may then have changed.
+bool tb_link_receive(tb_link *link, tb_arena *arena, tb_bytes *bytes, tb_msg_ServerMessage *message);
+
+// Call this once all has been received, and again when it is due. A Ping waits its turn, so not during a request.
+void tb_link_check_pulse(tb_link *link);
+double tb_link_pulse_due(const tb_link *link);
+
+// Not before this session's stream has started, or a datagram could pass for one of the last session's.
+static inline bool tb_link_takes_datagrams(const tb_link *link) {
+    return link->side_channel && link->is_compact;
+}
+
+// Fails with the server's code and words.
+bool tb_fail_as_told(const tb_msg_Error *told, tb_error *error);
