@@ -88,7 +88,8 @@ class Relay:
     def cut(self) -> None:
         """Closes the clients' ends of the present TCP connections. The server's are left half open."""
         self.silence()
-        self._call(lambda: [client.transport.abort() for client in self._clients])
+        for client in [client for client in self._clients if not client.is_closing()]:
+            self._call(client.transport.abort)
 
     def move(self) -> None:
         """Gives the clients' datagrams new source ports, as a NAT does when it forgets them."""

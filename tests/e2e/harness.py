@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TUMBLE = Path(os.environ.get("TUMBLE_BIN", ROOT / "build" / "tumble")).resolve()
-sys.path.append(str(TUMBLE.parent / "tests" / "e2e" / "python"))
+sys.path += [str(TUMBLE.parent / "tests" / "e2e" / "python"), str(ROOT / "tests")]
 
 # Only a hang should ever reach this, even under a sanitizer on a busy machine.
 PATIENCE = 60

@@ -169,7 +169,7 @@ class Mirror:
         for change in snapshot.changes:
             what = change.WhichOneof("kind")
             value = getattr(change, what)
-            if what in ("body_created", "body_updated"):
+            if what in ("body_created", "body_entered", "body_updated"):
                 assert (value.id in self.poses) == (what == "body_updated")
                 self.poses[value.id] = (*(value.position or (0, 0, 0)), *(value.rotation or (0, 0, 0, 1)))
             elif what in ("joint_created", "joint_updated"):
@@ -177,7 +177,7 @@ class Mirror:
                 assert {value.body_a_id, value.body_b_id} - {0} <= self.poses.keys()
                 self.joints[value.id] = value
             elif what != "mesh_added":
-                del (self.poses if what == "body_removed" else self.joints)[value]
+                del (self.poses if what in ("body_removed", "body_left") else self.joints)[value]
         for pose in snapshot.bodies:
             assert pose.id in self.poses
             self.poses[pose.id] = (*pose.position, *pose.rotation)

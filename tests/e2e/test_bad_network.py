@@ -1,14 +1,12 @@
 """The C client and the server, with a bad network between them."""
 
+import itertools
 import signal
-import sys
 
-from harness import ROOT, ball, tumble, wait_until
+from harness import ball, tumble, wait_until
+from relay import Relay, Weather
 from test_checkpoints import opened, save, seal
 from watchers import WatchingCase, crates, drifters, mismatch
-
-sys.path.append(str(ROOT / "tests"))
-from relay import Relay, Weather
 
 STORM = Weather(delay=0.02, jitter=0.03, loss=0.2, duplication=0.1)
 BLOCKED = Weather(loss=1)
@@ -116,7 +114,7 @@ class Datagrams(RelayCase):
         self.server.put("demo", drifters(40), query="")
         watcher = self.watch("udp", port=self.relay(Weather(largest=60)).port)
         wait_until(lambda: self.server.metric("udp_fallbacks_total") == 2)
-        watcher.reach(self.server.state("demo")["tick"] + 80)
+        watcher.reach(self.server.state("demo")["tick"] + 66)
         self.assertEqual(self.server.metric("udp_fallbacks_total"), 2)
 
 
@@ -197,6 +195,33 @@ class Lifetimes(RelayCase):
         self.await_datagrams(relay)
         watcher.match(self.pause())
         self.assert_on_course(watcher.lines(), scene)
+
+    def test_a_stalled_client_is_owed_nothing_resumes_at_the_present_and_is_told_what_it_missed(self):
+        self.server.put("demo", crates(30))
+        stalled, lively = (self.watch("tcp", "--events", "all") for _ in range(2))
+        stalled.process.send_signal(signal.SIGSTOP)
+        hill = {"heightfield": {"rows": 200, "columns": 200, "cell_size": 1, "heights": [0] * 200**2}}
+        bulk = {"name": "hill", "type": "static", "position": [0, -50, 0], "colliders": [hill]}
+        for megabytes in itertools.count(step=0.16):
+            self.assertLess(megabytes, 20)  # most of which is in the system's buffers
+            if self.server.metric("stream_skips_total"):
+                break
+            self.command({"create_body": bulk})
+            lively.until(lambda line: len(line["bodies"]) == 32)
+            self.command({"remove_body": {"body": "hill"}})
+            lively.until(lambda line: len(line["bodies"]) == 31)
+        state = self.server.step("demo", 60)
+        lively.match(state)
+        stalled.process.send_signal(signal.SIGCONT)
+        stalled.match(state)
+        last = self.server.step("demo")["tick"]
+        self.assertEqual(stalled.reach(last)["bodies"], lively.reach(last)["bodies"])
+        told, missed, all_told = (
+            sum(len(line["events"]) for line in stalled.lines()),
+            sum(line.get("events_dropped", 0) for line in stalled.lines()),
+            sum(len(line["events"]) for line in lively.lines()),
+        )
+        self.assertEqual((told + missed, missed > 0), (all_told, True))
 
     def test_plain_poses_from_a_udp_address_come_by_the_session(self):
         self.server.put("demo", drifters(1))

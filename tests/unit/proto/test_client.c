@@ -18,6 +18,7 @@ static struct {
     pthread_t thread;
     TB_ARRAY(uint8_t) script;
     bool hangs_up;
+    bool is_redialled; // it then says the same to a second connection
     size_t heard;
     float share_sum; // of the progress that the client has passed on
 } peer;
@@ -38,7 +39,7 @@ static void say(const char *json) {
     peer.script.count += bytes.size;
 }
 
-static void *run_peer(void *unused) {
+static void converse(void) {
     int socket = accept(peer.listener, NULL, NULL);
     send(socket, peer.script.items, peer.script.count, MSG_NOSIGNAL);
     if (peer.hangs_up) {
@@ -49,6 +50,12 @@ static void *run_peer(void *unused) {
         peer.heard += (size_t)size;
     }
     close(socket);
+}
+
+static void *run_peer(void *unused) {
+    for (int left = 1 + peer.is_redialled; left > 0; left--) {
+        converse();
+    }
     return unused;
 }
 
@@ -66,7 +73,8 @@ static tb_client *connect_to_peer(double timeout) {
     assert_int_equal(pthread_create(&peer.thread, NULL, run_peer, NULL), 0);
     tb_client_options options = tb_client_defaults();
     options.timeout = timeout;
-    options.reconnect = 0;
+    options.reconnect = peer.is_redialled ? 60 : 0;
+    options.silence = peer.is_redialled ? 0.3 : 60;
     options.on_progress = add_share;
     return tb_client_connect(&(tb_address){.host = "127.0.0.1", .port = ntohs(bound.sin_port)}, &options, &error);
 }
@@ -160,6 +168,18 @@ TEST(a_lost_connection_fails_every_later_call) {
     assert_int_equal(tb_client_poll(client, INFINITY, &(tb_client_event){0}, &error), TB_POLL_FAILED);
     assert_false(tb_client_subscribe(client, "moon", NULL, &error));
     assert_error_has("in the middle of a message");
+    finish(client);
+}
+
+TEST(a_server_that_answers_no_ping_is_left_and_dialled_again) {
+    say(WELCOME);
+    say("{'snapshot': {'tick': 1}}");
+    peer.is_redialled = true;
+    tb_client *client = connect_to_peer(60);
+    for (int session = 0; session < 2; session++) {
+        assert_int_equal(tb_client_poll(client, 60, &(tb_client_event){0}, &error), TB_POLL_EVENT);
+        assert_true(tb_client_is_connected(client));
+    }
     finish(client);
 }
 
@@ -261,6 +281,7 @@ int main(void) {
         cmocka_unit_test(an_upload_hears_its_own_progress_and_a_mirror_takes_the_mesh),
         cmocka_unit_test(a_session_outlives_a_refusal_and_a_time_out),
         cmocka_unit_test(a_lost_connection_fails_every_later_call),
+        cmocka_unit_test(a_server_that_answers_no_ping_is_left_and_dialled_again),
         cmocka_unit_test(a_failed_handshake_says_why),
         cmocka_unit_test(the_mirror_follows_changes_in_order_and_starts_afresh),
         cmocka_unit_test(the_mirror_follows_joints_and_updates),

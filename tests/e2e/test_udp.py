@@ -1,0 +1,106 @@
+"""The server's UDP channel, from a client that is written from docs/streaming.md alone."""
+
+import ctypes
+import ctypes.util
+import select
+import socket
+
+from harness import PATIENCE, TestCase, wait_until
+from sessions import Mirror, Tcp
+from tumble.v1 import datagram_pb2
+from watchers import drifters
+
+SODIUM = ctypes.CDLL(ctypes.util.find_library("sodium"))
+
+
+class Channel:
+    def __init__(self, offer):
+        self.offer, self.sent = offer, 0
+
+    def seal(self, **fields):
+        self.sent += 1
+        head = self.offer.id + self.sent.to_bytes(8, "little")
+        text = datagram_pb2.ClientDatagram(**fields).SerializeToString()
+        sealed = ctypes.create_string_buffer(len(text) + 16)
+        size, head_size, nonce = ctypes.c_uint64(len(text)), ctypes.c_uint64(16), bytes(4) + head[8:]
+        encrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_encrypt
+        encrypt(sealed, None, text, size, head, head_size, None, nonce, self.offer.key)
+        return head + sealed.raw
+
+    def open(self, data):
+        text = ctypes.create_string_buffer(len(data) - 32)
+        size, head_size, nonce = ctypes.c_uint64(len(data) - 16), ctypes.c_uint64(16), b"\1\0\0\0" + data[8:16]
+        decrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_decrypt
+        assert decrypt(text, None, None, data[16:], size, data, head_size, nonce, self.offer.key) == 0
+        return datagram_pb2.ServerDatagram.FromString(text.raw)
+
+
+class Udp(TestCase):
+    def setUp(self):
+        self.server = self.serve()
+        self.server.put("demo", drifters(30), query="")
+        self.session, self.channel = self.open_channel()
+        self.session.call(world="demo", subscribe={"encoding": "COMPACT"})
+
+    def open_channel(self):
+        session = self.enterContext(Tcp(self.server))
+        session.hello()
+        return session, Channel(session.call(open_udp={}).udp_channel)
+
+    def new_socket(self):
+        made = self.enterContext(socket.socket(type=socket.SOCK_DGRAM))
+        made.settimeout(PATIENCE)
+        made.connect(("127.0.0.1", self.server.game_port))
+        return made
+
+    def knock(self, way, challenge=bytes(8)):
+        """Returns the challenge that comes back, which must be all that does."""
+        size = way.send(self.channel.seal(challenge=challenge))
+        data = way.recv(2000)
+        reply = self.channel.open(data)
+        self.assertLessEqual(len(data), size)
+        self.assertEqual([field.name for field, _ in reply.ListFields()], ["challenge"])
+        return reply.challenge
+
+    def assert_silent(self, *ways):
+        Mirror(self.session).reach(self.server.state("demo")["tick"] + 3)
+        self.assertEqual(select.select(ways, [], [], 0)[0], [])
+
+    def test_an_unproven_address_gets_only_challenges_that_are_no_larger_than_their_cause(self):
+        first, second = self.new_socket(), self.new_socket()
+        first.send(self.channel.seal())
+        first.send(self.channel.seal(receipt={"newest": 1}))
+        self.knock(first, b"8 wrong!")
+        self.knock(second, self.knock(first))
+        self.assert_silent(first, second)
+        first.send(self.channel.seal(challenge=self.knock(first)))
+        self.assertTrue(self.channel.open(first.recv(2000)).snapshot.compact)
+
+    def test_replayed_altered_and_foreign_datagrams_are_ignored(self):
+        way, other_way = self.new_socket(), self.new_socket()
+        genuine = self.channel.seal(challenge=bytes(8))
+        way.send(genuine)
+        challenge = way.recv(2000)
+        unsent = self.channel.seal(challenge=bytes(8))
+        altered = [unsent[:i] + bytes([unsent[i] ^ 1]) + unsent[i + 1 :] for i in range(len(unsent))]
+        other_session, stranger = self.open_channel()
+        of_a_closed_session = stranger.seal(challenge=bytes(8))
+        stranger.offer.id, stranger.sent = self.channel.offer.id, 50
+        other_session.close()
+        wait_until(lambda: self.server.metric("connections") <= 2)
+        refused = [genuine, challenge, *altered, unsent[:-1], unsent + bytes(1300), b"?", of_a_closed_session]
+        refused.append(stranger.seal(challenge=bytes(8)))
+        for data in refused:
+            other_way.send(data)
+        wait_until(lambda: self.server.metric("refused_datagrams_total") == len(refused))
+        self.assert_silent(way, other_way)
+        way.send(unsent)
+        self.assertTrue(self.channel.open(way.recv(2000)).challenge)
+
+    def test_only_the_whole_key_replaces_a_session(self):
+        old, new = self.enterContext(Tcp(self.server)), self.enterContext(Tcp(self.server))
+        key = old.hello().welcome.session_key
+        new.call(hello={"protocol_version": 1, "replaces": key[:-1] + bytes([key[-1] ^ 1])})
+        self.assertTrue(old.call(ping={}).HasField("done"))
+        new.call(hello={"protocol_version": 1, "replaces": key})
+        self.assertTrue(old.is_closed())
