@@ -8,9 +8,12 @@ void *tb_key_index_find(const tb_key_index *index, uint64_t key, void *items, si
 }
 
 void *tb_key_index_add(tb_key_index *index, uint64_t key, void *items, size_t *count, size_t item_size) {
-    void *found = tb_key_index_find(index, key, items, item_size);
-    if (found || !tb_reserve(&index->keys, *count + 1) || !tb_map_set(&index->places, key, (uint32_t)*count)) {
-        return found;
+    uint32_t place = tb_map_get(&index->places, key);
+    if (place != TB_NONE) {
+        return (char *)items + place * item_size;
+    }
+    if (!tb_reserve(&index->keys, *count + 1) || !tb_map_set(&index->places, key, (uint32_t)*count)) {
+        return NULL;
     }
     index->keys.items[index->keys.count++] = key;
     return memset((char *)items + (*count)++ * item_size, 0, item_size);

@@ -19,18 +19,18 @@ typedef struct tb_key_index {
 
 // The record, or NULL.
 #define tb_keyed_find(set, key)                                                                                        \
-    ((__typeof__((set)->items))tb_key_index_find(&(set)->index, key, (set)->items, sizeof *(set)->items))
+    ((__typeof__((set)->items))tb_key_index_find(&(set)->index, key, (set)->items, sizeof(__typeof__(*(set)->items))))
 
 // The record, which is all zeros if it is new. NULL when memory runs out.
 #define tb_keyed_add(set, key)                                                                                         \
     ((__typeof__((set)->items))(tb_reserve(set, (set)->count + 1)                                                      \
                                     ? tb_key_index_add(&(set)->index, key, (set)->items, &(set)->count,                \
-                                                       sizeof *(set)->items)                                           \
+                                                       sizeof(__typeof__(*(set)->items)))                              \
                                     : NULL))
 
 // Returns whether there was such a record.
 #define tb_keyed_remove(set, key)                                                                                      \
-    tb_key_index_remove(&(set)->index, key, (set)->items, &(set)->count, sizeof *(set)->items)
+    tb_key_index_remove(&(set)->index, key, (set)->items, &(set)->count, sizeof(__typeof__(*(set)->items)))
 
 #define tb_keyed_free(set) (tb_array_free(set), tb_array_free(&(set)->index.keys), tb_map_free(&(set)->index.places))
 

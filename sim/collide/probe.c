@@ -47,6 +47,7 @@ typedef struct search {
     const tb_probe *probe;
     const tb_shape *shape;
     tb_convex target, moving;
+    tb_triangle cover; // the terrain above a buried probe, which `target` then points to
     tb_approach pieces;
     tb_aabb bounds; // of the probe
     float limit;    // shrinks to the best hit
@@ -89,13 +90,12 @@ static tb_aabb triangle_bounds(const tb_triangle *triangle) {
 
 // The way out of a heightfield is through its top.
 static bool is_under_terrain(search *state, tb_vec3 center) {
-    tb_triangle cover;
-    if (!tb_heightfield_buries(state->shape->heightfield, center, &cover) ||
-        !tb_convex_from_triangle(&cover, &state->target)) {
+    if (!tb_heightfield_buries(state->shape->heightfield, center, &state->cover) ||
+        !tb_convex_from_triangle(&state->cover, &state->target)) {
         return false;
     }
     state->target.core = TB_CORE_PLANE;
-    *state->best = (tb_probe_hit){tb_gap_between(&state->pieces), cover.index};
+    *state->best = (tb_probe_hit){tb_gap_between(&state->pieces), state->cover.index};
     state->best->gap.distance = fmin(state->best->gap.distance, 0);
     return true;
 }

@@ -81,7 +81,7 @@ static bool note_list(tb_gltf *gltf, system_index *index, const cJSON *filter, m
         }
         uint64_t key = tb_hash_bytes(0, name->valuestring, strlen(name->valuestring));
         next.system = tb_map_get(&index->by_name, key);
-        if (next.system == TB_NONE) {
+        if (next.system >= index->systems.count) {
             next.system = (uint32_t)index->systems.count;
             if (!tb_push_in(reader->scratch, &index->systems, (collision_system){0}) ||
                 !tb_map_set(&index->by_name, key, next.system)) {

@@ -148,7 +148,8 @@ static void a_fixed_joint_holds_a_long_beam_level(void **state) {
 static void a_small_body_beside_its_slider_rests_at_the_limit(void **state) {
     (void)state;
     for (int trial = 0; trial < 6; trial++) {
-        float arm = 0.2f * (float)(1 + trial / 2);
+        int lengths = 1 + trial / 2;
+        float arm = 0.2f * (float)lengths;
         tb_world *world = make_world(GRAVITY, false);
         tb_body_id cube = add_body(world, body_at(TB_DYNAMIC, 0, 0, arm), block(0.1f, 0.1f, 0.1f));
         tb_joint_options options = joint_at(world, trial % 2 ? cube : 0, trial % 2 ? 0 : cube, TB_TRANSFORM_IDENTITY);
