@@ -44,6 +44,7 @@ static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_Wor
         {"commits_total", "counter", "Groups of writes to the store.", (double)metrics->commits},
         {"journal_bytes_total", "counter", "Bytes of journal stored.", (double)metrics->stored_bytes},
         {"checkpoints_total", "counter", "Checkpoints added to worlds' histories.", (double)metrics->keyframes},
+        {"checkpoint_seconds_total", "counter", "Time that worlds were held for them.", metrics->capture_seconds},
         {"ticks_total", "counter", "Ticks run.", (double)metrics->ticks},
         {"dropped_seconds_total", "counter", "Time that worlds gave up to keep pace.", metrics->dropped_seconds},
         {"requests_total", "counter", "Requests answered.", (double)metrics->requests},

@@ -23,7 +23,7 @@ typedef struct tb_metrics {
     uint64_t refused_datagrams, udp_fallbacks;
     uint64_t cooks, cooks_saved, cook_cache_bytes;
     uint64_t commits, stored_bytes, keyframes, unstored_worlds;
-    double dropped_seconds;
+    double dropped_seconds, capture_seconds;
     tb_histogram step_time, lateness;
     tb_profile profile;
 } tb_metrics;

@@ -66,6 +66,7 @@ void tb_saver_seal(tb_saver *saver, uint64_t next_page) {
     saver->stage = TB_SAVER_SEALING;
     saver->next_page = next_page;
     saver->backlog = (tb_backlog){0};
+    saver->facilities->metrics.capture_seconds += saver->capture_seconds;
     saver->task = (tb_task){.work = seal, .finish = finish_sealing, .context = saver};
     bool is_quick = saver->capture_seconds < QUICK_SECONDS && saver->capture.checkpoint.scene.meshes.count == 0;
     (is_quick ? tb_task_start : tb_task_start_apart)(&saver->facilities->workers, &saver->task);

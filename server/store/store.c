@@ -33,6 +33,7 @@ static const char schema[] = "BEGIN;" PRAGMA("application_id", APPLICATION_ID) P
     "CREATE INDEX holders ON holdings (key);"
     "CREATE TRIGGER last_holder AFTER DELETE ON holdings WHEN NOT EXISTS (SELECT 1 FROM holdings WHERE key = old.key)"
     "  BEGIN DELETE FROM mesh_parts WHERE key = old.key; END;"
+    "CREATE TABLE commits (count INTEGER NOT NULL); INSERT INTO commits VALUES (0);"
     "COMMIT;";
 
 // The lock is taken by the first read and held until the process ends, however it ends.
@@ -98,6 +99,9 @@ static bool take_over(tb_store *store, tb_error *error) {
         return false;
     }
     if (tables == 0 && application == 0) {
+        if (!tb_tally_check(&store->tally, 0, database->place, error)) {
+            return false;
+        }
         tb_run_script(database, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;");
         tb_run_script(database, schema);
         return tb_database_check(database, error);
@@ -110,7 +114,9 @@ static bool take_over(tb_store *store, tb_error *error) {
                        database->place, version, FORMAT_VERSION,
                        version > FORMAT_VERSION ? "; it needs a newer Tumble" : "");
     }
-    if (!check_sound(database, &store->names, error)) {
+    uint64_t commits = TB_EXECUTE(database, "SELECT count FROM commits", TB_NO_VALUES);
+    if (!check_sound(database, &store->names, error) ||
+        !tb_tally_check(&store->tally, commits, database->place, error)) {
         return false;
     }
     // A copy that was made by SQLite's own tools comes without the log.
@@ -133,7 +139,14 @@ static bool open_in(tb_store *store, const char *folder, tb_error *error) {
     // SQLite may take a path that starts with "file:" for a URI.
     const char *place = tb_arena_format(&store->names, "%s/tumble.db", folder);
     const char *path = place && place[0] != '/' ? tb_arena_format(&store->names, "./%s", place) : place;
-    if (!(path ? make_folder(folder, &store->names, error) : tb_fail_memory(error))) {
+    const char *tally_path = tb_arena_format(&store->names, "%s/commits", folder);
+    if (!(path && tally_path ? make_folder(folder, &store->names, error) : tb_fail_memory(error))) {
+        return false;
+    }
+    // SQLite would delete the log of an empty database.
+    store->tally = tb_tally_read(tally_path);
+    struct stat status;
+    if ((stat(path, &status) != 0 || status.st_size == 0) && !tb_tally_check(&store->tally, 0, place, error)) {
         return false;
     }
     tb_database_open(&store->database, path, place);
@@ -147,6 +160,7 @@ tb_store *tb_store_open(const char *folder, tb_retention retention, tb_error *er
         return NULL;
     }
     store->retention = retention;
+    store->tally.descriptor = -1;
     if (!open_in(store, folder, error)) {
         leave_untouched(store);
         tb_store_close(store);
@@ -158,6 +172,7 @@ tb_store *tb_store_open(const char *folder, tb_retention retention, tb_error *er
 void tb_store_close(tb_store *store) {
     if (store) {
         tb_database_close(&store->database);
+        tb_tally_close(&store->tally);
         tb_arena_free(&store->names);
         free(store);
     }
@@ -173,8 +188,11 @@ bool tb_store_commit(tb_store *store, bool (*write)(void *context, tb_store *sto
     tb_database *database = &store->database;
     TB_EXECUTE(database, "BEGIN", TB_NO_VALUES);
     if (tb_database_check(database, error) && write(context, store, error)) {
+        TB_EXECUTE(database, "UPDATE commits SET count = count + 1", TB_NO_VALUES);
+        uint64_t commits = TB_EXECUTE(database, "SELECT count FROM commits", TB_NO_VALUES);
         TB_EXECUTE(database, "COMMIT", TB_NO_VALUES);
         if (tb_database_check(database, error)) {
+            tb_tally_write(&store->tally, commits);
             return true;
         }
     }

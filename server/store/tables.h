@@ -3,9 +3,11 @@
 
 #include "server/store/database.h"
 #include "server/store/store.h"
+#include "server/store/tally.h"
 
 struct tb_store {
     tb_database database;
     tb_retention retention;
-    tb_arena names; // the path and the place
+    tb_tally tally;
+    tb_arena names; // of the files
 };

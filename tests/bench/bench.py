@@ -14,6 +14,7 @@ import cooking
 import engines
 import footprint
 import hosting
+import journaling
 import rays
 import report
 import subscribers
@@ -35,6 +36,8 @@ SUITES: dict[str, Callable[[Setting], list[Table]]] = {
     "cooking": cooking.measure,
     "bandwidth": bandwidth.measure,
     "subscribers": subscribers.measure,
+    "journal": journaling.measure_cost,
+    "cycles": journaling.measure_cycles,
 }
 
 

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Kills a server at random moments under load, and checks what comes back against a server that was never broken.
 
 One world is paused and stepped, and the other runs. In some rounds the disk also fails for a while.

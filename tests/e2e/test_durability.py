@@ -39,7 +39,9 @@ class StoreCase(TestCase):
         return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.stat().st_size}
 
     def assert_start_fails(self, words):
+        before = self.files()
         result = tumble("serve", "--port", 0, "--game-port", 0, "--log-level", "error", "--data", self.folder)
+        self.assertEqual(self.files(), before)
         self.assertEqual((result.returncode, result.stdout, result.stderr.count("\n")), (1, "", 1), result.stderr)
         self.assertIn(words, result.stderr)
         self.assertIn(str(self.folder), result.stderr)
@@ -151,9 +153,21 @@ class Failures(StoreCase):
             with self.subTest(words):
                 file.write_bytes(content)
                 self.assert_start_fails(words)
-                self.assertEqual(self.files(), {"tumble.db": content})
         file.write_bytes(whole)
         self.assertEqual(self.start().state("w"), state)
+
+    def test_a_log_that_has_lost_commits_is_not_taken_for_a_crash(self):
+        server = self.start()
+        server.put("w", PILE)
+        states = [server.step("w") for _ in range(20)]
+        server.kill()
+        whole = self.files()
+        for name, size in (("tumble.db", 0), ("tumble.db-wal", 0), ("tumble.db-wal", -20000)):
+            for other, content in whole.items():
+                (self.folder / other).write_bytes(content[:size] if other == name else content)
+            self.assert_start_fails("the store is damaged")
+        (self.folder / "commits").unlink()
+        self.assertIn(self.start().state("w"), states[:-1])
 
     def test_another_engines_journal_is_replayed_with_a_warning(self):
         server = self.start()
@@ -174,6 +188,19 @@ class Failures(StoreCase):
 
 
 class Room(StoreCase):
+    def test_worlds_that_come_and_go_leave_nothing_behind(self):
+        sizes = []
+        for _ in range(2):
+            with self.start() as server:
+                for index in range(25):
+                    server.put(f"w{index}", FALLING_BALL | {"meshes": [terrain(3)]})
+                    server.call("POST", f"/v1/worlds/w{index}/step", {"idempotency_key": "k"})
+                    server.call("DELETE", f"/v1/worlds/w{index}")
+            sizes.append(len(self.files()["tumble.db"]))
+        self.assertEqual(sizes[0], sizes[1])
+        for table in ("worlds", "keyframes", "pages", "answers", "mesh_parts", "holdings"):
+            self.assertEqual(self.sql(f"SELECT * FROM {table}"), [], table)
+
     def test_a_mesh_is_stored_once_and_goes_with_its_last_world(self):
         with self.start("--history-seconds", 8) as server:
             server.put("w", PILE | {"meshes": [terrain(60)]})
