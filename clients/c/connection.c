@@ -155,19 +155,6 @@ struct pollfd tb_connection_wait(const tb_connection *connection) {
     return (struct pollfd){.fd = connection->socket, .events = connection->outgoing.count ? POLLIN | POLLOUT : POLLIN};
 }
 
-bool tb_connection_send(tb_connection *connection, tb_bytes message, tb_error *error) {
-    if (!tb_reserve(&connection->outgoing, connection->outgoing.count + TB_FRAME_PREFIX_MOST + message.size)) {
-        return tb_fail_memory(error);
-    }
-    uint8_t *end = connection->outgoing.items + connection->outgoing.count;
-    size_t prefix = tb_frame_prefix(message.size, end);
-    if (message.size > 0) {
-        memcpy(end + prefix, message.data, message.size);
-    }
-    connection->outgoing.count += prefix + message.size;
-    return true;
-}
-
 // The last is how BSD says that it is still connecting.
 static bool would_block(void) {
     return errno == EAGAIN || errno == EINTR || errno == ENOTCONN;
@@ -185,6 +172,20 @@ static void send_some(tb_connection *connection) {
         tb_array_free(&connection->outgoing);
         connection->sent = 0;
     }
+}
+
+bool tb_connection_send(tb_connection *connection, tb_bytes message, tb_error *error) {
+    if (!tb_reserve(&connection->outgoing, connection->outgoing.count + TB_FRAME_PREFIX_MOST + message.size)) {
+        return tb_fail_memory(error);
+    }
+    uint8_t *end = connection->outgoing.items + connection->outgoing.count;
+    size_t prefix = tb_frame_prefix(message.size, end);
+    if (message.size > 0) {
+        memcpy(end + prefix, message.data, message.size);
+    }
+    connection->outgoing.count += prefix + message.size;
+    send_some(connection);
+    return true;
 }
 
 static bool receive_some(tb_connection *connection, tb_error *error) {

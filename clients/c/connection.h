@@ -21,7 +21,7 @@ bool tb_connection_redial(tb_connection *connection, tb_error *error);
 // A UDP socket that never blocks and is connected to the same address and port, or -1.
 int tb_connection_open_udp(const tb_connection *connection);
 
-// Queues a copy of the message, for tb_connection_receive to send.
+// Sends what it can of the message, and keeps a copy of the rest for tb_connection_receive to send.
 bool tb_connection_send(tb_connection *connection, tb_bytes message, tb_error *error);
 
 // Does all that needs no waiting. The message lasts until the next call.

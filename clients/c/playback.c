@@ -6,26 +6,13 @@
 // Poses are kept for this long, and then two more, which is what a low rate needs.
 static const double KEPT_SECONDS = 1;
 
-typedef struct sample {
+typedef struct tb_pose_sample {
     double tick;
     float position[3], rotation[4];
     bool sleeping, teleported;
 } sample;
 
-typedef struct tb_history {
-    double came, went;        // ticks
-    TB_ARRAY(sample) samples; // by tick; never empty
-} history;
-
-static history *history_of(const tb_playback *playback, uint32_t id) {
-    history **found = tb_keyed_find(&playback->bodies, id);
-    return found ? *found : NULL;
-}
-
-static void destroy(history *body) {
-    tb_array_free(&body->samples);
-    free(body);
-}
+typedef tb_pose_history history;
 
 static double oldest_wanted(const tb_playback *playback) {
     return playback->clock.newest - KEPT_SECONDS * playback->clock.tick_hz;
@@ -56,27 +43,24 @@ static bool append(const tb_playback *playback, history *body, sample added) {
 static bool add_body(tb_playback *playback, const tb_msg_Body *description, double tick, double came) {
     sample first = make_sample(tick, description->position_count ? description->position : NULL,
                                description->rotation_count ? description->rotation : NULL);
-    history *body = calloc(1, sizeof *body);
-    history **place = body && tb_push(&body->samples, first) ? tb_keyed_add(&playback->bodies, description->id) : NULL;
-    if (!place) {
-        if (body) {
-            destroy(body);
-        }
+    history *body = tb_keyed_add(&playback->bodies, description->id);
+    if (!body) {
         return false;
-    }
-    if (*place) {
-        destroy(*place);
     }
     body->came = came;
     body->went = INFINITY;
-    *place = body;
+    body->samples.count = 0;
+    if (!tb_push(&body->samples, first)) {
+        tb_keyed_remove(&playback->bodies, description->id);
+        return false;
+    }
     return true;
 }
 
 // A body that has not been heard of was still for as long as snapshots vouch for that. Where they do not, it moves on
 // from where it is being drawn, so as not to jump.
 static bool add_pose(tb_playback *playback, const tb_msg_BodyPose *pose, double tick) {
-    history *body = history_of(playback, pose->id);
+    history *body = tb_keyed_find(&playback->bodies, pose->id);
     if (!body) {
         return true;
     }
@@ -102,7 +86,7 @@ static bool apply_change(tb_playback *playback, const tb_msg_Change *change, dou
     }
     bool departs =
         change->which_kind == tb_msg_Change_body_removed_tag || change->which_kind == tb_msg_Change_body_left_tag;
-    history *body = departs ? history_of(playback, change->kind.body_removed) : NULL;
+    history *body = departs ? tb_keyed_find(&playback->bodies, change->kind.body_removed) : NULL;
     if (body) {
         body->went = tick;
     }
@@ -113,12 +97,12 @@ static bool apply_change(tb_playback *playback, const tb_msg_Change *change, dou
 static void forget_departed(tb_playback *playback, bool all) {
     size_t done = 0;
     for (; done < playback->departed.count; done++) {
-        history *body = history_of(playback, playback->departed.items[done]);
+        history *body = tb_keyed_find(&playback->bodies, playback->departed.items[done]);
         if (body && body->went != INFINITY) {
             if (!all && body->went >= fmin(oldest_wanted(playback), playback->earlier_tick)) {
                 break;
             }
-            destroy(body);
+            tb_array_free(&body->samples);
             tb_keyed_remove(&playback->bodies, playback->departed.items[done]);
         }
     }
@@ -190,7 +174,7 @@ static void turn_between(const float from[4], const float to[4], double share, f
 }
 
 bool tb_playback_pose(const tb_playback *playback, uint32_t id, double tick, float position[3], float rotation[4]) {
-    const history *body = history_of(playback, id);
+    const history *body = tb_keyed_find(&playback->bodies, id);
     if (!body || tick < body->came || (tick >= body->went && body->went != INFINITY)) {
         return false;
     }
@@ -210,9 +194,9 @@ bool tb_playback_pose(const tb_playback *playback, uint32_t id, double tick, flo
 
 void tb_playback_free(tb_playback *playback) {
     for (size_t i = 0; i < playback->bodies.count; i++) {
-        destroy(playback->bodies.items[i]);
+        tb_array_free(&playback->bodies.items[i].samples);
     }
     tb_keyed_free(&playback->bodies);
     tb_array_free(&playback->departed);
-    *playback = (tb_playback){0};
+    memset(playback, 0, sizeof *playback);
 }

@@ -7,13 +7,21 @@
 #include "proto/codec.h"
 #include "sim/base/keyed.h"
 
+typedef struct tb_pose_history {
+    double came, went; // ticks
+    struct {
+        struct tb_pose_sample *items; // by tick; there is always one
+        size_t count, capacity;
+    } samples;
+} tb_pose_history;
+
 // All zeros is an empty one. Its fields are its own.
 typedef struct tb_playback {
     tb_render_clock clock;
     uint64_t epoch;
     double earlier_tick; // of the frame before the newest
     double settled_tick; // of the last snapshot that was not partial
-    TB_KEYED(struct tb_history *) bodies;
+    TB_KEYED(tb_pose_history) bodies;
     TB_ARRAY(uint32_t) departed; // those that are kept only for their past, oldest first
 } tb_playback;
 
