@@ -131,8 +131,9 @@ static bool apply_snapshot(tb_playback *playback, const tb_msg_Snapshot *snapsho
 static bool restart(tb_playback *playback, const tb_msg_StreamStart *start, double time) {
     double tick = (double)start->world.tick;
     double shown = start->world.epoch == playback->epoch ? fmax(playback->clock.shown, tick) : tick;
-    tb_playback_free(playback);
-    playback->epoch = start->world.epoch;
+    tb_playback last = *playback;
+    *playback = (tb_playback){.epoch = start->world.epoch};
+    tb_playback_free(&last);
     playback->clock =
         (tb_render_clock){.tick_hz = start->world.tick_hz, .newest = shown, .shown = shown, .shown_at = time};
     for (size_t i = 0; i < start->scene.bodies.count; i++) {
@@ -198,5 +199,5 @@ void tb_playback_free(tb_playback *playback) {
     }
     tb_keyed_free(&playback->bodies);
     tb_array_free(&playback->departed);
-    memset(playback, 0, sizeof *playback);
+    *playback = (tb_playback){0};
 }
