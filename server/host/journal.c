@@ -13,7 +13,6 @@ static const double MEMORY_PAGE_SECONDS = 10;
 
 enum {
     PAGE_MEMORY = 256 * TB_KIB, // a draft is also full with this
-    ROW_BYTES = 48,             // about what the store spends on a page beside its content
 };
 
 // A turned page.
@@ -128,7 +127,7 @@ static void note_stored(tb_journal *journal) {
         sheet *page = journal->oldest;
         is_last = page == journal->last_in_job;
         journal->stored_tick = page->sealed.last_tick;
-        journal->saver.backlog.bytes += page->sealed.content.size + ROW_BYTES;
+        journal->saver.backlog.bytes += page->sealed.content.size + TB_PAGE_ROW_SIZE;
         journal->facilities->metrics.stored_bytes += page->sealed.content.size;
         release_held(journal, page, true);
     }
@@ -181,7 +180,7 @@ static void inherit_backlog(tb_journal *journal, const tb_player *player) {
     for (size_t i = 0; i < player->next_page; i++) {
         const tb_msg_SealedPage *page = &player->recording.pages.items[i];
         backlog->ticks += page->last_tick - page->first_tick;
-        backlog->bytes += page->content.size + ROW_BYTES;
+        backlog->bytes += page->content.size + TB_PAGE_ROW_SIZE;
         journal->is_past_keyframe = true;
     }
 }
@@ -266,9 +265,10 @@ bool tb_journal_wants_keyframe(const tb_journal *journal) {
 }
 
 void tb_journal_capture(tb_journal *journal) {
-    tb_saver_capture(&journal->saver, journal->simulation, &journal->draft);
+    tb_saver_capture(&journal->saver, journal->simulation, journal->draft.follows_commands);
 }
 
+// The page is turned even if it is empty, since a keyframe is known by the page after it.
 void tb_journal_save(tb_journal *journal) {
     turn_page(journal);
     journal->is_past_keyframe = false;

@@ -6,6 +6,7 @@
 #include "server/host/limits.h"
 #include "server/host/request.h"
 #include "server/host/saver.h"
+#include "server/store/draft.h"
 #include "server/store/player.h"
 
 typedef struct tb_journal {

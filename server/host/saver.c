@@ -27,11 +27,10 @@ bool tb_saver_is_due(const tb_saver *saver, float tick_hz) {
             (backlog->bytes > retention.bytes / KEYFRAMES_RETAINED && backlog->bytes > saver->last_size));
 }
 
-void tb_saver_capture(tb_saver *saver, const tb_simulation *simulation, tb_draft *draft) {
+void tb_saver_capture(tb_saver *saver, const tb_simulation *simulation, bool follows_commands) {
     double start = tb_seconds();
     saver->error.code = TB_OK;
-    saver->follows_commands = draft->follows_commands;
-    tb_draft_sign(draft);
+    saver->follows_commands = follows_commands;
     tb_simulation_capture(simulation, &saver->capture, &saver->error);
     saver->capture_seconds = tb_seconds() - start;
 }

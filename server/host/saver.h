@@ -3,7 +3,6 @@
 #pragma once
 
 #include "server/host/facilities.h"
-#include "server/store/draft.h"
 #include "server/store/keyframe.h"
 
 typedef enum tb_saver_stage {
@@ -43,8 +42,8 @@ typedef struct tb_saver {
 
 bool tb_saver_is_due(const tb_saver *saver, float tick_hz);
 
-// For whichever thread has the simulation. It signs the draft, whose page must then be turned.
-void tb_saver_capture(tb_saver *saver, const tb_simulation *simulation, tb_draft *draft);
+// For whichever thread has the simulation.
+void tb_saver_capture(tb_saver *saver, const tb_simulation *simulation, bool follows_commands);
 
 // Seals what was captured, off the loop. The simulation may go on, but must not be destroyed.
 void tb_saver_seal(tb_saver *saver, uint64_t next_page);

@@ -19,10 +19,13 @@ static void note(tb_database *database, int status) {
         tb_error_set(failure, TB_UNAVAILABLE, "the disk is full");
         break;
     case SQLITE_IOERR:
+        tb_error_set(failure, TB_UNAVAILABLE, "%s: %s", cause,
+                     system_error ? strerror(system_error) : "the disk is failing, or a quota or a limit is reached");
+        break;
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
-        tb_error_set(failure, TB_UNAVAILABLE, "%s%s%s", cause, system_error ? ": " : "",
-                     system_error ? strerror(system_error) : "");
+        tb_error_set(failure, TB_UNAVAILABLE, "%s: %s", cause,
+                     system_error ? strerror(system_error) : "check the folder's permissions");
         break;
     case SQLITE_NOMEM:
         (void)tb_fail_memory(failure);

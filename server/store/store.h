@@ -9,6 +9,11 @@
 
 typedef struct tb_store tb_store;
 
+// About what SQLite spends on a page's row and its index entry, in bytes.
+enum {
+    TB_PAGE_ROW_SIZE = 48
+};
+
 // Of one world. The newest keyframe and what follows it are kept whatever these say.
 typedef struct tb_retention {
     uint64_t seconds; // of the world's own time

@@ -1,11 +1,6 @@
 // Writes worlds into a store, and drops what is no longer retained.
 #include "server/store/tables.h"
 
-// About what SQLite spends on a page's row and its index entry, in bytes.
-enum {
-    ROW_SIZE = 48
-};
-
 static void insert_pages(tb_database *database, tb_value world, const tb_msg_Recording *recording, uint64_t first) {
     for (size_t i = 0; i < recording->pages.count; i++) {
         const tb_msg_SealedPage *page = &recording->pages.items[i];
@@ -19,7 +14,7 @@ static void insert_keyframe(tb_database *database, tb_value world, const tb_msg_
     uint64_t journal_size = TB_EXECUTE(database,
                                        "SELECT sum(length(content) + ?3) FROM pages WHERE world = ?1 AND number < ?2"
                                        " AND number >= (SELECT max(next_page) FROM keyframes WHERE world = ?1)",
-                                       world, next_page, tb_number(ROW_SIZE));
+                                       world, next_page, tb_number(TB_PAGE_ROW_SIZE));
     // A world's start is whatever it was given, commands or not.
     bool is_late = keyframe->follows_commands && keyframe->next_page > 0;
     TB_EXECUTE(database, "INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", world, next_page,

@@ -4,10 +4,11 @@ import contextlib
 import random
 import sqlite3
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import kills
-from harness import FALLING_BALL, GROUND, TestCase, tumble, wait_until
+from harness import FALLING_BALL, GROUND, Server, TestCase, ball, tumble, wait_until
 from test_history import PILE, TETRAHEDRON, sealed, unsealed
 from tumble.v1 import recording_pb2
 
@@ -77,6 +78,23 @@ class Crashes(StoreCase):
         self.assertEqual(everything(), before)
         self.assertEqual(len(before), 10)
         self.assertEqual(server.step("film", 99), last_frame)
+
+    def test_a_step_with_a_key_is_stored_whole_or_not_at_all(self):
+        step = (
+            "POST",
+            "/v1/worlds/w/step?ticks=1000000",
+            {"commands": [{"create_body": ball()}], "idempotency_key": "k"},
+        )
+        server = self.start()
+        server.put("w", {"sleep": False, "bodies": [GROUND, *(ball(None, (2 * i, 1, 5)) for i in range(300))]})
+        before = server.step("w")
+        for end in (Server.kill, Server.stop):
+            with ThreadPoolExecutor() as threads:
+                threads.submit(server.request, *step)
+                wait_until(lambda server=server: server.metric("ticks_total") > 50)
+                end(server)
+            server = self.start()
+            self.assertEqual(server.state("w"), before)
 
     def test_a_sleeping_world_keeps_its_time(self):
         server = self.start()

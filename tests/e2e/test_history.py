@@ -187,6 +187,20 @@ class Keys(HistoryCase):
         server.call("POST", "/v1/worlds/w/rewind?tick=5")
         self.assertEqual([step("a"), step("c")], [5, 10])
 
+    def test_a_key_outlasts_its_answer(self):
+        server = self.serve()
+        server.put("w", {"bodies": [ball() | {"user_data": "x" * 65000}]})
+        with Tcp(server) as session:
+            session.hello()
+
+            def ask(key):
+                return session.call(
+                    world="w", commands={"commands": [{"get_body": {"body": "ball"}}] * 100, "idempotency_key": key}
+                )
+
+            self.assertEqual([kind(ask(key)) for key in "abcb"], ["results"] * 4)
+            self.assertIn("no longer kept", ask("a").error.message)
+
     def test_a_refused_request_does_not_use_its_key(self):
         server = self.serve()
         server.put("w", FALLING_BALL)
@@ -224,6 +238,14 @@ class Recordings(HistoryCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn(f"diverges at tick {changed[0] + 1}:", result.stderr)
         self.assertIn("Tumble 0.0.1 recorded", result.stderr)
+
+    def test_replay_notices_a_difference_that_moves_nothing(self):
+        def add_bounds(page):
+            if page.HasField("hash"):
+                page.entries.add(tick=130).commands.add(set_bounds={"min": [-99, -99, -99]})
+
+        result = tumble("replay", self.write("file", with_pages_changed(self.file, add_bounds)))
+        self.assertIn("diverges at tick 130: the state's hash", result.stderr)
 
     def test_a_damaged_recording_is_refused(self):
         recording = unsealed(self.file, recording_pb2.Recording)
