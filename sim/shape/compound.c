@@ -200,10 +200,15 @@ tb_aabb tb_compound_bounds(const tb_compound *compound, tb_transform pose) {
     if (compound->tree) {
         return tb_aabb_transform(compound->bounds, pose);
     }
+    if (compound->count == 1) {
+        return tb_shape_bounds(&compound->colliders->shape, tb_transform_mul(pose, compound->colliders->pose));
+    }
+    tb_mat3 turn = tb_mat3_from_quat(pose.rotation);
+    tb_mat3 spread = tb_mat3_abs(turn);
     tb_aabb bounds = TB_AABB_EMPTY;
-    for (uint32_t i = 0; i < compound->count; i++) {
-        const tb_collider *collider = &compound->colliders[i];
-        bounds = tb_aabb_union(bounds, tb_shape_bounds(&collider->shape, tb_transform_mul(pose, collider->pose)));
+    for (const tb_aabb *own = compound->collider_bounds; own < compound->collider_bounds + compound->count; own++) {
+        tb_vec3 center = tb_add(tb_mat3_apply(turn, tb_aabb_center(*own)), pose.position);
+        bounds = tb_aabb_union(bounds, tb_aabb_around(center, tb_mat3_apply(spread, tb_aabb_half_extents(*own))));
     }
     return bounds;
 }
