@@ -6,4 +6,5 @@ tumble_library(cook
             primitive.c fit_primitive.c fit_upright.c fit_ball.c fit_hull.c
             decompose/decompose.c decompose/model.c decompose/winding.c decompose/air.c decompose/skin.c
             decompose/part.c decompose/sketch.c decompose/split.c decompose/merge.c decompose/finish.c
+            decompose/bore.c
     USES tumble_scene tumble_import meshoptimizer::meshoptimizer)

@@ -4,8 +4,6 @@
 #include "sim/scene/scale.h"
 #include "sim/shape/polytope.h"
 
-#define DEFAULT_TOLERANCE 0.02f
-
 // A side below this share of the longest is rounding error, and the mesh is flat.
 #define FLAT_SHARE 1e-5f
 
@@ -29,10 +27,10 @@ bool tb_check_collision_options(const tb_msg_Collision *options, tb_error *error
 
 // `given` is NULL for the defaults. Absent fields come out as 0, so that two requests compare field by field.
 static tb_msg_CookedCollision canonical_request(const tb_msg_Collision *given, bool is_static, bool is_stretched) {
-    tb_msg_Collision options = {.has_mode = true, .has_tolerance = true, .tolerance = DEFAULT_TOLERANCE};
+    tb_msg_Collision options = {.has_mode = true, .has_tolerance = true, .tolerance = TB_DEFAULT_TOLERANCE};
     options.mode = given ? given->mode : tb_msg_Collision_Mode_AUTO;
     if (given && options.mode != tb_msg_Collision_Mode_MESH && options.mode != tb_msg_Collision_Mode_NONE) {
-        options.tolerance = given->has_tolerance ? given->tolerance : DEFAULT_TOLERANCE;
+        options.tolerance = given->has_tolerance ? given->tolerance : TB_DEFAULT_TOLERANCE;
         options.has_tolerance_metres = given->has_tolerance_metres;
         options.tolerance_metres = given->has_tolerance_metres ? given->tolerance_metres : 0;
         options.has_max_parts = given->has_max_parts && (options.mode == tb_msg_Collision_Mode_AUTO ||
@@ -83,7 +81,7 @@ const tb_msg_CookedCollision *tb_find_cooked(const tb_msg_Mesh *mesh, const tb_m
 }
 
 float tb_allowed_gap(const tb_msg_Collision *options, float longest_side) {
-    float gap = longest_side * (options->has_tolerance ? options->tolerance : DEFAULT_TOLERANCE);
+    float gap = longest_side * (options->has_tolerance ? options->tolerance : TB_DEFAULT_TOLERANCE);
     return options->has_tolerance_metres ? tb_minf(gap, options->tolerance_metres) : gap;
 }
 

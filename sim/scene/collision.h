@@ -5,6 +5,8 @@
 #include "sim/scene/table.h"
 #include "sim/shape/compound.h"
 
+#define TB_DEFAULT_TOLERANCE 0.02f
+
 enum {
     // For a hull made on the spot, which has no time to choose its vertices as the cooker does.
     TB_GENERATED_HULL_VERTICES = 64

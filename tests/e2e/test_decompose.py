@@ -104,11 +104,22 @@ class KnownShapes(Decomposing):
         self.assertEqual([len(collider["convex"]["points"]) for collider in body["colliders"]], [24])
 
     def test_ball_falls_through_a_hole_and_rests_beside_it(self):
-        for hole in (0.15, 0.3, 0.6):
+        for hole in (0.05, 0.08, 0.11, 0.15, 0.3, 0.6):
             with self.subTest(hole=hole):
                 radius = 0.7 * hole / 2
                 self.assertAlmostEqual(self.drop_ball(meshes.plate(hole), radius, [0, 2, 0])[1], radius, delta=0.01)
         self.assertAlmostEqual(self.drop_ball(meshes.plate(), 0.1, [0.33, 1.3, 0])[1], 1.15, delta=0.01)
+
+    def test_only_a_hole_that_goes_through_is_cut_finer_than_the_tolerance(self):
+        dent = meshes.lathe([(0, 0), (0.5, 0), (0.5, 0.2), (0.05, 0.2), (0.05, 0.1), (0, 0.1)])
+        self.assertLess(self.cook(turned(meshes.plate(0.1), 1))["error"], 0.3 * 0.05)
+        self.assertEqual(self.cook(dent), self.cook(dent, tolerance=0.0200001))
+
+    def test_loose_tolerance_or_max_parts_may_choke_a_hole(self):
+        plate = meshes.plate(0.1)
+        count = len(self.cook(plate, tolerance=0.0201)["colliders"])
+        self.assertLess(count, len(self.cook(plate)["colliders"]))
+        self.assertLessEqual(len(self.cook(plate, max_parts=count)["colliders"]), count)
 
     def test_ball_rests_inside_a_mug(self):
         x, y, z = self.drop_ball(meshes.mug(), 0.2, [0.05, 2.5, 0])

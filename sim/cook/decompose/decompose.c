@@ -1,11 +1,13 @@
 #include "sim/cook/decompose/decompose.h"
 
+#include "sim/cook/decompose/bore.h"
 #include "sim/cook/decompose/finish.h"
 #include "sim/cook/decompose/merge.h"
 #include "sim/cook/decompose/split.h"
 
 enum {
     MOST_PARTS = 1024,
+    BORE_PARTS = 12, // may be added to keep bores open
     TRIANGLE_STEPS =
         200, // are added to a stage for each triangle, so that a dense mesh is cut as finely as a light one
 };
@@ -19,6 +21,7 @@ enum {
 #define BLUR_SHARE 0.02f                 // of the tolerance
 #define HOPELESS_MISS 6                  // times the tolerance
 #define NEARER_AIM 0.4f                  // of the gap that was reached
+#define BORE_SHARE 0.27f                 // of its radius: with this gap, a ball of 70% of its width passes
 #define LIMIT_GROWTH 1.15f               // from one round of joining to the next, while there are too many parts
 
 // Parts, and a gap that none of their shells passes.
@@ -103,6 +106,7 @@ static bool split_part(tb_workshop *shop, tb_part_list *parts, tb_part *part) {
 // Cuts the worst part until all fit, there are `most`, or time is up.
 static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
     tb_part_list *parts = &result->parts;
+    most = most < MOST_PARTS ? most : MOST_PARTS;
     start_stage(shop);
     bool has_room = make_pieces(shop, most, parts);
     for (size_t i = 0; has_room && i < parts->count; i++) {
@@ -142,7 +146,7 @@ static bool join_up(tb_workshop *shop, size_t wanted, attempt *result) {
 // Replaces `best` if cutting into at most `most` parts, and joining those, does better.
 static bool make_attempt(tb_workshop *shop, size_t most, size_t wanted, attempt *best) {
     attempt trial = {0};
-    bool has_room = cut_up(shop, most < MOST_PARTS ? most : MOST_PARTS, &trial) && join_up(shop, wanted, &trial);
+    bool has_room = cut_up(shop, most, &trial) && join_up(shop, wanted, &trial);
     bool is_better = trial.limit != best->limit ? trial.limit < best->limit : trial.parts.count < best->parts.count;
     if (has_room && trial.parts.count <= wanted && is_better) {
         attempt beaten = *best;
@@ -183,6 +187,28 @@ static bool find_parts(tb_workshop *shop, size_t wanted, attempt *best) {
     return true;
 }
 
+// The tolerance may choke a hole that is plain to see. A nearer aim is taken if a few more parts reach it.
+static bool open_bores(tb_workshop *shop, size_t wanted, attempt *best) {
+    float tolerance = shop->tolerance;
+    float aim = BORE_SHARE * tb_narrowest_bore(&shop->air, tolerance, tolerance / BORE_SHARE);
+    if (aim >= tolerance || aim < 2 * shop->sheet) {
+        return true;
+    }
+    size_t most = best->parts.count + BORE_PARTS < wanted ? best->parts.count + BORE_PARTS : wanted;
+    attempt finer = {0};
+    aim_at(shop, aim);
+    bool has_room = cut_up(shop, 4 * most + 16, &finer) && (finer.limit > aim || join_up(shop, MOST_PARTS, &finer));
+    if (has_room && finer.limit <= aim && finer.parts.count <= most) {
+        attempt beaten = *best;
+        *best = finer;
+        finer = beaten;
+    } else {
+        aim_at(shop, tolerance);
+    }
+    tb_part_list_free(&finer.parts);
+    return has_room;
+}
+
 static bool make_colliders(tb_workshop *shop, attempt *best, tb_msg_CookedCollision *entry, double *gap,
                            tb_error *error) {
     tb_part_list *parts = &best->parts;
@@ -218,8 +244,12 @@ bool tb_decompose(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, t
     tb_arena arena = {0};
     tb_workshop shop = {.job = job};
     attempt best = {0};
-    bool is_done = ((open_workshop(&shop, &arena) && find_parts(&shop, wanted, &best)) || tb_fail_memory(error)) &&
-                   make_colliders(&shop, &best, entry, gap, error);
+    bool has_room = open_workshop(&shop, &arena) && find_parts(&shop, wanted, &best);
+    // Whoever loosens the tolerance wants fewer parts, even at the cost of a hole.
+    if (has_room && best.limit <= job->allowed_gap && options->tolerance <= TB_DEFAULT_TOLERANCE) {
+        has_room = open_bores(&shop, wanted, &best);
+    }
+    bool is_done = (has_room || tb_fail_memory(error)) && make_colliders(&shop, &best, entry, gap, error);
     tb_part_list_free(&best.parts);
     tb_air_free(&shop.air);
     tb_surface_free(&shop.model.surface);
