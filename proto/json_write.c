@@ -131,7 +131,8 @@ static bool write_message(writer *self, const tb_message_type *type, const void 
         const tb_field *field = &type->fields[i];
         tb_values values = tb_field_values(field, message);
         bool is_list = field->form == TB_FORM_LIST && (!field->is_on_request || values.first);
-        bool always = self->style == TB_JSON_FULL && (field->form == TB_FORM_PLAIN || is_list);
+        bool is_plain = field->form == TB_FORM_PLAIN && !field->is_on_request;
+        bool always = self->style == TB_JSON_FULL && (is_plain || is_list);
         if (always || !tb_field_is_default(field, values)) {
             written = (first || put_text(self, ",")) && write_field(self, field, values, parent);
             first = false;

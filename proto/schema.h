@@ -37,7 +37,7 @@ typedef struct tb_field {
     tb_field_kind kind;
     tb_field_form form;
     uint32_t length;
-    bool is_on_request; // of a list: even full JSON leaves it out while its items are NULL
+    bool is_on_request; // even full JSON leaves it out: a list while its items are NULL, and others at their default
     size_t offset;
     size_t presence_offset;
     size_t value_size;

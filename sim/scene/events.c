@@ -2,9 +2,9 @@
 
 #include "sim/scene/records.h"
 
-// The protocol's kinds are the engine's in the same order, after ALL.
+// The protocol's kinds are the engine's in the same order, after ALL. Those of players follow, and are the server's.
 _Static_assert((int)tb_msg_Event_Kind_OUT_OF_BOUNDS == TB_EVENT_OUT_OF_BOUNDS + 1 &&
-                   (int)_tb_msg_Event_Kind_MAX == TB_EVENT_KIND_COUNT,
+                   (int)tb_msg_Event_Kind_PLAYER_JOINED > TB_EVENT_KIND_COUNT,
                "event.proto and event.h must agree");
 
 static bool includes(tb_event_kinds kinds, tb_event_kind kind) {
@@ -14,7 +14,7 @@ static bool includes(tb_event_kinds kinds, tb_event_kind kind) {
 tb_event_kinds tb_event_kinds_of(const tb_msg_Event_Kind *list, size_t count) {
     tb_event_kinds kinds = 0;
     for (size_t i = 0; i < count; i++) {
-        kinds |= list[i] == tb_msg_Event_Kind_ALL ? (1U << TB_EVENT_KIND_COUNT) - 1 : 1U << (list[i] - 1);
+        kinds |= list[i] == tb_msg_Event_Kind_ALL ? (1U << _tb_msg_Event_Kind_MAX) - 1 : 1U << (list[i] - 1);
     }
     return kinds;
 }
