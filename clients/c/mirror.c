@@ -1,5 +1,7 @@
 #include "clients/c/mirror.h"
 
+#include "sim/base/ids.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -36,10 +38,6 @@ static uint32_t id_of(const void *record) {
     return *(const uint32_t *)record;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return (id_of(a) > id_of(b)) - (id_of(a) < id_of(b));
-}
-
 // While a message is applied, what it adds goes last and what it removes keeps its place with the id 0. This puts the
 // records back in order, so that any number of changes cost one pass, and returns how many are left.
 static size_t tidy(void *records, size_t count, size_t size, tb_map *places) {
@@ -53,7 +51,7 @@ static size_t tidy(void *records, size_t count, size_t size, tb_map *places) {
         }
     }
     if (!is_sorted) {
-        qsort(records, kept, size, compare_ids);
+        qsort(records, kept, size, tb_compare_ids);
     }
     for (size_t i = 0; (!is_sorted || kept < count) && i < kept; i++) {
         (void)tb_map_set(places, id_of(bytes + i * size), (uint32_t)i);

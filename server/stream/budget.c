@@ -1,5 +1,7 @@
 #include "server/stream/budget.h"
 
+#include "sim/base/ids.h"
+
 // What is not spent lapses after this long, so that a quiet spell earns no burst.
 static const double SAVING_SECONDS = 0.1;
 

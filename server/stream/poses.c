@@ -1,5 +1,6 @@
 #include "server/stream/poses.h"
 
+#include "sim/base/ids.h"
 #include "sim/scene/fields.h"
 
 enum {
@@ -20,15 +21,6 @@ static bool stays_waiting(const tb_edition *edition, tb_body_id id) {
     }
     tb_msg_BodyPose pose = tb_census_pose(edition->view.census, id, true);
     return has_speed(&pose);
-}
-
-static void sort_ids(tb_body_id *ids, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        if (ids[i - 1] > ids[i]) {
-            qsort(ids, count, sizeof *ids, tb_compare_ids);
-            return;
-        }
-    }
 }
 
 // Leaves waiting only those that are in the view and have news, each once. `again` gets those to look at next time.
@@ -80,7 +72,7 @@ bool tb_choose_poses(tb_edition *edition, size_t room, tb_arena *arena, tb_chose
             again[again_count++] = chosen->ids[i];
         }
     }
-    sort_ids(chosen->ids, chosen->count);
+    tb_sort_ids(chosen->ids, chosen->count);
     view->waiting.count = 0;
     bool done = true;
     for (size_t i = 0; done && i < again_count; i++) {

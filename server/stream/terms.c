@@ -2,16 +2,11 @@
 
 #include "proto/compact/grid.h"
 #include "server/host/limits.h"
+#include "sim/base/ids.h"
 #include "sim/dynamics/check.h"
 #include "sim/scene/fields.h"
 
 static const tb_precision DEFAULT_PRECISION = {.metres = 0.001f, .radians = 0.1f * TB_PI / 180};
-
-int tb_compare_ids(const void *a, const void *b) {
-    tb_body_id first = *(const tb_body_id *)a;
-    tb_body_id second = *(const tb_body_id *)b;
-    return (first > second) - (first < second);
-}
 
 static bool read_region(const tb_msg_Aabb *asked, tb_aabb *region, tb_error *error) {
     *region = (tb_aabb){TB_GET_VEC3(asked, min, tb_splat(-FLT_MAX)), TB_GET_VEC3(asked, max, tb_splat(FLT_MAX))};
@@ -25,9 +20,7 @@ static bool read_interest(tb_msg_Interest *asked, tb_interest *interest, tb_erro
     if ((asked->around_body_id != 0) != asked->has_radius) {
         return tb_fail(error, TB_INVALID, "around_body_id and radius go together");
     }
-    if (asked->body_ids.count > 0) {
-        qsort(asked->body_ids.items, asked->body_ids.count, sizeof(tb_body_id), tb_compare_ids);
-    }
+    tb_sort_ids(asked->body_ids.items, asked->body_ids.count);
     *interest = (tb_interest){
         .is_narrowed = true,
         .has_conditions = asked->has_region || asked->has_layers || asked->has_radius,

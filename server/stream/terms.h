@@ -43,6 +43,3 @@ bool tb_same_precision(tb_precision a, tb_precision b);
 
 // Whether a body with these bounds and layers is wanted. `center` is NULL unless `center_body` exists.
 bool tb_is_wanted(const tb_interest *interest, const tb_vec3 *center, tb_body_id id, tb_aabb bounds, uint32_t layers);
-
-// For qsort and bsearch.
-int tb_compare_ids(const void *a, const void *b);

@@ -1,6 +1,8 @@
 // Snapshots: every pose, or what has changed since the last one.
 #include "sim/scene/records.h"
 
+#include "sim/base/ids.h"
+
 // `snapshot` has room for it.
 static void add_pose(tb_msg_Snapshot *snapshot, tb_body_id id, tb_body_state state) {
     tb_msg_BodyPose *pose = &snapshot->bodies.items[snapshot->bodies.count++];
@@ -28,22 +30,6 @@ static void list_as_moved(void *context, tb_body_id id) {
     if (record && !record->is_listed_as_moved) {
         record->is_listed_as_moved = true;
         simulation->moved.items[simulation->moved.count++] = id;
-    }
-}
-
-static int compare_ids(const void *a, const void *b) {
-    tb_body_id first = *(const tb_body_id *)a;
-    tb_body_id second = *(const tb_body_id *)b;
-    return (first > second) - (first < second);
-}
-
-static void sort_moved(tb_simulation *simulation) {
-    tb_body_id *ids = simulation->moved.items;
-    for (size_t i = 1; i < simulation->moved.count; i++) {
-        if (ids[i - 1] > ids[i]) {
-            qsort(ids, simulation->moved.count, sizeof *ids, compare_ids);
-            return;
-        }
     }
 }
 
@@ -224,7 +210,7 @@ bool tb_simulation_take_changes(tb_simulation *simulation, tb_arena *arena, tb_m
             !detach_short_lived(simulation, arena, snapshot)) {
             return tb_fail_memory(error);
         }
-        sort_moved(simulation);
+        tb_sort_ids(simulation->moved.items, simulation->moved.count);
     }
     take_poses(simulation, snapshot);
     forget_changes(simulation, first_new_slot);

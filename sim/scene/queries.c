@@ -1,5 +1,6 @@
 #include "sim/scene/queries.h"
 
+#include "sim/base/ids.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/query.h"
 #include "sim/scene/limits.h"
@@ -19,12 +20,6 @@ typedef struct tb_query {
     tb_quat rotation;
     uint32_t max_hits; // 0 if only the nearest is wanted
 } tb_query;
-
-static int compare_ids(const void *left, const void *right) {
-    tb_body_id a = *(const tb_body_id *)left;
-    tb_body_id b = *(const tb_body_id *)right;
-    return (a > b) - (a < b);
-}
 
 static bool read_ignored(tb_batch *batch, const tb_msg_QueryFilter *message, tb_query_filter *filter, tb_error *error) {
     size_t count = message->ignore.count + message->ignore_ids.count;
@@ -46,7 +41,7 @@ static bool read_ignored(tb_batch *batch, const tb_msg_QueryFilter *message, tb_
     for (size_t i = 0; i < message->ignore_ids.count; i++) {
         ids[message->ignore.count + i] = message->ignore_ids.items[i];
     }
-    qsort(ids, count, sizeof *ids, compare_ids);
+    tb_sort_ids(ids, count);
     filter->ignored = ids;
     filter->ignored_count = count;
     return true;
