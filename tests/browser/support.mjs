@@ -25,7 +25,7 @@ export function load(path) {
     return module.exports;
 }
 
-export const { Client, TumbleError, BodyType, CollisionMode, EventKind } = load("clients/js/src/index.ts");
+export const { Client, TumbleError, BodyType, CollisionMode, createScene, EventKind } = load("clients/js/src/index.ts");
 
 /** Starts a server on free ports, unless the arguments name one. It stops with the test, and must exit cleanly. */
 export async function serve(test, ...extra) {

@@ -4,13 +4,21 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Connection, type ConnectionState, type ConnectOptions } from "./connection.js";
 import { TumbleError } from "./error.js";
 import type { Mirror } from "./mirror.js";
+import { toBytes, type Upload } from "./scene.js";
 import type { Session } from "./session.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { type Dial, webSocketDial } from "./transport.js";
 import type { BatchResult, CommandSchema } from "./tumble/v1/command_pb.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
 import type { Scene } from "./tumble/v1/scene_pb.js";
-import type { AssetInfo, PutWorldSchema, Status, WorldInfo } from "./tumble/v1/session_pb.js";
+import {
+    type AssetInfo,
+    GetScene_Format,
+    type History,
+    type PutWorldSchema,
+    type Status,
+    type WorldInfo,
+} from "./tumble/v1/session_pb.js";
 import type { State } from "./tumble/v1/state_pb.js";
 
 /** Such as `{ case: "applyImpulse", value: { body: "ball", impulse: [100, 0, 0] } }`. */
@@ -29,6 +37,16 @@ export type AssetOptions = Omit<PutOptions, "paused">;
 export interface StepOptions {
     /** The kinds that the state should carry; default: none. */
     events?: readonly Event_Kind[];
+}
+
+export interface PastOptions {
+    /** A retained one; default: the present, or for a rewind the start. */
+    tick?: bigint;
+}
+
+export interface BranchOptions extends PastOptions {
+    /** Default: as the world is now. */
+    paused?: boolean;
 }
 
 /** A connection to a server, which mends itself. Requests may overlap, and fail with a TumbleError. */
@@ -63,6 +81,11 @@ export class Client {
         return this.#connection.serverVersion;
     }
 
+    /** The size of all the server's messages so far, through reconnections. */
+    get bytesReceived(): number {
+        return this.#connection.bytesReceived;
+    }
+
     close(): void {
         this.#follow(undefined);
         this.#connection.close(new TumbleError("disconnected", "the client was closed"));
@@ -83,12 +106,8 @@ export class Client {
         return (await this.#request("", { case: "listWorlds", value: {} }, "worlds")).worlds;
     }
 
-    /** Creates or replaces a world from the contents of a scene file or a checkpoint. */
-    putWorld(
-        world: string,
-        file: Uint8Array | string,
-        { onProgress, ...options }: PutOptions = {},
-    ): Promise<WorldInfo> {
+    /** Creates or replaces a world from a scene, or the contents of a scene file, a checkpoint or a recording. */
+    putWorld(world: string, file: Upload, { onProgress, ...options }: PutOptions = {}): Promise<WorldInfo> {
         const value = { ...options, file: toBytes(file) };
         return this.#request(world, { case: "putWorld", value }, "worldInfo", { onProgress, isSlow: true });
     }
@@ -97,7 +116,7 @@ export class Client {
     putAsset(
         world: string,
         name: string,
-        file: Uint8Array | string,
+        file: Upload,
         { onProgress, ...options }: AssetOptions = {},
     ): Promise<AssetInfo> {
         const value = { ...options, name, file: toBytes(file) };
@@ -108,17 +127,43 @@ export class Client {
         await this.#request(world, { case: "deleteWorld", value: {} }, "done");
     }
 
-    getState(world: string): Promise<State> {
-        return this.#request(world, { case: "getState", value: {} }, "state");
+    getState(world: string, value: PastOptions = {}): Promise<State> {
+        return this.#request(world, { case: "getState", value }, "state", { isSlow: value.tick !== undefined });
     }
 
-    getScene(world: string): Promise<Scene> {
-        return this.#request(world, { case: "getScene", value: {} }, "scene", { isSlow: true });
+    getScene(world: string, value: PastOptions = {}): Promise<Scene> {
+        return this.#request(world, { case: "getScene", value }, "scene", { isSlow: true });
+    }
+
+    /** The scene as a cooked file, or as glTF with physics. */
+    async getSceneFile(world: string, type: "tumble" | "glb", options: PastOptions = {}): Promise<Uint8Array> {
+        const value = { ...options, format: type === "glb" ? GetScene_Format.GLB : GetScene_Format.TUMBLE };
+        return (await this.#request(world, { case: "getScene", value }, "sceneFile", { isSlow: true })).file;
     }
 
     /** The whole world between two ticks, as a file that `putWorld` restores. */
-    async getCheckpoint(world: string): Promise<Uint8Array> {
-        return (await this.#request(world, { case: "getCheckpoint", value: {} }, "checkpoint", { isSlow: true })).file;
+    async getCheckpoint(world: string, value: PastOptions = {}): Promise<Uint8Array> {
+        return (await this.#request(world, { case: "getCheckpoint", value }, "checkpoint", { isSlow: true })).file;
+    }
+
+    /** Which ticks are retained. */
+    getHistory(world: string): Promise<History> {
+        return this.#request(world, { case: "getHistory", value: {} }, "history");
+    }
+
+    /** Retained history, by default all of it, as a file that `putWorld` plays back. */
+    async getRecording(world: string, value: { fromTick?: bigint; toTick?: bigint } = {}): Promise<Uint8Array> {
+        return (await this.#request(world, { case: "getRecording", value }, "recording", { isSlow: true })).file;
+    }
+
+    /** Takes a world back, and forgets what came after. */
+    rewindWorld(world: string, value: BranchOptions = {}): Promise<WorldInfo> {
+        return this.#request(world, { case: "rewindWorld", value }, "worldInfo", { isSlow: true });
+    }
+
+    /** Copies a world to a name that no world has. */
+    forkWorld(world: string, name: string, options: BranchOptions = {}): Promise<WorldInfo> {
+        return this.#request(world, { case: "forkWorld", value: { ...options, name } }, "worldInfo", { isSlow: true });
     }
 
     /** Applies the commands, then advances a paused world. */
@@ -174,8 +219,4 @@ function mayTakeLong(command: Command): boolean {
         return !!mesh || colliders.some(({ shape }) => shape?.case === "levelSet" || shape?.case === "triangleMesh");
     }
     return command.case === "step" || command.case === "addMesh" || command.case === "updateBody";
-}
-
-function toBytes(file: Uint8Array | string): Uint8Array {
-    return typeof file === "string" ? new TextEncoder().encode(file) : file;
 }

@@ -42,6 +42,7 @@ export class Connection {
     #announceReady = () => {};
     #announceClose: (reason: TumbleError) => void = () => {};
     serverVersion = "";
+    bytesReceived = 0;
 
     constructor(
         private readonly dial: Dial,
@@ -85,6 +86,9 @@ export class Connection {
         const hello = { protocolVersion: PROTOCOL_VERSION, token, replaces: this.#sessionKey };
         let welcomedAt = Infinity;
         this.#session = session;
+        session.onBytes = (count) => {
+            this.bytesReceived += count;
+        };
         session.request("", { case: "hello", value: hello }, "welcome").then(
             ({ serverVersion, sessionKey }) => {
                 welcomedAt = performance.now();

@@ -1,8 +1,10 @@
 export type { PlayedBody } from "./actor.js";
 export {
     type AssetOptions,
+    type BranchOptions,
     Client,
     type Command,
+    type PastOptions,
     type ProgressOptions,
     type PutOptions,
     type StepOptions,
@@ -12,15 +14,19 @@ export { TumbleError } from "./error.js";
 export type { Mirror, MirroredBody, MirrorUpdate } from "./mirror.js";
 export type { Playback, PlaybackUpdate } from "./playback.js";
 export type { Pose, Rotation, Vector } from "./pose.js";
+export { createScene, type SceneInit, type Upload } from "./scene.js";
 export type { SubscribeOptions } from "./subscription.js";
 export type { BatchResult } from "./tumble/v1/command_pb.js";
 export { type Event, Event_Kind as EventKind } from "./tumble/v1/event_pb.js";
+export type { ContactPoint } from "./tumble/v1/query_pb.js";
+export type { BodyMeasures } from "./tumble/v1/report_pb.js";
 export {
     Axis,
     type Body,
     Body_Type as BodyType,
     type Collider,
     Collider_Combine as Combine,
+    type Collision,
     Collision_Mode as CollisionMode,
     ImportOptions_Up as UpAxis,
     type Joint,
@@ -28,5 +34,5 @@ export {
     type Mesh,
     type Scene,
 } from "./tumble/v1/scene_pb.js";
-export type { AssetInfo, Status, WorldInfo } from "./tumble/v1/session_pb.js";
-export type { State } from "./tumble/v1/state_pb.js";
+export type { AssetInfo, History, Status, WorldInfo } from "./tumble/v1/session_pb.js";
+export type { BodyState, State } from "./tumble/v1/state_pb.js";

@@ -47,6 +47,7 @@ export interface Mirror {
     /** That of the last snapshot. */
     readonly tick: bigint;
     readonly tickHz: number;
+    readonly paused: boolean;
     /** By id. A body is the same object until it is removed or the mirror is reset. */
     readonly bodies: ReadonlyMap<number, MirroredBody>;
     readonly joints: ReadonlyMap<number, Joint>;
@@ -70,6 +71,7 @@ export class WorldMirror implements Mirror {
     epoch = 0n;
     tick = 0n;
     tickHz = 0;
+    paused = false;
     readonly bodies = new Map<number, HeldBody>();
     readonly joints = new Map<number, Joint>();
     readonly meshes = new Map<string, Mesh>();
@@ -124,6 +126,7 @@ export class WorldMirror implements Mirror {
         }
         const moved = this.#decoder ? this.#takeCompact(snapshot, this.#decoder) : this.#takePlain(snapshot);
         this.tick = snapshot.tick;
+        this.paused = snapshot.paused;
 
         const update = this.#report(snapshot, tally.total(), moved);
         if (start) {

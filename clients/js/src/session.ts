@@ -36,6 +36,8 @@ export class Session {
     readonly closed: Promise<TumbleError>;
     /** Hears each message that answers no request. */
     onStream: (content: Content) => void = () => {};
+    /** Hears the size of each message. */
+    onBytes: (count: number) => void = () => {};
     /** When the last message came, by `performance.now()`. */
     heardAt = 0;
 
@@ -126,6 +128,7 @@ export class Session {
         }
         this.heardAt = performance.now();
         this.#silentBeats = 0;
+        this.onBytes(bytes.length);
         let message: ServerMessage;
         try {
             message = fromBinary(ServerMessageSchema, bytes);
