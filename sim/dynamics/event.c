@@ -3,7 +3,8 @@
 #include "sim/dynamics/store.h"
 
 void tb_world_watch(tb_world *world, uint32_t kinds) {
-    world->watched = kinds | 1U << TB_EVENT_JOINT_BROKEN | 1U << TB_EVENT_OUT_OF_BOUNDS;
+    world->watched = kinds | 1U << TB_EVENT_JOINT_BROKEN | 1U << TB_EVENT_OUT_OF_BOUNDS | 1U << TB_EVENT_GRAB |
+                     1U << TB_EVENT_RELEASE;
 }
 
 void tb_record_event(tb_world *world, tb_event event) {

@@ -13,6 +13,8 @@ typedef enum tb_event_kind {
     TB_EVENT_WAKE,
     TB_EVENT_JOINT_BROKEN,  // the joint is gone
     TB_EVENT_OUT_OF_BOUNDS, // the body is gone, and its joints with it
+    TB_EVENT_GRAB,          // A is now held, by B or else by the world
+    TB_EVENT_RELEASE,       // it no longer is, for whatever reason
     TB_EVENT_KIND_COUNT,
 } tb_event_kind;
 
@@ -31,8 +33,8 @@ typedef struct tb_event {
     float impulse;  // along the normal, over the tick
 } tb_event;
 
-// Has the world record these kinds from now on; bit n is for kind n. The last two kinds are always recorded.
-// Watching changes no result.
+// Has the world record these kinds from now on; bit n is for kind n. Broken joints, strays, grabs and releases
+// are always recorded. Watching changes no result.
 void tb_world_watch(tb_world *world, uint32_t kinds);
 
 // What has been recorded since the last tb_world_clear_events. The order is the same on every run: each tick, and each

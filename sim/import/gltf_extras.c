@@ -17,6 +17,7 @@ void tb_copy_body_extras(const tb_msg_Body *from, tb_msg_Body *to) {
     to->angular_damping = from->angular_damping;
     to->tags = from->tags;
     to->user_data = from->user_data;
+    to->owner = from->owner;
     COPY_OPTIONAL(locks);
 }
 

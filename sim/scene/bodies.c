@@ -42,12 +42,13 @@ void tb_enter_body(tb_simulation *simulation, tb_body_record *record) {
     record->reported_pose = state.pose;
     record->reported_sleeping = state.sleeping;
     simulation->slots.items[simulation->slots.count++] = (tb_body_slot){id, record};
+    tb_list_as_owned(record);
     if (record->message.name) {
         tb_table_set(&simulation->names, tb_name_key(record->name), record);
     }
 }
 
-void tb_replace_body(tb_simulation *simulation, tb_body_record *record) {
+static void update_in_engine(tb_simulation *simulation, const tb_body_record *record) {
     tb_body_id id = record->message.id;
     tb_body_state now = tb_body_get_state(simulation->world, id);
     tb_body_options options = tb_options_of(record);
@@ -55,7 +56,13 @@ void tb_replace_body(tb_simulation *simulation, tb_body_record *record) {
     options.linear_velocity = options.type == TB_STATIC ? tb_splat(0) : now.linear_velocity;
     options.angular_velocity = options.type == TB_STATIC ? tb_splat(0) : now.angular_velocity;
     tb_body_update(simulation->world, id, &options);
+}
 
+void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool only_in_labels) {
+    if (!only_in_labels) {
+        update_in_engine(simulation, record);
+    }
+    tb_body_id id = record->message.id;
     tb_body_slot *slot = &simulation->slots.items[tb_find_slot(simulation, id)];
     tb_body_record *old = slot->record;
     record->reported_pose = old->reported_pose;
@@ -70,6 +77,8 @@ void tb_replace_body(tb_simulation *simulation, tb_body_record *record) {
         tb_table_remove(&simulation->names, tb_name_key(old->name));
         tb_table_set(&simulation->names, tb_name_key(record->name), record);
     }
+    tb_unlist_as_owned(old);
+    tb_list_as_owned(record);
     slot->record = record;
     tb_free_body(simulation, old);
 }
@@ -80,6 +89,7 @@ void tb_remove_body(tb_simulation *simulation, tb_body_id id) {
         tb_body_remove(simulation->world, id);
     }
     tb_table_remove(&simulation->names, tb_name_key(slot->record->name));
+    tb_unlist_as_owned(slot->record);
 
     bool is_new = id >= simulation->first_new_id;
     bool is_kept = is_new && simulation->short_lived_count < MOST_SHORT_LIVED;

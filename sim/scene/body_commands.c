@@ -66,8 +66,11 @@ bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
 
 void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
                           tb_msg_CommandResult *result) {
-    (void)command, (void)result;
-    tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan));
+    (void)result;
+    static const char *const labels[] = {"color", "tags", "user_data", "owner"};
+    tb_patch patch = TB_PATCH(UpdateBody, &command->action.update_body);
+    tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan),
+                    tb_patch_touches_only(patch, labels, TB_COUNT(labels)));
 }
 
 // A later command may free the record, so the answer is a copy, which is made while the batch can still fail.

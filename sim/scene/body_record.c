@@ -84,6 +84,9 @@ static bool check_labels(const tb_msg_Body *body, tb_error *error) {
     if (tb_name_key(body->user_data).size > TB_MAX_USER_DATA) {
         return tb_fail(error, TB_TOO_LARGE, "user_data is longer than %d bytes", TB_MAX_USER_DATA);
     }
+    if (tb_name_key(body->owner).size > TB_MAX_NAME_LENGTH) {
+        return tb_fail(error, TB_TOO_LARGE, "owner is longer than %d bytes", TB_MAX_NAME_LENGTH);
+    }
     if (body->tags.count > TB_MAX_BODY_TAGS) {
         return tb_fail(error, TB_TOO_LARGE, "a body may have at most %d tags", TB_MAX_BODY_TAGS);
     }
@@ -206,7 +209,7 @@ tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *bo
     }
     record->message = *body;
     memcpy(record->name, name.data, name.size);
-    if (!fill_record(simulation->assets, record, error)) {
+    if (!fill_record(simulation->assets, record, error) || !tb_join_estate(simulation, record, error)) {
         tb_free_body(simulation, record);
         return NULL;
     }
@@ -217,6 +220,7 @@ void tb_free_body(tb_simulation *simulation, tb_body_record *record) {
     if (record) {
         tb_assets_release(simulation->assets, record->colliders);
         tb_assets_release(simulation->assets, record->complex);
+        tb_leave_estate(simulation, record);
         free(record->labels);
         free(record);
     }

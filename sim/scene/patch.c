@@ -43,14 +43,28 @@ static bool is_set(tb_patch patch, const tb_field *field) {
     return !tb_field_is_default(field, tb_field_values(field, patch.message));
 }
 
-bool tb_patch_touches(tb_patch patch, const char *name) {
-    const tb_field *field = find_field(patch.type, LEADING_FIELDS, name);
+static bool touches(tb_patch patch, const tb_field *field) {
     for (size_t i = 0; i < patch.clear_count; i++) {
         if (find_field(patch.type, LEADING_FIELDS, patch.clear[i]) == field) {
             return true;
         }
     }
     return is_set(patch, field);
+}
+
+bool tb_patch_touches(tb_patch patch, const char *name) {
+    return touches(patch, find_field(patch.type, LEADING_FIELDS, name));
+}
+
+bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t count) {
+    size_t others = 0;
+    for (size_t i = LEADING_FIELDS; i < patch.type->field_count; i++) {
+        others += touches(patch, &patch.type->fields[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        others -= tb_patch_touches(patch, names[i]);
+    }
+    return others == 0;
 }
 
 bool tb_apply_patch(tb_patch patch, const tb_message_type *type, void *message, tb_error *error) {

@@ -16,5 +16,8 @@ typedef struct tb_patch {
 // Whether it clears or sets the field of that name.
 bool tb_patch_touches(tb_patch patch, const char *name);
 
+// Whether it leaves alone every field but these.
+bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t count);
+
 // Clears, then sets. `message` then points into the patch. False, with `error` set, if `clear` has an unknown name.
 bool tb_apply_patch(tb_patch patch, const tb_message_type *type, void *message, tb_error *error);

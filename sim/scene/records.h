@@ -11,6 +11,7 @@ typedef struct tb_body_record {
     const tb_collider_set *colliders;
     const tb_collider_set *complex; // NULL if it has none
     void *labels;                   // holds the message's tags and user data
+    struct tb_estate *estate;       // the bodies of its owner; NULL if it has none
 
     // What the last snapshot, or else its creation, said about it.
     tb_transform reported_pose;
@@ -52,6 +53,7 @@ struct tb_simulation {
     tb_table names;
     TB_ARRAY(tb_joint_record *) joints; // by id
     tb_table joint_names;
+    tb_table estates; // by owner
 
     // What tb_simulation_take_changes has yet to report.
     size_t first_new_mesh;
@@ -108,8 +110,9 @@ void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record);
 // Takes the record of a body that the engine has just been given, with the highest id so far.
 void tb_enter_body(tb_simulation *simulation, tb_body_record *record);
 
-// Takes a prepared record in place of the one with its id and name. The body keeps its pose and velocity.
-void tb_replace_body(tb_simulation *simulation, tb_body_record *record);
+// Takes a prepared record in place of the one with its id and name. The body keeps its pose and velocity. If the
+// two differ `only_in_labels`, the engine is not told.
+void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool only_in_labels);
 
 // The engine may have removed it already.
 void tb_remove_body(tb_simulation *simulation, tb_body_id id);
@@ -124,6 +127,16 @@ size_t tb_find_slot(const tb_simulation *simulation, tb_body_id id);
 // The body in a slot, or with an id; NULL if there is none now.
 tb_body_record *tb_body_in_slot(const tb_simulation *simulation, size_t index);
 tb_body_record *tb_body_with_id(const tb_simulation *simulation, tb_body_id id);
+
+// owners.c
+
+// Gives a prepared record its estate, with room for it. Every record that has one must leave it before it is freed.
+bool tb_join_estate(tb_simulation *simulation, tb_body_record *record, tb_error *error);
+void tb_leave_estate(tb_simulation *simulation, tb_body_record *record);
+
+// Starts or stops counting the body among its owner's. Neither can fail.
+void tb_list_as_owned(const tb_body_record *record);
+void tb_unlist_as_owned(const tb_body_record *record);
 
 // joint_options.c
 

@@ -128,6 +128,7 @@ void tb_simulation_destroy(tb_simulation *simulation) {
     }
     tb_assets_destroy(simulation->assets);
     tb_table_free(&simulation->names);
+    tb_table_free(&simulation->estates);
     tb_array_free(&simulation->slots);
     tb_table_free(&simulation->joint_names);
     free((void *)simulation->joints.items);
