@@ -36,7 +36,9 @@ tb_client_options tb_client_defaults(void) {
 static bool is_stream(const tb_msg_ServerMessage *message) {
     return message->which_content == tb_msg_ServerMessage_stream_start_tag ||
            message->which_content == tb_msg_ServerMessage_snapshot_tag ||
-           message->which_content == tb_msg_ServerMessage_stream_end_tag;
+           message->which_content == tb_msg_ServerMessage_stream_end_tag ||
+           message->which_content == tb_msg_ServerMessage_message_tag ||
+           message->which_content == tb_msg_ServerMessage_refusal_tag || (message->request_id & TB_POSTED_ID);
 }
 
 static bool report_failure(const tb_client *client, tb_error *error) {
@@ -183,6 +185,29 @@ bool tb_client_apply(tb_client *client, const char *world, const tb_msg_CommandB
     tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_commands_tag};
     request.request.commands = *batch;
     return ask(client, &request, tb_msg_ServerMessage_results_tag, &tb_type_BatchResult, arena, result, error);
+}
+
+bool tb_client_post(tb_client *client, const tb_msg_ClientMessage *request, uint32_t *id, tb_error *error) {
+    if (request->which_request == tb_msg_ClientMessage_subscribe_tag ||
+        request->which_request == tb_msg_ClientMessage_unsubscribe_tag) {
+        return tb_fail(error, TB_INVALID, "a change of subscription must be waited for, and cannot be posted");
+    }
+    return client->link.stage == TB_LINK_UP ? tb_link_post(&client->link, request, id, error)
+                                            : report_failure(client, error);
+}
+
+bool tb_client_send_message(tb_client *client, const char *world, const tb_msg_GameMessage *message, tb_error *error) {
+    tb_msg_ClientMessage request = {.world = world, .which_request = tb_msg_ClientMessage_send_message_tag};
+    request.request.send_message = *message;
+    return tb_client_post(client, &request, NULL, error);
+}
+
+void tb_client_send_inputs(tb_client *client, const tb_msg_Inputs *inputs) {
+    tb_link_send_inputs(&client->link, inputs);
+}
+
+const tb_msg_Welcome *tb_client_welcome(const tb_client *client) {
+    return &client->link.welcome;
 }
 
 bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error) {

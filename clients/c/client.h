@@ -45,16 +45,33 @@ bool tb_client_put_asset(tb_client *client, const char *world, const tb_msg_PutA
 bool tb_client_apply(tb_client *client, const char *world, const tb_msg_CommandBatch *batch, tb_arena *arena,
                      tb_msg_BatchResult *result, tb_error *error);
 
+// Sends a request without waiting, so that a game's frame need not. Its reply, or its error, comes from tb_client_poll
+// with the `request_id` that is left in `*id`, unless the connection is lost first. `id` may be NULL. It fails while
+// there is no connection, and is not for subscribing.
+bool tb_client_post(tb_client *client, const tb_msg_ClientMessage *request, uint32_t *id, tb_error *error);
+
+// Posts bytes to the game's rules, or from the rules to players.
+bool tb_client_send_message(tb_client *client, const char *world, const tb_msg_GameMessage *message, tb_error *error);
+
+// Sends a player's unconfirmed inputs: all by UDP if that is getting through, or else by the session those that it has
+// not carried yet. Nothing waits, and what cannot be sent is as if lost. player.h does this for you.
+void tb_client_send_inputs(tb_client *client, const tb_msg_Inputs *inputs);
+
+// The server's last, which says what the token grants. It lasts until the next call that polls or waits.
+const tb_msg_Welcome *tb_client_welcome(const tb_client *client);
+
 // Replaces the subscription, if there is one. `options` may be NULL.
 bool tb_client_subscribe(tb_client *client, const char *world, const tb_msg_Subscribe *options, tb_error *error);
 
 // Poses are in a snapshot's `bodies` whatever the encoding, and never older than one that the body has had. Over UDP a
 // frame comes as several `partial` snapshots, whose ticks may be out of order.
 typedef struct tb_client_event {
-    tb_msg_ServerMessage message; // stream_start, snapshot or stream_end; it lasts until the next poll or the close
-    double time;                  // when it came, by tb_seconds()
-    size_t size;                  // its bytes on the wire, without the length before them
-    bool ends_frame;              // it is a snapshot, and no part of the newest frame is missing
+    // A stream_start, snapshot or stream_end, a game's message, the refusal of an input, or the reply to a post. It
+    // lasts until the next poll or the close.
+    tb_msg_ServerMessage message;
+    double time;     // when it came, by tb_seconds()
+    size_t size;     // its bytes on the wire, without the length before them
+    bool ends_frame; // it is a snapshot, and no part of the newest frame is missing
 } tb_client_event;
 
 typedef enum tb_poll_status {

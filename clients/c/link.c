@@ -52,22 +52,57 @@ static void lose(tb_link *link) {
     hang_up(link, TB_LINK_DOWN, fmin(now + link->pause * (0.5 + randombytes_uniform(1000) / 2000.0), last_chance));
 }
 
-bool tb_link_send(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error) {
-    tb_msg_ClientMessage numbered = *request;
-    numbered.request_id = link->last_request_id = link->last_request_id % UINT32_MAX + 1;
-    numbered.progress = true; // even unheard, it keeps a long cook from timing out
+static bool send_message(tb_link *link, const tb_msg_ClientMessage *message, tb_error *error) {
     tb_arena arena = {0};
     tb_bytes bytes = {0};
-    bool sent = tb_encode(&tb_type_ClientMessage, &numbered, &arena, &bytes, error) &&
+    bool sent = tb_encode(&tb_type_ClientMessage, message, &arena, &bytes, error) &&
                 tb_connection_send(link->connection, bytes, error);
     tb_arena_free(&arena);
     return sent;
 }
 
+static uint32_t take_id(tb_link *link) {
+    link->last_request_id = link->last_request_id % (TB_POSTED_ID - 1) + 1;
+    return link->last_request_id;
+}
+
+bool tb_link_send(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error) {
+    tb_msg_ClientMessage numbered = *request;
+    numbered.request_id = take_id(link);
+    numbered.progress = true; // even unheard, it keeps a long cook from timing out
+    return send_message(link, &numbered, error);
+}
+
+bool tb_link_post(tb_link *link, const tb_msg_ClientMessage *request, uint32_t *id, tb_error *error) {
+    tb_msg_ClientMessage numbered = *request;
+    numbered.request_id = take_id(link) | TB_POSTED_ID;
+    if (id) {
+        *id = numbered.request_id;
+    }
+    return send_message(link, &numbered, error);
+}
+
+void tb_link_send_inputs(tb_link *link, const tb_msg_Inputs *inputs) {
+    if (link->stage != TB_LINK_UP ||
+        (tb_link_takes_datagrams(link) && tb_side_channel_send_inputs(link->side_channel, inputs))) {
+        return;
+    }
+    tb_msg_ClientMessage message = {.world = link->subscription.world,
+                                    .which_request = tb_msg_ClientMessage_inputs_tag};
+    tb_msg_Inputs *unsent = &message.request.inputs;
+    for (*unsent = *inputs; unsent->inputs.count > 0 && unsent->inputs.items->tick < link->next_stamp;) {
+        unsent->inputs.items++;
+        unsent->inputs.count--;
+    }
+    if (unsent->inputs.count > 0 && send_message(link, &message, NULL)) {
+        link->next_stamp = unsent->inputs.items[unsent->inputs.count - 1].tick + 1;
+    }
+}
+
 static bool greet(tb_link *link, double seconds, tb_error *error) {
     tb_msg_ClientMessage hello = {
         .which_request = tb_msg_ClientMessage_hello_tag,
-        .request.hello = {TB_PROTOCOL_VERSION, link->token, {link->session_key, link->session_key_size}},
+        .request.hello = {TB_PROTOCOL_VERSION, link->token, link->welcome.session_key},
     };
     link->stage = TB_LINK_GREETING;
     link->deadline = tb_seconds() + seconds;
@@ -95,6 +130,7 @@ void tb_link_close(tb_link *link) {
     tb_side_channel_close(link->side_channel);
     tb_connection_close(link->connection);
     tb_arena_free(&link->subscription_arena);
+    tb_arena_free(&link->welcome_arena);
     free(link->token);
 }
 
@@ -134,9 +170,10 @@ static bool take_welcome(tb_link *link, const tb_msg_ServerMessage *message) {
                        "the server speaks protocol version %u, and this client version %d",
                        (unsigned)welcome->protocol_version, TB_PROTOCOL_VERSION);
     }
-    link->session_key_size = welcome->session_key.size <= sizeof link->session_key ? welcome->session_key.size : 0;
-    if (link->session_key_size > 0) {
-        memcpy(link->session_key, welcome->session_key.data, link->session_key_size);
+    tb_arena_free(&link->welcome_arena);
+    if (!tb_copy_message(&tb_type_Welcome, welcome, &link->welcome_arena, &link->welcome)) {
+        link->welcome = (tb_msg_Welcome){0};
+        return tb_fail_memory(&link->failure);
     }
     link->stage = TB_LINK_UP;
     link->up_at = tb_seconds();
@@ -180,6 +217,7 @@ static bool take(tb_link *link, tb_arena *arena, tb_bytes *bytes, tb_msg_ServerM
     link->is_compact &= !link->has_just_ended;
     if (message->which_content == tb_msg_ServerMessage_stream_start_tag) {
         link->is_compact = message->content.stream_start.has_grid;
+        link->next_stamp = 0;
     }
     if (message->which_content == tb_msg_ServerMessage_udp_channel_tag && message->request_id == link->open_udp_id &&
         !link->side_channel) {

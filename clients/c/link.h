@@ -6,6 +6,9 @@
 #include "clients/c/connection.h"
 #include "clients/c/side_channel.h"
 
+// Marks the id of a request that nobody waits for.
+#define TB_POSTED_ID (UINT32_C(1) << 31)
+
 typedef enum tb_link_stage {
     TB_LINK_DOWN, // between attempts
     TB_LINK_GREETING,
@@ -28,14 +31,15 @@ typedef struct tb_link {
     double lost_at;   // when it was last up
     double pause;     // seconds between attempts
     double pinged_at; // unanswered if nothing has been heard since
-    uint8_t session_key[64];
-    size_t session_key_size;
+    tb_msg_Welcome welcome;
+    tb_arena welcome_arena;
 
     tb_msg_ClientMessage subscription; // all zeros if there is none
     tb_arena subscription_arena;
     uint32_t resubscription_id, open_udp_id;
     bool is_compact;     // a compact stream has started in this session, and not ended
     bool has_just_ended; // a StreamEnd is the last that was heard
+    uint64_t next_stamp; // the session has carried the inputs before it
 } tb_link;
 
 // Connects and sends Hello. `link` must be all zeros, and must be closed even if this fails.
@@ -47,6 +51,12 @@ void tb_link_end(tb_link *link, const tb_error *cause);
 
 // Queues a request under a fresh id, which is then `last_request_id`.
 bool tb_link_send(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error);
+
+// The same under an id with TB_POSTED_ID. `id` may be NULL.
+bool tb_link_post(tb_link *link, const tb_msg_ClientMessage *request, uint32_t *id, tb_error *error);
+
+// See tb_client_send_inputs.
+void tb_link_send_inputs(tb_link *link, const tb_msg_Inputs *inputs);
 
 // Notes what a request that has been granted means for the subscription.
 bool tb_link_remember(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error);

@@ -16,11 +16,16 @@ enum {
 
 static const double KNOCK_SECONDS = 0.25;
 
+// While inputs leave this often they carry the receipts, which halves the datagrams that a server has to take.
+static const double CARRY_SECONDS = 0.025;
+
 struct tb_side_channel {
     int socket;
     tb_channel seal;
     uint8_t challenge[TB_CHALLENGE_SIZE];
     double knock_at;
+    double trusted_until; // to get inputs through
+    double carried_until; // receipts can wait for the next inputs
     tb_msg_Receipt receipt;
     uint64_t told; // the `newest` of the last receipt that was sent
     size_t waiting_size;
@@ -51,18 +56,37 @@ void tb_side_channel_close(tb_side_channel *channel) {
     }
 }
 
-static void answer(tb_side_channel *channel, bool with_challenge) {
-    tb_msg_ClientDatagram message = {.challenge = {channel->challenge, with_challenge ? TB_CHALLENGE_SIZE : 0},
-                                     .has_receipt = channel->receipt.newest != 0,
-                                     .receipt = channel->receipt};
+// Adds the receipt. False if it is too large.
+static bool send_datagram(tb_side_channel *channel, tb_msg_ClientDatagram message) {
+    message.has_receipt = channel->receipt.newest != 0;
+    message.receipt = channel->receipt;
     tb_bytes encoded;
     uint8_t sealed[TB_LARGEST_DATAGRAM];
     tb_arena_reset(&channel->scratch);
-    if (tb_encode(&tb_type_ClientDatagram, &message, &channel->scratch, &encoded, NULL)) {
-        send(channel->socket, sealed, tb_seal_datagram(&channel->seal, encoded, sealed), 0);
+    size_t size = tb_encode(&tb_type_ClientDatagram, &message, &channel->scratch, &encoded, NULL)
+                      ? tb_seal_datagram(&channel->seal, encoded, sealed)
+                      : 0;
+    if (size > 0) {
+        send(channel->socket, sealed, size, 0);
+        channel->told = channel->receipt.newest;
     }
-    channel->told = channel->receipt.newest;
+    return size > 0;
+}
+
+static void answer(tb_side_channel *channel, bool with_challenge) {
+    send_datagram(channel,
+                  (tb_msg_ClientDatagram){.challenge = {channel->challenge, with_challenge ? TB_CHALLENGE_SIZE : 0}});
     channel->knock_at = tb_seconds() + KNOCK_SECONDS;
+}
+
+bool tb_side_channel_send_inputs(tb_side_channel *channel, const tb_msg_Inputs *inputs) {
+    double now = tb_seconds();
+    if (now > channel->trusted_until ||
+        !send_datagram(channel, (tb_msg_ClientDatagram){.has_inputs = true, .inputs = *inputs})) {
+        return false;
+    }
+    channel->carried_until = now + CARRY_SECONDS;
+    return true;
 }
 
 bool tb_side_channel_fetch(tb_side_channel *channel) {
@@ -101,7 +125,9 @@ void tb_side_channel_acknowledge(tb_side_channel *channel, const tb_msg_ServerDa
     } else if (datagram->sequence < receipt->newest && receipt->newest - datagram->sequence <= RECEIPT_SPAN) {
         receipt->before |= UINT32_C(1) << (receipt->newest - datagram->sequence - 1);
     }
-    if (!datagram->more || receipt->newest - channel->told >= MOST_UNTOLD) {
+    double now = tb_seconds();
+    channel->trusted_until = channel->knock_at = now + KNOCK_SECONDS;
+    if ((!datagram->more && now > channel->carried_until) || receipt->newest - channel->told >= MOST_UNTOLD) {
         answer(channel, false);
     }
 }

@@ -23,5 +23,9 @@ bool tb_side_channel_take(tb_side_channel *channel, tb_arena *arena, tb_msg_Serv
 // For each one that has been applied.
 void tb_side_channel_acknowledge(tb_side_channel *channel, const tb_msg_ServerDatagram *datagram);
 
+// Sends them in one datagram. False if they do not fit, or if no snapshot has come this way of late, which is the sign
+// that datagrams get through.
+bool tb_side_channel_send_inputs(tb_side_channel *channel, const tb_msg_Inputs *inputs);
+
 // Sets what to wait for, and returns when to fetch at the latest.
 double tb_side_channel_wait(const tb_side_channel *channel, struct pollfd *socket);

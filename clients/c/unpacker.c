@@ -122,7 +122,12 @@ bool tb_unpack_datagram(tb_unpacker *unpacker, const tb_msg_ServerDatagram *data
     const tb_msg_Snapshot *part = &datagram->snapshot;
     event->message = (tb_msg_ServerMessage){
         .which_content = tb_msg_ServerMessage_snapshot_tag,
-        .content.snapshot = {.tick = part->tick, .frame = part->frame, .compact = part->compact, .partial = true},
+        .content.snapshot = {.tick = part->tick,
+                             .frame = part->frame,
+                             .compact = part->compact,
+                             .partial = true,
+                             .has_player = part->has_player,
+                             .player = part->player},
     };
     if (unpacker->basis == 0 || datagram->basis != unpacker->basis ||
         !unpack_poses(unpacker, arena, &event->message.content.snapshot, NULL)) {

@@ -10,6 +10,7 @@ import { type SubscribeOptions, Subscription } from "./subscription.js";
 import { type Dial, webSocketDial } from "./transport.js";
 import type { BatchResult, CommandSchema } from "./tumble/v1/command_pb.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
+import type { InputsSchema, MintToken, MintTokenSchema, Token } from "./tumble/v1/player_pb.js";
 import type { Scene } from "./tumble/v1/scene_pb.js";
 import {
     type AssetInfo,
@@ -49,6 +50,10 @@ export interface BranchOptions extends PastOptions {
     paused?: boolean;
 }
 
+export interface Grant extends Pick<MintToken, "role" | "player" | "layers" | "radius"> {
+    world: string;
+}
+
 /** A connection to a server, which mends itself. Requests may overlap, and fail with a TumbleError. */
 export class Client {
     /** Resolves, with the reason, once the connection has ended for good. */
@@ -78,7 +83,13 @@ export class Client {
     }
 
     get serverVersion(): string {
-        return this.#connection.serverVersion;
+        return this.#connection.welcome.serverVersion;
+    }
+
+    /** What a signed token allows, and in which world. The admin has none. */
+    get grant(): Grant | undefined {
+        const { grant, world } = this.#connection.welcome;
+        return grant && { world, role: grant.role, player: grant.player, layers: grant.layers, radius: grant.radius };
     }
 
     /** The size of all the server's messages so far, through reconnections. */
@@ -182,6 +193,41 @@ export class Client {
         const value = { commands: commands.map((action) => ({ action })) };
         const isSlow = commands.some(mayTakeLong);
         return this.#request(world, { case: "commands", value }, "results", { ...options, isSlow });
+    }
+
+    /** Signs a token for the world, such as `{ role: Role.PLAYER, player: "ada" }`. */
+    mintToken(world: string, value: MessageInitShape<typeof MintTokenSchema>): Promise<Token> {
+        return this.#request(world, { case: "mintToken", value }, "token");
+    }
+
+    /** The names of those that have joined, in order. */
+    async listPlayers(world: string): Promise<string[]> {
+        const { players } = await this.#request(world, { case: "listPlayers", value: {} }, "players");
+        return players.map(({ name }) => name);
+    }
+
+    /** Ends a player's session, and refuses the tokens that it has been given so far. */
+    async removePlayer(world: string, player: string, reason = ""): Promise<void> {
+        await this.#request(world, { case: "removePlayer", value: { player, reason } }, "done");
+    }
+
+    /** From a player to the rules, or from the rules to `recipients`, who are by default everyone. Text goes as UTF-8. */
+    async sendMessage(world: string, data: Uint8Array | string, recipients: readonly string[] = []): Promise<void> {
+        const value = { data: toBytes(data), recipients: [...recipients] };
+        await this.#request(world, { case: "sendMessage", value }, "done");
+    }
+
+    /** Applies the commands, and lets a world that holds after `tick` go on. */
+    answerTick(world: string, tick: bigint, commands: readonly Command[] = []): Promise<BatchResult> {
+        const value = { tick, commands: commands.map((action) => ({ action })) };
+        return this.#request(world, { case: "answerTick", value }, "results", { isSlow: commands.some(mayTakeLong) });
+    }
+
+    /** A `Player` does this for you. They are not answered, and are dropped while there is no connection. */
+    sendInputs(world: string, value: MessageInitShape<typeof InputsSchema>): void {
+        if (this.state === "connected") {
+            this.#connection.session.tell(world, { case: "inputs", value });
+        }
     }
 
     /** Follows a world in place of any other, through reconnections. Resolves once the mirror holds all of it. */

@@ -4,10 +4,13 @@ import { backOffMs } from "./back_off.js";
 import { TumbleError } from "./error.js";
 import { Session } from "./session.js";
 import type { Dial } from "./transport.js";
+import type { Welcome } from "./tumble/v1/session_pb.js";
 
 const PROTOCOL_VERSION = 1;
 /** A session that ends sooner counts as a failed attempt, so that a server that keeps dropping us is not hammered. */
 const SOUND_SESSION_MS = 5000;
+/** Trying again would not help. In a conflict, it would throw out the session that has taken the player's place. */
+const REFUSALS = ["unauthorized", "unsupported", "conflict"];
 
 export type ConnectionState = "connected" | "reconnecting" | "closed";
 
@@ -41,7 +44,8 @@ export class Connection {
     #timer: ReturnType<typeof setTimeout> | undefined;
     #announceReady = () => {};
     #announceClose: (reason: TumbleError) => void = () => {};
-    serverVersion = "";
+    /** The newest. Nobody has the connection before the first. */
+    welcome!: Welcome;
     bytesReceived = 0;
 
     constructor(
@@ -90,10 +94,10 @@ export class Connection {
             this.bytesReceived += count;
         };
         session.request("", { case: "hello", value: hello }, "welcome").then(
-            ({ serverVersion, sessionKey }) => {
+            (welcome) => {
                 welcomedAt = performance.now();
-                this.serverVersion = serverVersion;
-                this.#sessionKey = sessionKey;
+                this.welcome = welcome;
+                this.#sessionKey = welcome.sessionKey;
                 if (this.#state !== "closed") {
                     this.#announceReady();
                     this.listener.opened(session);
@@ -110,7 +114,7 @@ export class Connection {
 
     #lose(reason: TumbleError): void {
         const { reconnect = true } = this.options;
-        const isRefusal = reason.code === "unauthorized" || reason.code === "unsupported";
+        const isRefusal = REFUSALS.includes(reason.code);
         const triesAgain = this.#sessionKey ? reconnect : reconnect === "always";
         if (this.#state === "closed" || isRefusal || !triesAgain) {
             this.close(reason);

@@ -4,6 +4,7 @@ export {
     type BranchOptions,
     Client,
     type Command,
+    type Grant,
     type PastOptions,
     type ProgressOptions,
     type PutOptions,
@@ -18,6 +19,7 @@ export { createScene, type SceneInit, type Upload } from "./scene.js";
 export type { SubscribeOptions } from "./subscription.js";
 export type { BatchResult } from "./tumble/v1/command_pb.js";
 export { type Event, Event_Kind as EventKind } from "./tumble/v1/event_pb.js";
+export { type GameMessage, MintToken_Role as Role, type Refusal, type Token } from "./tumble/v1/player_pb.js";
 export type { ContactPoint } from "./tumble/v1/query_pb.js";
 export type { BodyMeasures } from "./tumble/v1/report_pb.js";
 export {

@@ -40,6 +40,8 @@ export class Session {
     onBytes: (count: number) => void = () => {};
     /** When the last message came, by `performance.now()`. */
     heardAt = 0;
+    /** That message, undecoded. */
+    heard: Uint8Array = new Uint8Array();
 
     readonly #transport: Transport;
     readonly #pending = new Map<number, Pending>();
@@ -96,6 +98,13 @@ export class Session {
         }) as Promise<Reply<Case>>;
     }
 
+    /** Sends a request that has no id, and so gets no answer. */
+    tell(world: string, request: Request): void {
+        if (!this.#closeReason) {
+            this.#transport.send(toBinary(ClientMessageSchema, create(ClientMessageSchema, { world, request })));
+        }
+    }
+
     /** Fails every open and later request with the first reason given. */
     close(reason: TumbleError): void {
         if (this.#closeReason) {
@@ -127,6 +136,7 @@ export class Session {
             return;
         }
         this.heardAt = performance.now();
+        this.heard = bytes;
         this.#silentBeats = 0;
         this.onBytes(bytes.length);
         let message: ServerMessage;

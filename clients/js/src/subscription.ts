@@ -6,6 +6,7 @@ import { TumbleError } from "./error.js";
 import { type Mirror, type MirrorUpdate, WorldMirror } from "./mirror.js";
 import type { Content, Session } from "./session.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
+import type { GameMessage, Refusal } from "./tumble/v1/player_pb.js";
 import { type InterestSchema, type Subscribe, Subscribe_Encoding, SubscribeSchema } from "./tumble/v1/session_pb.js";
 import type { Snapshot } from "./tumble/v1/state_pb.js";
 
@@ -25,6 +26,14 @@ export interface SubscribeOptions {
     budget?: number;
     /** Such as `{ aroundBodyId: 7, radius: 50 }`; default: every body. */
     interest?: MessageInitShape<typeof InterestSchema>;
+    /** For a game's rules: the world waits after each tick for `answerTick`, up to this many seconds. */
+    hold?: number;
+    /** Hears the game's messages: a player's if these are the rules, and otherwise those of the rules. */
+    onMessage?: (message: GameMessage) => void;
+    /** Hears why the server dropped an input of this player's, or a command in one. */
+    onRefusal?: (refusal: Refusal) => void;
+    /** Hears each start and snapshot as an encoded ServerMessage, before the mirror takes it, and when it came. */
+    onBytes?: (message: Uint8Array, arrival: number) => void;
     /** Called once the mirror has taken each snapshot, the first one included. */
     onUpdate?: (update: MirrorUpdate, mirror: Mirror) => void;
     /** Called once if the world is deleted or the connection ends for good; not when the subscriber ends it. */
@@ -125,10 +134,17 @@ export class Subscription {
         if (this.#state === "over") {
             return;
         }
+        if (content.case === "streamStart" || content.case === "snapshot") {
+            this.#options.onBytes?.(session.heard, session.heardAt);
+        }
         if (content.case === "streamStart") {
             this.#mirror.restart(content.value);
         } else if (content.case === "snapshot") {
             this.#take(content.value, session);
+        } else if (content.case === "message") {
+            this.#options.onMessage?.(content.value);
+        } else if (content.case === "refusal") {
+            this.#options.onRefusal?.(content.value);
         } else if (content.case === "streamEnd") {
             // A server that still answers has deleted the world. One that is stopping may come back with it.
             const end = () => this.end(new TumbleError("stream_ended", content.value.reason));
