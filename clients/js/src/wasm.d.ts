@@ -1,0 +1,3 @@
+/** The predictor's WebAssembly, in base64. wasm/build.js writes the module. */
+declare const code: string;
+export default code;
