@@ -8,6 +8,7 @@
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
 #include "sim/dynamics/tuning.h"
+#include "sim/dynamics/wheels.h"
 
 // Slots and edges are counted in 32 bits, with room to spare.
 #define MAX_BODIES (1U << 26)
@@ -252,6 +253,7 @@ void tb_body_remove(tb_world *world, tb_body_id id) {
         tb_put_to_sleep(world, slot);
     }
     tb_cancel_target(world, slot);
+    tb_drop_vehicle(world, slot);
     tb_leave_broad_phase(world, slot);
     tb_compound_release(body->colliders);
     tb_compound_release(body->complex);

@@ -2,6 +2,7 @@
 
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/crowd.h"
+#include "sim/dynamics/wheels.h"
 
 enum {
     SEARCH_GRAIN = 32
@@ -39,6 +40,9 @@ bool tb_refit_bounds(tb_world *world, uint32_t slot) {
     if (body->type == TB_STATIC) {
         *bounds = tight;
         return true;
+    }
+    if (body->vehicle) {
+        tight = tb_aabb_union(tight, tb_aabb_transform(body->vehicle->reach, tb_pose_of(world, slot)));
     }
     tb_velocity *velocity = &world->bodies.velocities[slot];
     float tumble =

@@ -2,6 +2,7 @@
 
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
+#include "sim/dynamics/wheels.h"
 
 enum {
     // A group's bodies and constraints, together. The most that fits in a core's second-level cache, and the fewest
@@ -119,6 +120,17 @@ static bool list_joints(planner *p) {
     return true;
 }
 
+// Wheels have no stage, but they do tie their body to its ground.
+static void connect_wheels(const planner *p) {
+    for (const tb_vehicle *vehicle = p->world->vehicles; vehicle; vehicle = vehicle->next) {
+        for (size_t i = 0; tb_is_rolling(p->world, vehicle) && i < vehicle->wheel_count; i++) {
+            if (vehicle->wheels[i].partner != TB_NONE) {
+                connect(p, (uint32_t[]){vehicle->wheels[i].partner, vehicle->slot}, TB_STAGE_CONTACTS, 0);
+            }
+        }
+    }
+}
+
 static bool find_islands(planner *p) {
     tb_world *world = p->world;
     uint32_t count = (uint32_t)world->bodies.awake.count;
@@ -134,6 +146,7 @@ static bool find_islands(planner *p) {
     if (!list_contacts(p) || !list_joints(p)) {
         return false;
     }
+    connect_wheels(p);
     // A parent never comes after its child, so one pass points every body at its root.
     for (uint32_t i = 0; i < count; i++) {
         islands[i] = islands[islands[i]];

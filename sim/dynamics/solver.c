@@ -3,6 +3,7 @@
 #include "sim/dynamics/solver.h"
 
 #include "sim/dynamics/tuning.h"
+#include "sim/dynamics/wheels.h"
 
 enum {
     // The constraints in one piece of a shared stage: a few microseconds, against a hand-over of a fraction of one.
@@ -22,6 +23,7 @@ typedef struct group_run {
     tb_solver_view view;
     const tb_group *group;
     char *memory;
+    tb_fleet fleet;
     tb_team *team; // NULL if one thread has the group to itself
 
     // What the team is at.
@@ -80,6 +82,9 @@ static void run_pass(group_run *run, tb_pass pass) {
         } else if (run->function) {
             run_batches(run, 0, stage->batch_count, 0);
         }
+        if (stage->kind == TB_STAGE_BODIES) {
+            tb_run_fleet(&run->fleet, &run->view, pass);
+        }
     }
 }
 
@@ -92,7 +97,7 @@ static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, t
         .memory = tb_arena_alloc_raw(memory, group->memory_size, 1),
         .team = team,
     };
-    if (!run.memory) {
+    if (!run.memory || !tb_gather_fleet(s->world, group, memory, &run.fleet)) {
         seat->failed = true;
         return;
     }

@@ -3,6 +3,7 @@
 #include "sim/base/hash.h"
 #include "sim/dynamics/joint_rows.h"
 #include "sim/dynamics/store.h"
+#include "sim/dynamics/wheels.h"
 
 #include <string.h>
 
@@ -72,6 +73,7 @@ uint64_t tb_world_hash(const tb_world *world) {
     for (size_t i = 0; i < world->targets.count; i++) {
         sum += hash_target(world, &world->targets.items[i]);
     }
+    sum += tb_hash_vehicles(world);
     uint64_t counters[] = {world->tick, world->bodies.next_id, world->joints.next_id, world->options.sleep};
     FOLD(sum, counters);
     FOLD(sum, world->options.gravity);

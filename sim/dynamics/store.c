@@ -1,5 +1,7 @@
 #include "sim/dynamics/store.h"
 
+#include "sim/dynamics/vehicle.h"
+
 #include <string.h>
 
 // Columns start on a cache line, so that no row straddles two.
@@ -43,6 +45,7 @@ void tb_bodies_free(tb_bodies *bodies) {
     for (size_t slot = 0; slot < bodies->slot_count; slot++) {
         tb_compound_release(bodies->records[slot].colliders);
         tb_compound_release(bodies->records[slot].complex);
+        tb_vehicle_destroy(bodies->records[slot].vehicle);
     }
     free(bodies->records);
     free(bodies->frames);

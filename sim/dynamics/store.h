@@ -29,6 +29,7 @@ typedef struct tb_body {
     tb_body_type type;
     tb_compound *colliders; // NULL if there is none
     tb_compound *complex;   // likewise; only a body with colliders has one, and its bounds cover both
+    struct tb_vehicle *vehicle; // NULL if it has no wheels
     tb_vec3 pivot;
     tb_vec3 local_center; // of mass, from the pivot
     uint64_t colors;      // those of its constraints
@@ -139,6 +140,7 @@ struct tb_world {
     tb_contacts contacts;
     tb_joints joints;
     TB_ARRAY(tb_target) targets;
+    struct tb_vehicle *vehicles; // the first of a list
     tb_tree static_tree, moving_tree;
 
     uint32_t watched; // kinds of event

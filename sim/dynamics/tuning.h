@@ -73,3 +73,52 @@
 // No principal moment is less than this share of the largest, which keeps a needle's inertia invertible in floats.
 #define TB_MIN_MOMENT_SHARE 1e-4f
 #define TB_MIN_MASS 1e-12f // kg
+
+// Unless its frequency is given, a wheel's spring sags by this share of its travel under Earth's gravity (m/s^2).
+#define TB_SAG_SHARE 0.6f
+#define TB_EARTH_GRAVITY 9.81f
+
+// However far it is from the centre of mass, a wheel's spring is made for at least this much of an even share.
+#define TB_LEAST_WHEEL_SHARE 0.1f
+
+// A wheel mounts an edge whose normal is within the first cosine of the body's +Y, and rolls on a surface within the
+// second. Anything steeper is a wall, and is left to the body's colliders.
+#define TB_STEEPEST_EDGE 0.3f
+#define TB_STEEPEST_ROAD 0.5f
+
+// Wheels pass through a loose body with less than this share of the vehicle's mass, which they would press through
+// the floor.
+#define TB_LITTER_SHARE 0.002f
+
+// Springs and tyres act as if the ground were only this share as far below the centre of mass as it is. A vehicle still
+// leans and dives, but slides long before it would tip.
+#define TB_WHEEL_LEVER_SHARE 0.3f
+
+// Wheels whose track is less than this share of their wheelbase are in line, and are held upright at the rate (1/s).
+#define TB_IN_LINE_SHARE 0.05f
+#define TB_BALANCE_RATE 15.0f
+
+// Steering takes this long (s) to reach full lock. At speed, full lock is the turn that needs the acceleration (m/s^2)
+// for each unit of grip, which is about what default ground gives, and the spare angle (rad).
+#define TB_STEERING_TIME 0.2f
+#define TB_CORNERING 5.0f
+#define TB_SPARE_LOCK 0.01f
+
+// The angle (rad) by which a rolling tyre runs wide when all of its grip is used across it.
+#define TB_SLIP_ANGLE 0.06f
+
+// The share of its grip that a wheel keeps for cornering before it drives or brakes, and the most that a leading wheel
+// has for that.
+#define TB_LEADING_KEPT_SHARE 0.6f
+#define TB_TRAILING_KEPT_SHARE 0.95f
+#define TB_LEADING_GRIP_SHARE 0.85f
+
+// A wheel drags by the first share of its load, and with the throttle shut by the second of what it could drive with.
+#define TB_ROLLING_RESISTANCE 0.015f
+#define TB_ENGINE_BRAKING 0.2f
+
+// The share of its top speed that a vehicle has in reverse.
+#define TB_REVERSE_SHARE 0.4f
+
+// A tread gains speed no faster than this (m/s^2), or a massless wheel would shoot light bodies out behind it.
+#define TB_WHEEL_SPIN_UP 50.0f

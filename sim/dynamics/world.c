@@ -10,6 +10,7 @@
 #include "sim/dynamics/solver.h"
 #include "sim/dynamics/target.h"
 #include "sim/dynamics/touch.h"
+#include "sim/dynamics/wheels.h"
 
 #include <string.h>
 
@@ -25,6 +26,7 @@ static const struct {
     {tb_steer_to_targets, TB_PHASE_MOVE},
     {tb_find_pairs, TB_PHASE_BROAD},
     {tb_update_contacts, TB_PHASE_NARROW},
+    {tb_place_wheels, TB_PHASE_NARROW},
     {update_plan, TB_PHASE_PLAN},
     {tb_solve, TB_PHASE_SOLVE},
     {tb_observe_contacts, TB_PHASE_EVENTS},
