@@ -27,8 +27,8 @@ typedef struct tb_edge {
 typedef struct tb_body {
     tb_body_id id; // 0 in a free slot
     tb_body_type type;
-    tb_compound *colliders; // NULL if there is none
-    tb_compound *complex;   // likewise; only a body with colliders has one, and its bounds cover both
+    tb_compound *colliders;     // NULL if there is none
+    tb_compound *complex;       // likewise; only a body with colliders has one, and its bounds cover both
     struct tb_vehicle *vehicle; // NULL if it has no wheels
     tb_vec3 pivot;
     tb_vec3 local_center; // of mass, from the pivot

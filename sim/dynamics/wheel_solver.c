@@ -174,7 +174,8 @@ static void prepare(chassis *c, const tb_solver_view *view) {
             prepare_tyre(c, view, wheel, &c->tyres[c->tyre_count++]);
         }
         // What one ground bore could throw a lighter one.
-        bool is_new = ground == TB_NONE || (wheel->partner != TB_NONE && c->world->bodies.records[ground].id != wheel->state.ground);
+        bool is_new = ground == TB_NONE ||
+                      (wheel->partner != TB_NONE && c->world->bodies.records[ground].id != wheel->state.ground);
         for (int i = 0; is_new && i < TB_WHEEL_IMPULSES; i++) {
             wheel->impulses[i] = 0;
         }
@@ -368,8 +369,9 @@ static void report(const chassis *c, const tb_solver_view *view) {
     tb_vehicle *vehicle = c->vehicle;
     for (tb_wheel *wheel = vehicle->wheels; wheel < vehicle->wheels + vehicle->wheel_count; wheel++) {
         bool is_braked = vehicle->controls.brake > 0 || handbrake_of(vehicle, wheel) > 0;
-        wheel->state = (tb_wheel_state){
-            .lift = -wheel->options.travel, .turn = settle(wheel->state.turn), .spin = is_braked ? 0 : wheel->state.spin};
+        wheel->state = (tb_wheel_state){.lift = -wheel->options.travel,
+                                        .turn = settle(wheel->state.turn),
+                                        .spin = is_braked ? 0 : wheel->state.spin};
     }
     for (const tyre *t = c->tyres; t < c->tyres + c->tyre_count; t++) {
         report_tyre(c, t, view);

@@ -23,18 +23,10 @@ static const struct {
     bool (*run)(tb_world *world);
     tb_phase phase;
 } stages[] = {
-    {tb_steer_to_targets, TB_PHASE_MOVE},
-    {tb_find_pairs, TB_PHASE_BROAD},
-    {tb_update_contacts, TB_PHASE_NARROW},
-    {tb_place_wheels, TB_PHASE_NARROW},
-    {update_plan, TB_PHASE_PLAN},
-    {tb_solve, TB_PHASE_SOLVE},
-    {tb_observe_contacts, TB_PHASE_EVENTS},
-    {tb_move_bodies, TB_PHASE_MOVE},
-    {tb_arrive_at_targets, TB_PHASE_MOVE},
-    {tb_update_sleep, TB_PHASE_SLEEP},
-    {tb_break_joints, TB_PHASE_EVENTS},
-    {tb_remove_strays, TB_PHASE_EVENTS},
+    {tb_steer_to_targets, TB_PHASE_MOVE},   {tb_find_pairs, TB_PHASE_BROAD},    {tb_update_contacts, TB_PHASE_NARROW},
+    {tb_place_wheels, TB_PHASE_NARROW},     {update_plan, TB_PHASE_PLAN},       {tb_solve, TB_PHASE_SOLVE},
+    {tb_observe_contacts, TB_PHASE_EVENTS}, {tb_move_bodies, TB_PHASE_MOVE},    {tb_arrive_at_targets, TB_PHASE_MOVE},
+    {tb_update_sleep, TB_PHASE_SLEEP},      {tb_break_joints, TB_PHASE_EVENTS}, {tb_remove_strays, TB_PHASE_EVENTS},
 };
 
 static void run_stages(tb_world *world) {

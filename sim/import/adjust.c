@@ -61,6 +61,16 @@ static void resize_collider(tb_msg_Collider *collider, float factor) {
     }
 }
 
+static void resize_vehicle(tb_msg_Vehicle *vehicle, float factor) {
+    vehicle->top_speed *= factor;
+    for (size_t i = 0; i < vehicle->wheels.count; i++) {
+        tb_msg_Wheel *wheel = &vehicle->wheels.items[i];
+        multiply(wheel->position, 3, factor);
+        wheel->radius *= factor;
+        wheel->travel *= factor;
+    }
+}
+
 void tb_resize_physics(tb_msg_Body *body, float factor) {
     multiply(body->center_of_mass, 3, factor);
     multiply(body->linear_velocity, 3, factor);
@@ -68,6 +78,9 @@ void tb_resize_physics(tb_msg_Body *body, float factor) {
     multiply(body->inertia, 3, factor * factor * (body->has_mass ? 1 : factor * factor * factor));
     for (size_t i = 0; i < body->colliders.count; i++) {
         resize_collider(&body->colliders.items[i], factor);
+    }
+    if (body->which_controller == tb_msg_Body_vehicle_tag) {
+        resize_vehicle(&body->controller.vehicle, factor);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "sim/scene/records.h"
 
 #include "sim/scene/limits.h"
+#include "sim/scene/vehicles.h"
 
 #include <assert.h>
 
@@ -33,6 +34,7 @@ void tb_add_prepared_body(tb_simulation *simulation, tb_body_record *record) {
     tb_body_options options = tb_options_of(record);
     record->message.id = tb_body_create(simulation->world, &options, NULL);
     assert(record->message.id != 0);
+    tb_install_vehicle(simulation->world, record);
     tb_enter_body(simulation, record);
 }
 
@@ -56,6 +58,7 @@ static void update_in_engine(tb_simulation *simulation, const tb_body_record *re
     options.linear_velocity = options.type == TB_STATIC ? tb_splat(0) : now.linear_velocity;
     options.angular_velocity = options.type == TB_STATIC ? tb_splat(0) : now.angular_velocity;
     tb_body_update(simulation->world, id, &options);
+    tb_install_vehicle(simulation->world, record);
 }
 
 void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool only_in_labels) {

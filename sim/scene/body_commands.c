@@ -3,6 +3,7 @@
 
 #include "sim/scene/limits.h"
 #include "sim/scene/patch.h"
+#include "sim/scene/vehicles.h"
 
 bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_Body *body = &command->action.create_body;
@@ -81,8 +82,9 @@ bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *
         return false;
     }
     size_t reserved = batch->arena->reserved;
-    tb_msg_Body *answer = TB_NEW(batch->arena, tb_msg_Body, 1);
-    if (!answer || !tb_copy_message(&tb_type_Body, &record->message, batch->arena, answer)) {
+    tb_msg_CommandResult *answer = TB_NEW(batch->arena, tb_msg_CommandResult, 1);
+    if (!answer || !tb_copy_message(&tb_type_Body, &record->message, batch->arena, &answer->body) ||
+        !tb_reserve_in(batch->arena, &answer->wheels, tb_wheel_count(&record->message))) {
         return tb_fail_memory(error);
     }
     plan->body = record->message.id;
@@ -96,8 +98,11 @@ void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb
                         tb_msg_CommandResult *result) {
     (void)command;
     tb_body_state now = tb_body_get_state(batch->simulation->world, plan->body);
-    *result = (tb_msg_CommandResult){
-        .has_body = true, .body = *(const tb_msg_Body *)plan->answer, .has_sleeping = true, .sleeping = now.sleeping};
+    *result = *(const tb_msg_CommandResult *)plan->answer;
+    result->has_body = result->has_sleeping = true;
+    result->sleeping = now.sleeping;
+    result->wheels.count = tb_wheel_count(&result->body);
+    tb_describe_wheels(batch->simulation->world, &result->body, result->wheels.items);
     TB_SET_POSE(&result->body, now.pose);
     TB_SET_VEC3(&result->body, linear_velocity, now.linear_velocity);
     TB_SET_VEC3(&result->body, angular_velocity, now.angular_velocity);

@@ -3,7 +3,9 @@
 
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/tuning.h"
+#include "sim/dynamics/vehicle.h"
 #include "sim/scene/limits.h"
+#include "sim/scene/vehicles.h"
 
 // What stands for infinity. No load that a scene can hold moves this mass, in kg, or turns this moment, in kg m^2.
 #define IMMENSE 1e17f
@@ -209,7 +211,8 @@ tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *bo
     }
     record->message = *body;
     memcpy(record->name, name.data, name.size);
-    if (!fill_record(simulation->assets, record, error) || !tb_join_estate(simulation, record, error)) {
+    if (!tb_prepare_vehicle(record, error) || !fill_record(simulation->assets, record, error) ||
+        !tb_join_estate(simulation, record, error)) {
         tb_free_body(simulation, record);
         return NULL;
     }
@@ -221,6 +224,8 @@ void tb_free_body(tb_simulation *simulation, tb_body_record *record) {
         tb_assets_release(simulation->assets, record->colliders);
         tb_assets_release(simulation->assets, record->complex);
         tb_leave_estate(simulation, record);
+        tb_vehicle_destroy(record->vehicle);
+        free(record->wheels);
         free(record->labels);
         free(record);
     }

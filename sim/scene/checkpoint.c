@@ -3,6 +3,7 @@
 #include "sim/scene/container.h"
 #include "sim/scene/records.h"
 #include "sim/scene/saved_contact.h"
+#include "sim/scene/vehicles.h"
 
 // A tick stays a number that any JSON reader holds exactly.
 #define LAST_TICK (UINT64_C(1) << 53)
@@ -49,7 +50,8 @@ static bool save_body(const tb_world *world, const tb_body_record *record, tb_ar
     tb_bytes colliders = record->colliders->given;
     *given = (tb_bytes){tb_arena_copy(arena, colliders.size ? colliders.data : format.magic, colliders.size),
                         colliders.size};
-    return given->data && tb_copy_message(&tb_type_Body, body, arena, body);
+    return given->data && tb_save_vehicle(world, body, arena, saved) &&
+           tb_copy_message(&tb_type_Body, body, arena, body);
 }
 
 // A scene's rotations are normalized as they are read, which would change a saved one's last bits.
@@ -84,7 +86,8 @@ static bool restore_body(tb_simulation *simulation, const tb_msg_SavedBody *save
         return false;
     }
     tb_body_record *record = tb_prepare_body(simulation, body, error);
-    if (!record || !place_body(simulation->world, record, saved, error)) {
+    if (!record || !place_body(simulation->world, record, saved, error) ||
+        !tb_restore_vehicle(simulation->world, record, &saved->vehicle, error)) {
         tb_free_body(simulation, record);
         return false;
     }

@@ -93,6 +93,10 @@ void *tb_take_staged(tb_staging *staging, const tb_plan *plan);
 tb_command_check tb_check_create_body, tb_check_remove_body, tb_check_update_body, tb_check_get_body;
 tb_command_action tb_apply_create_body, tb_apply_remove_body, tb_apply_update_body, tb_answer_get_body;
 
+// vehicles.c
+tb_command_check tb_check_drive_vehicle;
+tb_command_action tb_apply_drive_vehicle;
+
 // joint_commands.c
 tb_command_check tb_check_create_joint, tb_check_remove_joint, tb_check_update_joint, tb_check_get_joint;
 tb_command_action tb_apply_create_joint, tb_apply_remove_joint, tb_apply_update_joint, tb_answer_get_joint;

@@ -1,6 +1,7 @@
 // The commands that move bodies and run the world, and at the end the table of all commands.
 #include "sim/scene/command.h"
 
+#include "sim/dynamics/blast.h"
 #include "sim/dynamics/check.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/queries.h"
@@ -106,6 +107,25 @@ static void apply_impulse(tb_batch *batch, const tb_msg_Command *command, const 
     tb_vec3 point = TB_GET_VEC3(push, point, tb_splat(0));
     tb_body_apply_impulse(batch->simulation->world, plan->body, TB_GET_VEC3(push, impulse, tb_splat(0)),
                           push->point_count ? &point : NULL, TB_GET_VEC3(push, angular_impulse, tb_splat(0)));
+}
+
+static tb_blast blast_of(const tb_msg_ApplyRadialImpulse *push) {
+    return (tb_blast){TB_GET_VEC3(push, point, tb_splat(0)), push->radius, push->impulse, push->per_mass,
+                      TB_GET(push, mask, UINT32_MAX)};
+}
+
+static bool check_apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)batch, (void)plan;
+    const tb_msg_ApplyRadialImpulse *push = &command->action.apply_radial_impulse;
+    tb_blast blast = blast_of(push);
+    return push->point_count ? tb_blast_check(&blast, error) : tb_fail(error, TB_INVALID, "point is missing");
+}
+
+static void apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                                 tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    tb_blast blast = blast_of(&command->action.apply_radial_impulse);
+    tb_world_apply_blast(batch->simulation->world, &blast);
 }
 
 static bool check_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
@@ -215,6 +235,8 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_set_velocity_tag] = {check_set_velocity, set_velocity},
     [tb_msg_Command_apply_force_tag] = {check_apply_force, apply_force},
     [tb_msg_Command_apply_impulse_tag] = {check_apply_impulse, apply_impulse},
+    [tb_msg_Command_apply_radial_impulse_tag] = {check_apply_radial_impulse, apply_radial_impulse},
+    [tb_msg_Command_drive_vehicle_tag] = {tb_check_drive_vehicle, tb_apply_drive_vehicle},
     [tb_msg_Command_set_kinematic_target_tag] = {check_set_kinematic_target, set_kinematic_target},
     [tb_msg_Command_set_gravity_tag] = {check_set_gravity, set_gravity},
     [tb_msg_Command_set_bounds_tag] = {check_set_bounds, set_bounds},

@@ -27,6 +27,13 @@ static size_t size_of(const tb_field *field) {
 // `value` is NULL for the default.
 static void set_field(const tb_field *field, void *message, const void *value) {
     unsigned char *bytes = message;
+    if (field->form == TB_FORM_ONEOF) {
+        pb_size_t *which = (pb_size_t *)(bytes + field->presence_offset);
+        if (!value && *which != field->number) {
+            return; // the memory is another field's
+        }
+        *which = value ? (pb_size_t)field->number : 0;
+    }
     if (value) {
         memcpy(bytes + field->offset, value, size_of(field));
     } else {

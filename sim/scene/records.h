@@ -12,6 +12,8 @@ typedef struct tb_body_record {
     const tb_collider_set *complex; // NULL if it has none
     void *labels;                   // holds the message's tags and user data
     struct tb_estate *estate;       // the bodies of its owner; NULL if it has none
+    tb_msg_Wheel *wheels;           // holds the message's
+    struct tb_vehicle *vehicle;     // until the engine takes it
 
     // What the last snapshot, or else its creation, said about it.
     tb_transform reported_pose;
