@@ -47,7 +47,7 @@ static bool check_options(const tb_vehicle_options *options, tb_error *error) {
     }
     for (size_t i = 0; i < options->wheel_count; i++) {
         if (!check_wheel(&options->wheels[i], error)) {
-            return tb_fail_in(error, "wheels", i, NULL);
+            return tb_fail_at(error, "wheels[%zu]", i);
         }
     }
     return tb_check_range("top_speed", options->top_speed, 0, TB_MAX_SPEED, error);
