@@ -50,7 +50,7 @@ void tb_enter_body(tb_simulation *simulation, tb_body_record *record) {
     }
 }
 
-static void update_in_engine(tb_simulation *simulation, const tb_body_record *record) {
+static void update_in_engine(tb_simulation *simulation, tb_body_record *record) {
     tb_body_id id = record->message.id;
     tb_body_state now = tb_body_get_state(simulation->world, id);
     tb_body_options options = tb_options_of(record);
