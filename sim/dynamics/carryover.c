@@ -253,6 +253,8 @@ bool tb_contact_restore(tb_world *world, const tb_contact_carryover *carryover, 
     contact->gap = carryover->gap;
     contact->colors = carryover->colors;
     contact->hint = carryover->hint;
-    tb_contact_set_awake(world, (uint32_t)(contact - world->contacts.all.items), contact->awake_index != TB_NONE);
+    uint32_t index = (uint32_t)(contact - world->contacts.all.items);
+    world->contacts.is_steady.items[index] = contact->is_touching;
+    tb_contact_set_awake(world, index, contact->awake_index != TB_NONE);
     return true;
 }

@@ -20,8 +20,8 @@ static uint32_t take_index(tb_contacts *contacts) {
         return contacts->free.items[--contacts->free.count];
     }
     size_t total = contacts->all.count + 1;
-    bool has_room =
-        tb_reserve(&contacts->all, total) && tb_reserve(&contacts->free, total) && tb_reserve(&contacts->awake, total);
+    bool has_room = tb_reserve(&contacts->all, total) && tb_reserve(&contacts->free, total) &&
+                    tb_reserve(&contacts->awake, total) && tb_reserve(&contacts->is_steady, total);
     if (!has_room) {
         return TB_NONE;
     }
@@ -57,6 +57,7 @@ tb_contact *tb_contact_create(tb_world *world, uint32_t slot_a, uint32_t slot_b)
         .awake_index = TB_NONE,
         .key = key,
     };
+    contacts->is_steady.items[index] = false;
     for (uint32_t side = 0; side < 2; side++) {
         tb_link_edge(world, tb_contact_edge, &bodies[contact->slots[side]].first_contact, 2 * index + side);
     }
@@ -155,5 +156,6 @@ void tb_contacts_free(tb_contacts *contacts) {
     tb_array_free(&contacts->all);
     tb_array_free(&contacts->free);
     tb_array_free(&contacts->awake);
+    tb_array_free(&contacts->is_steady);
     tb_map_free(&contacts->by_key);
 }

@@ -74,7 +74,7 @@ static bool collide(const tb_world *world, tb_contact *contact, tb_vec3 travel, 
     tb_pair_contacts found;
     tb_collide(&pair, &contact->hint, &found);
     contact->gap = found.count == 0 ? found.gap : 0;
-    contact->is_fresh = found.count > 0;
+    world->contacts.is_steady.items[contact - world->contacts.all.items] = false;
     return tb_replace_patches(world, contact, &pair, &found);
 }
 

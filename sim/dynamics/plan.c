@@ -2,31 +2,19 @@
 
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
+#include "sim/dynamics/grouping.h"
 #include "sim/dynamics/wheels.h"
 
 enum {
-    // A group's bodies and constraints, together. The most that fits in a core's second-level cache, and the fewest
-    // that fill the lanes.
-    LARGEST_GROUP = 1500,
-    SMALLEST_GROUP = 400,
-
     // Each kind of constraint has a stage for each of its colours, then a serial one.
     STAGE_COUNT = 64 + TB_STAGE_KIND_COUNT - TB_STAGE_JOINTS,
 
     // Within a stage, constraints with as many points or rows are put together.
     SIZE_CLASSES = 4,
     BINS = STAGE_COUNT * SIZE_CLASSES,
-};
 
-typedef struct constraint {
-    void *record;
-    uint32_t slots[2];
-    uint32_t member; // the awake index of a dynamic body that it acts on
-    uint32_t owner;  // the index of its contact or joint
-    uint16_t bin;
-    uint8_t kind;
-    uint8_t copies; // bit n is set if side n needs a copy of its body
-} constraint;
+    SPARE_LINKS = TB_LINKS_AHEAD + TB_MAX_LANES,
+};
 
 typedef struct group_tally {
     uint32_t next_body; // first a count, then a cursor
@@ -36,11 +24,11 @@ typedef struct group_tally {
 typedef struct planner {
     tb_world *world;
     tb_plan *plan;
-    TB_ARRAY(constraint) constraints;
+    TB_ARRAY(tb_constraint) constraints;
     uint32_t *groups; // by awake index
     group_tally *tallies;
     tb_link *links;
-    const constraint **sources; // of each link
+    const tb_constraint **sources; // of each link
 } planner;
 
 static unsigned serial_stage(tb_stage_kind kind) {
@@ -61,7 +49,7 @@ static uint32_t find_island(uint32_t *parents, uint32_t at) {
 }
 
 // Joins the islands of a constraint's bodies, and returns it with all that depends on them filled in.
-static constraint connect(const planner *p, const uint32_t slots[2], tb_stage_kind kind, uint32_t owner) {
+static tb_constraint connect(const planner *p, const uint32_t slots[2], tb_stage_kind kind, uint32_t owner) {
     const uint32_t *awake_indices = p->world->bodies.awake_indices;
     bool moves_a = tb_is_dynamic(p->world, slots[0]);
     bool moves_b = tb_is_dynamic(p->world, slots[1]);
@@ -70,9 +58,9 @@ static constraint connect(const planner *p, const uint32_t slots[2], tb_stage_ki
         uint32_t b = find_island(p->plan->islands, awake_indices[slots[1]]);
         p->plan->islands[a > b ? a : b] = a > b ? b : a;
     }
-    return (constraint){
+    return (tb_constraint){
         .slots = {slots[0], slots[1]},
-        .member = awake_indices[slots[moves_b]],
+        .members = {awake_indices[slots[!moves_a]], awake_indices[slots[moves_b]]},
         .owner = owner,
         .kind = (uint8_t)kind,
         .copies = kind == TB_STAGE_STATIC_CONTACTS ? 0 : (moves_a ? 0 : 1) + (moves_b ? 0 : 2),
@@ -84,7 +72,7 @@ static bool list_contacts(planner *p) {
     for (size_t i = 0; i < world->contacts.patched_count; i++) {
         uint32_t index = world->contacts.awake.items[i];
         const tb_contact *contact = tb_awake_contact(world, i, world->contacts.patched_count);
-        constraint listed = connect(p, contact->slots, tb_contact_kind(contact), index);
+        tb_constraint listed = connect(p, contact->slots, tb_contact_kind(contact), index);
         uint64_t colors = contact->colors;
         p->plan->patch_count += contact->patch_count;
         for (uint32_t patch = 0; patch < contact->patch_count; patch++, colors &= colors - 1) {
@@ -108,7 +96,7 @@ static bool list_joints(planner *p) {
             if (edge % 2 == 0 && tb_is_dynamic(world, joint->slots[1])) {
                 continue; // B lists it
             }
-            constraint listed = connect(p, joint->slots, TB_STAGE_JOINTS, edge / 2);
+            tb_constraint listed = connect(p, joint->slots, TB_STAGE_JOINTS, edge / 2);
             listed.record = joint->rows;
             listed.bin = bin_for(TB_STAGE_JOINTS, joint->color,
                                  (joint->row_count > 3) + (joint->row_count > 5) + (joint->row_count > 6));
@@ -136,7 +124,7 @@ static bool find_islands(planner *p) {
     uint32_t count = (uint32_t)world->bodies.awake.count;
     uint32_t *islands = p->plan->islands = TB_NEW_RAW(&p->plan->memory, uint32_t, count);
     p->constraints.capacity = 2 * world->contacts.patched_count + world->joints.by_id.count;
-    p->constraints.items = TB_NEW_RAW(&world->scratch, constraint, p->constraints.capacity);
+    p->constraints.items = TB_NEW_RAW(&world->scratch, tb_constraint, p->constraints.capacity);
     if (!islands || !p->constraints.items) {
         return false;
     }
@@ -150,45 +138,6 @@ static bool find_islands(planner *p) {
     // A parent never comes after its child, so one pass points every body at its root.
     for (uint32_t i = 0; i < count; i++) {
         islands[i] = islands[islands[i]];
-    }
-    return true;
-}
-
-static bool form_groups(planner *p) {
-    tb_plan *plan = p->plan;
-    size_t count = p->world->bodies.awake.count;
-    uint32_t *weights = TB_NEW(&p->world->scratch, uint32_t, count);
-    p->groups = TB_NEW_RAW(&p->world->scratch, uint32_t, count);
-    if (!weights || !p->groups) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        weights[plan->islands[i]]++;
-    }
-    for (size_t i = 0; i < p->constraints.count; i++) {
-        weights[plan->islands[p->constraints.items[i].member]]++;
-    }
-    size_t threads = (size_t)tb_team_size(p->world->team);
-    size_t share = (count + p->constraints.count) / threads + 1;
-    size_t target = share / ((share + LARGEST_GROUP - 1) / LARGEST_GROUP);
-    target = target < SMALLEST_GROUP ? SMALLEST_GROUP : target;
-    size_t too_large = share + share / 4 > LARGEST_GROUP ? share + share / 4 : LARGEST_GROUP;
-
-    for (size_t i = 0; i < count; i++) {
-        p->groups[i] = weights[i] > too_large ? (uint32_t)plan->shared_count++ : TB_NONE;
-    }
-    plan->group_count = plan->shared_count;
-    for (size_t i = 0, filled = target; i < count; i++) {
-        if (plan->islands[i] != i) {
-            p->groups[i] = p->groups[plan->islands[i]];
-        } else if (p->groups[i] == TB_NONE) {
-            if (filled >= target) {
-                plan->group_count++;
-                filled = 0;
-            }
-            filled += weights[i];
-            p->groups[i] = (uint32_t)plan->group_count - 1;
-        }
     }
     return true;
 }
@@ -254,17 +203,20 @@ static bool lay_out(planner *p) {
     tb_plan *plan = p->plan;
     size_t awake_count = p->world->bodies.awake.count;
     p->tallies = TB_NEW(&p->world->scratch, group_tally, plan->group_count);
-    p->sources = TB_NEW_RAW(&p->world->scratch, const constraint *, p->constraints.count);
-    p->links = TB_NEW_RAW(&plan->memory, tb_link, p->constraints.count);
+    p->sources = TB_NEW_RAW(&p->world->scratch, const tb_constraint *, p->constraints.count);
+    p->links = TB_NEW_RAW(&plan->memory, tb_link, p->constraints.count + SPARE_LINKS);
     plan->groups = TB_NEW(&plan->memory, tb_group, plan->group_count);
     if (!p->tallies || !p->sources || !p->links || !plan->groups) {
         return false;
     }
+    for (size_t i = 0; i < SPARE_LINKS; i++) {
+        p->links[p->constraints.count + i] = (tb_link){.record = p->links};
+    }
     for (size_t i = 0; i < awake_count; i++) {
         p->tallies[p->groups[i]].next_body++;
     }
-    for (const constraint *c = p->constraints.items; c < p->constraints.items + p->constraints.count; c++) {
-        group_tally *tally = &p->tallies[p->groups[c->member]];
+    for (const tb_constraint *c = p->constraints.items; c < p->constraints.items + p->constraints.count; c++) {
+        group_tally *tally = &p->tallies[tb_group_of(p->groups, c)];
         tally->bins[c->bin]++;
         tally->next_body += c->copies != 0;
     }
@@ -276,7 +228,7 @@ static bool lay_out(planner *p) {
         }
     }
     plan->solver_bodies = TB_NEW_RAW(&plan->memory, uint32_t, awake_count);
-    plan->slots = TB_NEW(&plan->memory, uint32_t, bodies); // idle bodies are copies of TB_WORLD_SLOT
+    plan->slots = TB_NEW(&plan->memory, uint32_t, bodies + TB_LINKS_AHEAD); // idle bodies are copies of TB_WORLD_SLOT
     plan->motions = TB_NEW_RAW(&plan->memory, tb_solver_motion, bodies);
     plan->poses = TB_NEW_RAW(&plan->memory, tb_solver_pose, bodies);
     plan->warm_starts = TB_NEW_RAW(&plan->memory, tb_screw, bodies);
@@ -288,7 +240,7 @@ static uint32_t add_solver_body(const planner *p, group_tally *tally, uint32_t s
     return tally->next_body++;
 }
 
-static uint32_t link_end(const planner *p, group_tally *tally, const constraint *c, int side) {
+static uint32_t link_end(const planner *p, group_tally *tally, const tb_constraint *c, int side) {
     uint32_t slot = c->slots[side];
     if (c->copies >> side & 1) {
         return add_solver_body(p, tally, slot);
@@ -302,8 +254,8 @@ static void fill_stages(const planner *p) {
     for (size_t i = 0; i < awake->count; i++) {
         p->plan->solver_bodies[i] = add_solver_body(p, &p->tallies[p->groups[i]], awake->items[i]);
     }
-    for (const constraint *c = p->constraints.items; c < p->constraints.items + p->constraints.count; c++) {
-        group_tally *tally = &p->tallies[p->groups[c->member]];
+    for (const tb_constraint *c = p->constraints.items; c < p->constraints.items + p->constraints.count; c++) {
+        group_tally *tally = &p->tallies[tb_group_of(p->groups, c)];
         uint32_t at = tally->bins[c->bin]++;
         p->links[at].record = c->record;
         p->links[at].a = link_end(p, tally, c, 0);
@@ -345,7 +297,8 @@ bool tb_make_plan(tb_world *world) {
     tb_arena_reset(&plan->memory);
     *plan = (tb_plan){.memory = plan->memory};
     planner p = {.world = world, .plan = plan};
-    if (!find_islands(&p) || !form_groups(&p) || !lay_out(&p)) {
+    p.groups = find_islands(&p) ? tb_form_groups(world, p.constraints.items, p.constraints.count) : NULL;
+    if (!p.groups || !lay_out(&p)) {
         return false;
     }
     fill_stages(&p);

@@ -60,11 +60,12 @@ static bool is_seen(const tb_query_filter *filter, const tb_collider *collider) 
            (filter->sensors || !collider->is_sensor);
 }
 
+// What moves tends to lie on what does not, and to be quicker to test, so it comes first.
 static void cast_through_trees(search *state, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *, uint32_t),
                                void *context) {
-    tb_tree_cast(&state->world->static_tree, ray, half_extents, visit, context);
-    ray.max_distance = state->hits.limit;
     tb_tree_cast(&state->world->moving_tree, ray, half_extents, visit, context);
+    ray.max_distance = state->hits.limit;
+    tb_tree_cast(&state->world->static_tree, ray, half_extents, visit, context);
 }
 
 typedef struct ray_search {

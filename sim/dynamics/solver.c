@@ -11,12 +11,18 @@ enum {
 
     // A body that strikes with several patches at once needs them to agree.
     BOUNCE_PASSES = 3,
+
+    // Preparing takes about as long as this many other passes.
+    PREPARE_WEIGHT = 6,
 };
 
+static const tb_pass substep_passes[] = {TB_PASS_WARM_START, TB_PASS_SOLVE, TB_PASS_ADVANCE, TB_PASS_RELAX};
+
+// A tick's passes are numbered: one to prepare, those of the sub-steps, those for bounces, and one to finish.
 typedef struct solver {
     tb_world *world;
     tb_solver_view view;
-    int substeps;
+    size_t last_relax, pass_count;
 } solver;
 
 typedef struct group_run {
@@ -64,7 +70,15 @@ static solver make_solver(tb_world *world) {
         .poses = world->plan.poses,
         .warm_starts = world->plan.warm_starts,
     };
-    return (solver){world, view, substeps};
+    size_t last_relax = (size_t)substeps * TB_COUNT(substep_passes);
+    return (solver){world, view, last_relax, last_relax + (world->needs.bounces ? BOUNCE_PASSES : 0) + 2};
+}
+
+static tb_pass pass_at(const solver *s, size_t number) {
+    if (number > s->last_relax) {
+        return number + 1 < s->pass_count ? TB_PASS_BOUNCE : TB_PASS_FINISH;
+    }
+    return number > 0 ? substep_passes[(number - 1) % TB_COUNT(substep_passes)] : TB_PASS_PREPARE;
 }
 
 static void run_batches(void *context, size_t begin, size_t end, int seat) {
@@ -73,7 +87,9 @@ static void run_batches(void *context, size_t begin, size_t end, int seat) {
     run->function(&run->view, run->stage, run->memory + run->stage->offset, begin, end);
 }
 
-static void run_pass(group_run *run, tb_pass pass) {
+static void run_pass(const solver *s, group_run *run, size_t number) {
+    tb_pass pass = pass_at(s, number);
+    run->view.is_last_substep = number + TB_COUNT(substep_passes) > s->last_relax;
     for (const tb_stage *stage = run->group->stages; stage < run->group->stages + run->group->stage_count; stage++) {
         run->stage = stage;
         run->function = stage->kernel->parts[stage->kind]->passes[pass];
@@ -101,37 +117,111 @@ static void solve_group(const solver *s, const tb_group *group, tb_seat *seat, t
         seat->failed = true;
         return;
     }
-    run_pass(&run, TB_PASS_PREPARE);
-    for (int substep = 0; substep < s->substeps; substep++) {
-        run.view.is_last_substep = substep == s->substeps - 1;
-        run_pass(&run, TB_PASS_WARM_START);
-        run_pass(&run, TB_PASS_SOLVE);
-        run_pass(&run, TB_PASS_ADVANCE);
-        run_pass(&run, TB_PASS_RELAX);
+    for (size_t pass = 0; pass < s->pass_count; pass++) {
+        run_pass(s, &run, pass);
     }
-    for (int i = 0; s->world->needs.bounces && i < BOUNCE_PASSES; i++) {
-        run_pass(&run, TB_PASS_BOUNCE);
-    }
-    run_pass(&run, TB_PASS_FINISH);
 }
 
 static void solve_own_groups(void *context, size_t begin, size_t end, int seat) {
     const solver *s = context;
     const tb_plan *plan = &s->world->plan;
     for (size_t i = begin; i < end; i++) {
-        solve_group(s, &plan->groups[plan->shared_count + i], &s->world->seats[seat], NULL);
+        solve_group(s, &plan->groups[plan->first_own + i], &s->world->seats[seat], NULL);
     }
+}
+
+// Each pass runs along a train's bands, as close behind the one before it as it can. A band therefore has its whole
+// tick while it is in the cache, and then leaves its memory to a later one. Threads each take a stretch of the passes.
+// Stencil codes know this as time skewing.
+typedef struct wave {
+    const solver *solver;
+    const tb_group *bands;
+    size_t band_count;
+    size_t stretch_count;
+    size_t *lags;  // by pass: how many bands it is behind the first
+    char **berths; // the memory of the bands under the wave, which take it in turn
+    size_t berth_count;
+    size_t front; // the band that the first pass is at
+} wave;
+
+static size_t stretch_of(const wave *w, size_t pass) {
+    return pass ? (pass + PREPARE_WEIGHT) * w->stretch_count / (w->solver->pass_count + PREPARE_WEIGHT) : 0;
+}
+
+// A band's constraints also move the bodies of the band before it, so a pass that has any must be a band ahead of the
+// next. Two threads keep one more between them.
+static bool space_passes(wave *w) {
+    const solver *s = w->solver;
+    w->lags = TB_NEW(&s->world->scratch, size_t, s->pass_count);
+    for (size_t i = 1; w->lags && i < s->pass_count; i++) {
+        tb_pass before = pass_at(s, i - 1);
+        bool is_for_bodies =
+            before == TB_PASS_ADVANCE || (before == TB_PASS_WARM_START && !s->world->joints.by_id.count);
+        w->lags[i] = w->lags[i - 1] + !is_for_bodies + (stretch_of(w, i) != stretch_of(w, i - 1));
+    }
+    return w->lags != NULL;
+}
+
+static bool make_berths(wave *w) {
+    tb_arena *scratch = &w->solver->world->scratch;
+    w->berth_count = w->lags[w->solver->pass_count - 1] + 1;
+    w->berths = TB_NEW(scratch, char *, w->berth_count);
+    for (size_t i = 0; w->berths && i < w->berth_count; i++) {
+        size_t size = 0;
+        for (size_t band = i; band < w->band_count; band += w->berth_count) {
+            size = w->bands[band].memory_size > size ? w->bands[band].memory_size : size;
+        }
+        w->berths[i] = tb_arena_alloc_raw(scratch, size, 1);
+        if (!w->berths[i]) {
+            return false;
+        }
+    }
+    return w->berths != NULL;
+}
+
+static void run_stretches(void *context, size_t begin, size_t end, int seat) {
+    (void)seat;
+    const wave *w = context;
+    group_run run = {.view = w->solver->view};
+    for (size_t pass = 0; pass < w->solver->pass_count && w->lags[pass] <= w->front; pass++) {
+        size_t band = w->front - w->lags[pass];
+        if (band < w->band_count && stretch_of(w, pass) >= begin && stretch_of(w, pass) < end) {
+            run.group = &w->bands[band];
+            run.memory = w->berths[band % w->berth_count];
+            run_pass(w->solver, &run, pass);
+        }
+    }
+}
+
+static bool solve_train(const solver *s, const tb_train *train) {
+    tb_world *world = s->world;
+    tb_arena_reset(&world->scratch);
+    wave w = {
+        .solver = s,
+        .bands = world->plan.groups + train->first_group,
+        .band_count = train->group_count,
+        .stretch_count = (size_t)tb_team_size(world->team),
+    };
+    if (!space_passes(&w) || !make_berths(&w)) {
+        return false;
+    }
+    for (; w.front + 1 < w.band_count + w.berth_count; w.front++) {
+        tb_team_for(world->team, w.stretch_count, 1, run_stretches, &w);
+    }
+    return true;
 }
 
 bool tb_solve(tb_world *world) {
     const tb_plan *plan = &world->plan;
     solver s = make_solver(world);
-    for (size_t i = 0; i < plan->shared_count; i++) {
+    bool failed = false;
+    for (size_t i = 0; i < plan->train_count; i++) {
+        failed |= !solve_train(&s, &plan->trains[i]);
+    }
+    for (size_t i = plan->first_shared; i < plan->first_own; i++) {
         solve_group(&s, &plan->groups[i], &world->seats[0], world->team);
     }
-    tb_team_for(world->team, plan->group_count - plan->shared_count, 1, solve_own_groups, &s);
-
-    bool failed = false;
+    tb_team_for(world->team, plan->group_count - plan->first_own, 1, solve_own_groups, &s);
     for (int seat = 0; seat < tb_team_size(world->team); seat++) {
         failed |= world->seats[seat].failed;
     }

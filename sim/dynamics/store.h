@@ -71,7 +71,6 @@ typedef struct tb_contact {
     bool has_sensor, is_polyhedral, is_static; // the first two of either body, the last of A
     bool senses[2];                            // whether a sensor on each side overlaps the other body
     bool is_touching;
-    bool is_fresh;         // the narrow phase has run in this tick
     uint32_t awake_index;  // in `awake`, or TB_NONE
     uint32_t point_counts; // two bits for each patch: its points less one. It only helps the plan to fill lanes.
     tb_patch *patches;
@@ -86,6 +85,9 @@ typedef struct tb_contacts {
     tb_indices free, awake; // each has room for all
     size_t patched_count;   // the awake contacts with patches, which come first
     tb_map by_key;
+
+    // For each of all: it touches, and the narrow phase has not run on it since. Kept apart, as that spares its fetch.
+    TB_ARRAY(bool) is_steady;
 } tb_contacts;
 
 typedef struct tb_joint {

@@ -43,15 +43,14 @@ static tb_event describe(const tb_world *world, const tb_contact *contact, tb_ev
 }
 
 // Returns the kinds of event that it has, as bits.
-static uint32_t observe(const tb_world *world, tb_contact *contact) {
+static uint32_t observe(const tb_world *world, tb_contact *contact, bool *is_steady) {
     uint32_t kinds = 0;
-    if (contact->is_fresh || !contact->is_touching) {
+    if (!*is_steady) {
         bool is_touching = is_within(contact, contact->is_touching ? TB_SLOP : TB_TOUCH_DISTANCE);
         if (is_touching != contact->is_touching) {
             kinds = 1U << (is_touching ? TB_EVENT_CONTACT_BEGIN : TB_EVENT_CONTACT_END);
         }
-        contact->is_touching = is_touching;
-        contact->is_fresh = false;
+        contact->is_touching = *is_steady = is_touching;
     }
     if (contact->is_touching && tb_is_watched(world, TB_EVENT_HIT)) {
         tb_event hit = describe(world, contact, TB_EVENT_HIT);
@@ -65,8 +64,12 @@ static void observe_range(void *context, size_t begin, size_t end, int seat_inde
     tb_seat *seat = &world->seats[seat_index];
     for (size_t i = begin; i < end; i++) {
         uint32_t index = world->contacts.awake.items[i];
+        bool *is_steady = &world->contacts.is_steady.items[index];
+        if (*is_steady && !tb_is_watched(world, TB_EVENT_HIT)) {
+            continue;
+        }
         tb_contact *contact = tb_awake_contact(world, i, end);
-        uint32_t kinds = observe(world, contact);
+        uint32_t kinds = observe(world, contact, is_steady);
         if (kinds != 0) {
             seat->failed |= !tb_push(&seat->found, (tb_keyed){contact->key, index, kinds});
         }

@@ -122,6 +122,16 @@ LANE_INLINE void clear_warm_starts(const tb_solver_view *view, const body_batch 
     memset(&view->warm_starts[batch->bodies[0]], 0, TB_LANES * sizeof(tb_screw));
 }
 
+LANE_INLINE void fetch_bodies(const tb_solver_view *view, const uint32_t slots[TB_LANES]) {
+    for (int i = 0; i < TB_LANES; i++) {
+        __builtin_prefetch(&view->frames[slots[i]]);
+        __builtin_prefetch(&view->inertias[slots[i]]);
+        __builtin_prefetch(&view->velocities[slots[i]]);
+        __builtin_prefetch(&view->freedoms[slots[i]]);
+        __builtin_prefetch(&view->loads[slots[i]]);
+    }
+}
+
 static void prepare(const tb_solver_view *view, const tb_stage *stage, void *batches, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++) {
         body_batch *batch = (body_batch *)batches + index;
@@ -129,6 +139,7 @@ static void prepare(const tb_solver_view *view, const tb_stage *stage, void *bat
             batch->bodies[i] = stage->first_body + (uint32_t)index * TB_LANES + i;
         }
         const uint32_t *slots = view->slots + batch->bodies[0];
+        fetch_bodies(view, slots + TB_LINKS_AHEAD);
         lane_row frame = gather_indexed(view->frames, sizeof(tb_frame), slots);
         batch->center = ROW_VECTOR(frame, tb_frame, center);
         batch->rotation = ROW_QUAT(frame, tb_frame, rotation);

@@ -1,4 +1,5 @@
 // Patches into batches, and their impulses back again.
+#include "sim/base/prefetch.h"
 #include "sim/dynamics/kernel/contact_batch.h"
 #include "sim/dynamics/tuning.h"
 
@@ -13,6 +14,15 @@ typedef struct patch_bodies {
     lane3 a_to_b; // between their centres
 } patch_bodies;
 
+// Asks for part of each patch that is some links ahead, even in a later stage. Each call takes its quarter of them.
+LANE_INLINE void fetch_patches(const tb_stage *stage, size_t index, size_t quarter, size_t from) {
+    const tb_link *links = stage->links + index * TB_LANES + TB_LINKS_AHEAD;
+#pragma GCC unroll 4
+    for (size_t i = quarter * TB_LANES / 4; i < (quarter + 1) * TB_LANES / 4; i++) {
+        tb_prefetch((const char *)links[i].record + from, sizeof(tb_patch) - from);
+    }
+}
+
 LANE_INLINE void load_links(const tb_stage *stage, size_t index, contact_batch *batch, const void *patches[TB_LANES],
                             bool paired) {
     static const tb_patch no_patch = {.surface.normal = {0, 1, 0}};
@@ -21,12 +31,6 @@ LANE_INLINE void load_links(const tb_stage *stage, size_t index, contact_batch *
         patches[i] = used ? stage->links[at].record : &no_patch;
         batch->a[i] = used ? stage->links[at].a : paired ? stage->idle_body : 0;
         batch->b[i] = used ? stage->links[at].b : stage->idle_body;
-        if (at + TB_LANES < stage->count) {
-            const char *next = stage->links[at + TB_LANES].record;
-            __builtin_prefetch(next);
-            __builtin_prefetch(next + sizeof(tb_patch) / 2);
-            __builtin_prefetch(next + sizeof(tb_patch) - 1);
-        }
     }
 }
 
@@ -214,7 +218,9 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     const void *patches[TB_LANES];
     patch_bodies bodies;
     load_links(stage, index, batch, patches, paired);
+    fetch_patches(stage, index, 0, 0);
     load_bodies(view, batch, &bodies, paired);
+    fetch_patches(stage, index, 1, 0);
 
     lane_row surface = gather_field(patches, offsetof(tb_patch, surface));
     lane_row impulses = gather_field(patches, offsetof(tb_patch, impulses));
@@ -224,7 +230,9 @@ LANE_INLINE void prepare(const tb_solver_view *view, const tb_stage *stage, cont
     batch->load = lane_zero();
     lane point_count = ROW_FLOAT(surface, struct tb_patch_surface, point_count);
     lane3 center = prepare_points(batch, &bodies, patches, point_count, impulses, paired);
+    fetch_patches(stage, index, 2, 0);
     prepare_friction(batch, &bodies, center, impulses, paired);
+    fetch_patches(stage, index, 3, 0);
     if (lane_any(batch->friction.static_coefficient > batch->friction.coefficient)) {
         prepare_sticking(view, batch, paired);
     }
@@ -266,6 +274,9 @@ void TB_WIDE(tb_finish_contacts)(const tb_solver_view *view, const tb_stage *sta
     (void)view;
     for (size_t index = begin; index < end; index++) {
         const contact_batch *batch = (contact_batch *)batches + index;
+        for (size_t quarter = 0; quarter < 4; quarter++) {
+            fetch_patches(stage, index, quarter, offsetof(tb_patch, impulses));
+        }
         lane3 sliding = along_tangents(batch, batch->friction.impulses);
         lane_row row = {{[TB_MAX_POINTS] = sliding.x, sliding.y, sliding.z, settle(batch->friction.twist_impulse)}};
         lane separation = lane_splat(TB_MAX_DISTANCE);

@@ -26,7 +26,10 @@ typedef enum tb_pass {
 } tb_pass;
 
 enum {
-    TB_MAX_LANES = 16
+    TB_MAX_LANES = 16,
+
+    // How far ahead of its work the kernel reads links and slots, to fetch what they name. Their lists have room.
+    TB_LINKS_AHEAD = 32,
 };
 
 // A linear and an angular part.

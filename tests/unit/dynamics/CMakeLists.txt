@@ -1,4 +1,4 @@
-foreach(topic fast concave pairs motion contact properties events shapes sleep joint world)
+foreach(topic fast concave pairs motion contact properties events shapes sleep joint trains world)
     tumble_unit_test(dynamics_${topic} SOURCES test_${topic}.c USES tumble_dynamics)
 endforeach()
 tumble_unit_test(dynamics_query SOURCES test_query.c USES tumble_dynamics)
