@@ -87,25 +87,33 @@ static bool save_contact(const tb_world *world, const tb_contact *contact, tb_ar
 }
 
 tb_contact_carryover *tb_contact_carryovers(const tb_world *world, tb_arena *arena, size_t *count) {
-    const tb_contacts *contacts = &world->contacts;
-    tb_keyed *order = TB_NEW_RAW(arena, tb_keyed, contacts->by_key.count);
-    tb_contact_carryover *saved = TB_NEW(arena, tb_contact_carryover, contacts->by_key.count);
-    if (!order || !saved) {
-        return NULL;
-    }
+    const tb_contact *all = world->contacts.all.items;
+    size_t end = world->contacts.all.count;
+    tb_contact_carryover *saved = TB_NEW_RAW(arena, tb_contact_carryover, world->contacts.by_key.count);
     *count = 0;
-    for (uint32_t i = 0; i < contacts->all.count; i++) {
-        if (contacts->all.items[i].key != 0) {
-            order[(*count)++] = (tb_keyed){.key = contacts->all.items[i].key, .index = i};
+    for (size_t i = 0; saved && i < end; i++) {
+        if (i + 8 < end) {
+            tb_prefetch(all[i + 8].patches, all[i + 8].patch_count * sizeof(tb_patch));
         }
-    }
-    tb_sort_keyed(order, *count);
-    for (size_t i = 0; i < *count; i++) {
-        if (!save_contact(world, &contacts->all.items[order[i].index], arena, &saved[i])) {
+        if (all[i].key != 0 && !save_contact(world, &all[i], arena, &saved[(*count)++])) {
             return NULL;
         }
     }
     return saved;
+}
+
+static uint64_t key_of(const tb_contact_carryover *contact) {
+    uint64_t a = contact->body_a;
+    uint64_t b = contact->body_b;
+    return a < b ? a << 32 | b : b << 32 | a;
+}
+
+static int compare_contacts(const void *one, const void *other) {
+    return (key_of(one) > key_of(other)) - (key_of(one) < key_of(other));
+}
+
+void tb_sort_contact_carryovers(tb_contact_carryover *contacts, size_t count) {
+    qsort(contacts, count, sizeof *contacts, compare_contacts);
 }
 
 bool tb_world_resume(tb_world *world, tb_counters counters, tb_error *error) {

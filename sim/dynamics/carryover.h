@@ -59,8 +59,11 @@ tb_counters tb_world_counters(const tb_world *world);
 tb_body_carryover tb_body_carryover_of(const tb_world *world, tb_body_id body);
 tb_joint_carryover tb_joint_carryover_of(const tb_world *world, tb_joint_id joint);
 
-// Every contact, in order of its bodies' ids. NULL when memory runs out.
+// Every contact, in no fixed order. NULL when memory runs out.
 tb_contact_carryover *tb_contact_carryovers(const tb_world *world, tb_arena *arena, size_t *count);
+
+// Puts them in order of their bodies' ids, for which the world need not wait.
+void tb_sort_contact_carryovers(tb_contact_carryover *contacts, size_t count);
 
 // The world must be new.
 bool tb_world_resume(tb_world *world, tb_counters counters, tb_error *error);

@@ -220,6 +220,7 @@ bool tb_capture_finish(tb_capture *capture, tb_error *error) {
         }
         saved->bodies.items[i].definition.colliders = given.colliders;
     }
+    tb_sort_contact_carryovers(capture->contacts, capture->contact_count);
     bool is_saved = tb_reserve_in(&capture->arena, &saved->contacts, capture->contact_count);
     for (size_t i = 0; is_saved && i < capture->contact_count; i++) {
         is_saved =

@@ -1,9 +1,6 @@
 """Measures what a data folder costs a busy world, and whether a long life leaves anything behind."""
 
-import json
-import resource
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,15 +18,7 @@ BUSY_WORLDS = [scenes.convex_pile, scenes.pyramids, scenes.ragdolls]
 TICKS = 3000
 SECONDS = 30.0
 CYCLES = 10_000
-
-
-def bare_seconds(setting: Setting, scene: Path, ticks: int) -> tuple[float, float]:
-    """Of `tumble run`, which keeps no journal: the time inside the steps, and the processor's for the whole run."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [str(setting.build / "tumble"), "run", str(scene), "--ticks", str(ticks), "--threads", "1", "--json"]
-    state = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return state["step_seconds"], after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+STAGES = "step_stage_seconds_total"
 
 
 def stored(setting: Setting, world: Json, query: str, drive: Callable[[Server], object], *flags: str) -> Sample:
@@ -45,18 +34,14 @@ def stored(setting: Setting, world: Json, query: str, drive: Callable[[Server], 
 
 def cost_row(setting: Setting, name: str, world: Json) -> list[str | float]:
     ticks = scaled(TICKS, min(setting.scale, 1))
-    scene = setting.folder / "journal.json"
-    scene.write_text(json.dumps(world))
-    loading = bare_seconds(setting, scene, 0)[1]
     step = f"/v1/worlds/w/step?ticks={ticks}"
     runs = []
     for _ in range(setting.repeats):
-        stepping, processor = bare_seconds(setting, scene, ticks)
         grown = stored(setting, world, "paused=true", lambda server: server.request("POST", step), "--threads", "1")
         held = grown.metrics["step_seconds_sum"] + grown.metrics["checkpoint_seconds_total"]
-        runs.append(
-            (1000 * stepping / ticks, held / stepping, grown.processor_seconds / max(processor - loading, 1e-3))
-        )
+        # The engine's own stages are timed in the same ticks, so the machine's changing speed cancels out.
+        engine = sum(seconds for metric, seconds in grown.metrics.items() if metric.startswith(STAGES))
+        runs.append((1000 * engine / ticks, held / engine, grown.processor_seconds / engine))
     tick, held, whole = (statistics.median(column) for column in zip(*runs, strict=True))
     return [name, round(tick, 2), round(100 * (held - 1), 1), round(100 * (whole - 1), 1)]
 
@@ -83,7 +68,7 @@ def measure_cost(setting: Setting) -> list[Table]:
     worlds = {make.__name__: make(Random(setting.seed), setting.scale) for make in BUSY_WORLDS}
     return [
         Table(
-            "What a data folder adds to `tumble run`, on one thread",
+            "What a data folder adds to the engine's time, on one thread",
             ["scene", "a tick, ms", "to the world's own time, %", "to the process's time, %"],
             [cost_row(setting, name, world) for name, world in worlds.items()],
         ),
