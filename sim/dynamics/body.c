@@ -2,6 +2,8 @@
 #include "sim/dynamics/body.h"
 
 #include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/character.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
@@ -60,6 +62,7 @@ bool tb_body_check(const tb_body_options *options, tb_error *error) {
            tb_check_range("gravity_factor", options->gravity_factor, -1e6f, 1e6f, error) &&
            tb_check_range("mass", options->mass, 0, TB_MAX_MAGNITUDE, error) &&
            tb_check_vector("center_of_mass", options->center_of_mass, TB_MAX_DISTANCE, error) &&
+           (!options->is_character || tb_check_character(options, error)) &&
            (options->type != TB_DYNAMIC || check_dynamic(options, error));
 }
 
@@ -116,9 +119,10 @@ static void set_dynamics(tb_bodies *bodies, uint32_t slot, const tb_body_options
     bodies->velocities[slot] = (tb_velocity){0};
     if (options->type == TB_DYNAMIC) {
         bodies->inertias[slot] = principal_inertia(tb_body_mass_from(options));
-        bodies->freedoms[slot] = (tb_freedom){.linear = free_axes(options->locked_linear),
-                                              .gravity_factor = options->gravity_factor,
-                                              .angular = free_axes(options->locked_angular)};
+        bodies->freedoms[slot] =
+            (tb_freedom){.linear = free_axes(options->locked_linear),
+                         .gravity_factor = options->gravity_factor,
+                         .angular = free_axes(options->is_character ? TB_XYZ : options->locked_angular)};
         bodies->loads[slot].linear_damping = options->linear_damping;
         bodies->loads[slot].angular_damping = options->angular_damping;
     } else {
@@ -150,7 +154,8 @@ static void configure(tb_world *world, uint32_t slot, const tb_body_options *opt
     }
     set_dynamics(&world->bodies, slot, options);
     measure_extent(world, slot);
-    tb_place_body(world, slot, (tb_transform){options->pose.position, tb_quat_restore(options->pose.rotation)});
+    tb_configure_character(world, slot, options);
+    tb_place_body(world, slot, tb_pose_for(body, options->pose));
     world->bodies.bounds[slot] = TB_AABB_EMPTY;
     tb_refit_bounds(world, slot);
     tb_enter_broad_phase(world, slot);
@@ -178,7 +183,8 @@ uint32_t tb_store_body(tb_world *world, tb_body_id id, const tb_body_options *op
 }
 
 tb_body_id tb_body_create(tb_world *world, const tb_body_options *options, tb_error *error) {
-    if (!tb_body_check(options, error) || !tb_world_reserve(world, 1, 0, error)) {
+    if (!tb_body_check(options, error) || !tb_world_reserve(world, 1, 0, error) ||
+        !tb_world_reserve_characters(world, world->characters.count + options->is_character, error)) {
         return 0;
     }
     tb_body_id id = world->bodies.next_id++;
@@ -254,6 +260,7 @@ void tb_body_remove(tb_world *world, tb_body_id id) {
     }
     tb_cancel_target(world, slot);
     tb_drop_vehicle(world, slot);
+    tb_configure_character(world, slot, NULL);
     tb_leave_broad_phase(world, slot);
     tb_compound_release(body->colliders);
     tb_compound_release(body->complex);

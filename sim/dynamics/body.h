@@ -12,6 +12,15 @@ typedef enum tb_body_type {
     TB_KINEMATIC,
 } tb_body_type;
 
+// An upright capsule whose pivot is at its feet. See character.h.
+typedef struct tb_character_options {
+    float radius, height;
+    float step_height;
+    float max_slope; // radians
+    float jump_speed;
+    float push_force;
+} tb_character_options;
+
 typedef struct tb_body_options {
     tb_body_type type;
     tb_transform pose;
@@ -28,6 +37,9 @@ typedef struct tb_body_options {
     float mass;
     bool has_center_of_mass;
     tb_vec3 center_of_mass; // from the pivot
+
+    bool is_character; // it must be dynamic, and its first collider the capsule that `character` describes
+    tb_character_options character;
 } tb_body_options;
 
 typedef struct tb_body_state {

@@ -2,6 +2,7 @@
 #include "sim/dynamics/body.h"
 
 #include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
@@ -33,7 +34,10 @@ void tb_body_set_pose(tb_world *world, tb_body_id body, tb_transform pose) {
     if (world->bodies.records[slot].has_target) {
         tb_body_set_velocity(world, body, tb_splat(0), tb_splat(0));
     }
-    tb_place_body(world, slot, (tb_transform){pose.position, tb_quat_restore(pose.rotation)});
+    if (world->bodies.records[slot].is_character) {
+        tb_uproot_character(world, slot);
+    }
+    tb_place_body(world, slot, tb_pose_for(&world->bodies.records[slot], pose));
     refit(world, slot);
     if (is_static) {
         tb_wake_overlapping(world, slot);
@@ -63,6 +67,9 @@ void tb_body_set_velocity(tb_world *world, tb_body_id body, tb_vec3 linear, tb_v
         tb_cancel_target(world, slot);
         tb_wake(world, slot);
         tb_set_velocity(world, slot, linear, angular);
+    }
+    if (world->bodies.records[slot].is_character) {
+        tb_set_character_velocity(world, slot, linear);
     }
 }
 
@@ -113,6 +120,9 @@ void tb_body_apply_impulse(tb_world *world, tb_body_id body, tb_vec3 impulse, co
     tb_vec3 moment = limit_length(moment_of(world, slot, impulse, point, angular_impulse),
                                   strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
 
+    if (world->bodies.records[slot].is_character) {
+        tb_knock_character(world, slot, tb_scale(impulse, inertia->inverse_mass));
+    }
     const tb_velocity *velocity = &world->bodies.velocities[slot];
     tb_wake(world, slot);
     tb_set_velocity(world, slot, tb_add_scaled(velocity->linear, impulse, inertia->inverse_mass),

@@ -1,6 +1,7 @@
 #include "sim/dynamics/carryover.h"
 
 #include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/character.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
@@ -162,7 +163,8 @@ bool tb_body_restore(tb_world *world, tb_body_id body, const tb_body_options *op
         return tb_fail(error, TB_INVALID, "the id %u is taken or was never given", body);
     }
     if (!tb_body_check(options, error) || !check_body_carryover(options, carryover, error) ||
-        !tb_world_reserve(world, 1, 0, error)) {
+        !tb_world_reserve(world, 1, 0, error) ||
+        !tb_world_reserve_characters(world, world->characters.count + options->is_character, error)) {
         return false;
     }
     uint32_t slot = tb_store_body(world, body, options);

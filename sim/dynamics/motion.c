@@ -20,7 +20,7 @@ static tb_vec3 clear_travel(const tb_world *world, uint32_t slot, tb_vec3 travel
     const tb_body *body = &world->bodies.records[slot];
     const tb_frame *frame = &world->bodies.frames[slot];
     *move = (tb_move){.old_center = frame->center, .old_rotation = frame->rotation};
-    if (body->type != TB_DYNAMIC || !body->colliders) {
+    if (body->type != TB_DYNAMIC || !body->colliders || body->is_character) {
         return travel;
     }
     const tb_velocity *velocity = &world->bodies.velocities[slot];
@@ -49,6 +49,10 @@ static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body, tb_m
     tb_bodies *bodies = &world->bodies;
     const tb_solver_motion *motion = &world->plan.motions[solver_body];
     tb_vec3 travel = clear_travel(world, slot, motion->shift.linear, move);
+    bodies->loads[slot].force = bodies->loads[slot].torque = tb_splat(0);
+    if (bodies->records[slot].is_character) {
+        return; // the mover places it
+    }
 
     // The body turns about its centre of mass, which swings the pivot.
     tb_transform pose = tb_pose_of(world, slot);
@@ -60,7 +64,6 @@ static void move_body(tb_world *world, uint32_t slot, uint32_t solver_body, tb_m
 
     bodies->velocities[slot].linear = motion->velocity.linear;
     bodies->velocities[slot].angular = motion->velocity.angular;
-    bodies->loads[slot].force = bodies->loads[slot].torque = tb_splat(0);
     if (world->options.sleep) {
         bodies->velocities[slot].rest_time = next_rest_time(world, slot, travel);
     }

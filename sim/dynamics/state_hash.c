@@ -1,6 +1,7 @@
 // The hash of a world's state. Each body, contact and joint is hashed alone and the hashes are summed, so that the
 // order in which they are stored does not show.
 #include "sim/base/hash.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/joint_rows.h"
 #include "sim/dynamics/store.h"
 #include "sim/dynamics/wheels.h"
@@ -60,7 +61,7 @@ static uint64_t hash_target(const tb_world *world, const tb_target *target) {
 }
 
 uint64_t tb_world_hash(const tb_world *world) {
-    uint64_t sum = 0;
+    uint64_t sum = tb_hash_characters(world);
     for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
         sum += world->bodies.records[slot].id != 0 ? hash_body(world, slot) : 0;
     }

@@ -10,6 +10,7 @@
 #include "sim/collide/tree.h"
 #include "sim/dynamics/body.h"
 #include "sim/dynamics/event.h"
+#include "sim/dynamics/mover.h"
 #include "sim/dynamics/plan.h"
 
 #include <stdalign.h>
@@ -38,6 +39,7 @@ typedef struct tb_body {
     bool is_unpaired; // it is in `unpaired`
     bool is_touched;  // it is in `touched`
     bool has_target;  // it is in `targets`
+    bool is_character;
 } tb_body;
 
 // A structure of arrays, by slot.
@@ -117,6 +119,13 @@ typedef struct tb_target {
     tb_transform pose;
 } tb_target;
 
+typedef struct tb_character {
+    uint32_t slot;
+    tb_mover mover;
+    tb_character_state state;   // its pose and velocity are not kept up to date
+    tb_character_pushes pushes; // of the tick that is running
+} tb_character;
+
 // An index to be put in a canonical order.
 typedef struct tb_keyed {
     uint64_t key;
@@ -142,7 +151,8 @@ struct tb_world {
     tb_contacts contacts;
     tb_joints joints;
     TB_ARRAY(tb_target) targets;
-    struct tb_vehicle *vehicles; // the first of a list
+    struct tb_vehicle *vehicles;       // the first of a list
+    TB_ARRAY(tb_character) characters; // by id
     tb_tree static_tree, moving_tree;
 
     uint32_t watched; // kinds of event

@@ -122,3 +122,23 @@
 
 // A tread gains speed no faster than this (m/s^2), or a massless wheel would shoot light bodies out behind it.
 #define TB_WHEEL_SPIN_UP 50.0f
+
+// A character's stride is at most this share of its radius, which keeps its axis well clear of any surface. Past the
+// most strides in a tick it falls short of its speed.
+#define TB_STRIDE_SHARE 0.35f
+#define TB_MAX_STRIDES 256
+
+// Bodies up to this fast (m/s) shove a character even if they would pass right through it within a tick.
+#define TB_SHOVE_SPEED 40.0f
+
+// A character follows the ground down a slope of at most this rise over run, whatever it can stand on.
+#define TB_STEEPEST_DESCENT 4.0f
+
+// How fast a character's feet brake a knock-back (m/s^2).
+#define TB_SKID_BRAKING 10.0f
+
+// The friction that a character expects of what it pushes.
+#define TB_PUSH_FRICTION 0.6f
+
+// Blows on a character are summed in whole numbers, this many to the m/s.
+#define TB_BLOW_UNITS 1048576.0f

@@ -2,6 +2,7 @@
 
 #include "sim/base/clock.h"
 #include "sim/dynamics/broad_phase.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/motion.h"
@@ -23,10 +24,24 @@ static const struct {
     bool (*run)(tb_world *world);
     tb_phase phase;
 } stages[] = {
-    {tb_steer_to_targets, TB_PHASE_MOVE},   {tb_find_pairs, TB_PHASE_BROAD},    {tb_update_contacts, TB_PHASE_NARROW},
-    {tb_place_wheels, TB_PHASE_NARROW},     {update_plan, TB_PHASE_PLAN},       {tb_solve, TB_PHASE_SOLVE},
-    {tb_observe_contacts, TB_PHASE_EVENTS}, {tb_move_bodies, TB_PHASE_MOVE},    {tb_arrive_at_targets, TB_PHASE_MOVE},
-    {tb_update_sleep, TB_PHASE_SLEEP},      {tb_break_joints, TB_PHASE_EVENTS}, {tb_remove_strays, TB_PHASE_EVENTS},
+    // clang-format off
+    {tb_steer_to_targets, TB_PHASE_MOVE},
+    {tb_find_pairs, TB_PHASE_BROAD},
+    {tb_update_contacts, TB_PHASE_NARROW},
+    {tb_place_wheels, TB_PHASE_NARROW},
+    {update_plan, TB_PHASE_PLAN},
+    {tb_brace_characters, TB_PHASE_MOVE},
+    {tb_solve, TB_PHASE_SOLVE},
+    {tb_observe_contacts, TB_PHASE_EVENTS},
+    {tb_take_blows, TB_PHASE_MOVE},
+    {tb_move_bodies, TB_PHASE_MOVE},
+    {tb_move_characters, TB_PHASE_MOVE},
+    {tb_arrive_at_targets, TB_PHASE_MOVE},
+    {tb_update_sleep, TB_PHASE_SLEEP},
+    {tb_break_joints, TB_PHASE_EVENTS},
+    {tb_apply_pushes, TB_PHASE_MOVE},
+    {tb_remove_strays, TB_PHASE_EVENTS},
+    // clang-format on
 };
 
 static void run_stages(tb_world *world) {
@@ -137,6 +152,7 @@ void tb_world_destroy(tb_world *world) {
     tb_contacts_free(&world->contacts);
     tb_joints_free(&world->joints);
     tb_array_free(&world->targets);
+    tb_array_free(&world->characters);
     tb_array_free(&world->events);
     tb_tree_free(&world->static_tree);
     tb_tree_free(&world->moving_tree);

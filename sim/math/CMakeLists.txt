@@ -1,1 +1,1 @@
-tumble_library(math SOURCES matrix.c trigonometry.c USES tumble_base)
+tumble_library(math SOURCES half_spaces.c matrix.c trigonometry.c USES tumble_base)

@@ -1,6 +1,7 @@
 // A body's record: made from its message, and turned into the engine's options or back into a message.
 #include "sim/scene/records.h"
 
+#include "sim/dynamics/character.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/tuning.h"
 #include "sim/dynamics/vehicle.h"
@@ -68,6 +69,9 @@ tb_body_options tb_options_of(const tb_body_record *record) {
     options.locked_angular = body->has_locks ? TB_GET_AXES(&body->locks, angular) : 0;
     options.distribution = record->colliders->mass;
     set_mass(body, &options);
+    if (tb_is_character(body)) {
+        tb_set_character_options(body, &options);
+    }
     return options;
 }
 
@@ -199,7 +203,7 @@ static bool fill_record(tb_assets *assets, tb_body_record *record, tb_error *err
     return tb_body_check(&options, error);
 }
 
-tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *body, tb_error *error) {
+static tb_body_record *make_record(tb_simulation *simulation, const tb_msg_Body *body, tb_error *error) {
     if (!check_message(body, error)) {
         return NULL;
     }
@@ -210,6 +214,7 @@ tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *bo
         return NULL;
     }
     record->message = *body;
+    simulation->character_records += tb_is_character(body);
     memcpy(record->name, name.data, name.size);
     if (!tb_prepare_vehicle(record, error) || !fill_record(simulation->assets, record, error) ||
         !tb_join_estate(simulation, record, error)) {
@@ -219,8 +224,22 @@ tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *bo
     return record;
 }
 
+tb_body_record *tb_prepare_body(tb_simulation *simulation, const tb_msg_Body *body, tb_error *error) {
+    if (!tb_is_character(body)) {
+        return make_record(simulation, body, error);
+    }
+    tb_arena scratch = {0};
+    tb_msg_Body shaped = *body;
+    bool is_ready = tb_shape_character(&shaped, &scratch, error) &&
+                    tb_world_reserve_characters(simulation->world, simulation->character_records + 1, error);
+    tb_body_record *record = is_ready ? make_record(simulation, &shaped, error) : NULL;
+    tb_arena_free(&scratch);
+    return record;
+}
+
 void tb_free_body(tb_simulation *simulation, tb_body_record *record) {
     if (record) {
+        simulation->character_records -= tb_is_character(&record->message);
         tb_assets_release(simulation->assets, record->colliders);
         tb_assets_release(simulation->assets, record->complex);
         tb_leave_estate(simulation, record);

@@ -1,5 +1,6 @@
 #include "sim/scene/checkpoint.h"
 
+#include "sim/scene/characters.h"
 #include "sim/scene/container.h"
 #include "sim/scene/records.h"
 #include "sim/scene/saved_contact.h"
@@ -41,6 +42,11 @@ static bool save_body(const tb_world *world, const tb_body_record *record, tb_ar
     TB_SET_VEC3(&saved->bounds, min, carryover.bounds.min);
     TB_SET_VEC3(&saved->bounds, max, carryover.bounds.max);
     TB_SET_POSE(&saved->target, carryover.target);
+    saved->has_character = tb_is_character(&record->message);
+    if (saved->has_character) {
+        tb_character_state character = tb_character_get_state(world, record->message.id);
+        saved->character = tb_character_state_message(record->message.id, &character);
+    }
 
     // Where it started is history, not state.
     tb_msg_Body *body = &saved->definition;
@@ -69,7 +75,9 @@ static bool place_body(tb_world *world, const tb_body_record *record, const tb_m
         .target_ticks = saved->target_ticks,
         .target = TB_GET_POSE(&saved->target, TB_TRANSFORM_IDENTITY),
     };
-    return tb_body_restore(world, record->message.id, &options, &carryover, error);
+    tb_character_state character = tb_character_state_of(&saved->character);
+    return tb_body_restore(world, record->message.id, &options, &carryover, error) &&
+           (!options.is_character || tb_character_restore(world, record->message.id, &character, error));
 }
 
 static bool check_identity(uint32_t id, uint32_t id_before, bool is_name_taken, tb_error *error) {

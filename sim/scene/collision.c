@@ -8,7 +8,7 @@
 #define FLAT_SHARE 1e-5f
 
 bool tb_wants_generated_collision(const tb_msg_Body *body) {
-    return body->mesh && body->colliders.count == 0 &&
+    return body->mesh && body->colliders.count == 0 && !tb_is_character(body) &&
            !(body->has_collision && body->collision.mode == tb_msg_Collision_Mode_NONE);
 }
 

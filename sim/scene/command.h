@@ -97,6 +97,10 @@ tb_command_action tb_apply_create_body, tb_apply_remove_body, tb_apply_update_bo
 tb_command_check tb_check_drive_vehicle;
 tb_command_action tb_apply_drive_vehicle;
 
+// characters.c
+tb_command_check tb_check_drive_character;
+tb_command_action tb_apply_drive_character;
+
 // joint_commands.c
 tb_command_check tb_check_create_joint, tb_check_remove_joint, tb_check_update_joint, tb_check_get_joint;
 tb_command_action tb_apply_create_joint, tb_apply_remove_joint, tb_apply_update_joint, tb_answer_get_joint;

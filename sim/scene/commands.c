@@ -238,6 +238,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_apply_radial_impulse_tag] = {check_apply_radial_impulse, apply_radial_impulse},
     [tb_msg_Command_drive_vehicle_tag] = {tb_check_drive_vehicle, tb_apply_drive_vehicle},
     [tb_msg_Command_set_kinematic_target_tag] = {check_set_kinematic_target, set_kinematic_target},
+    [tb_msg_Command_drive_character_tag] = {tb_check_drive_character, tb_apply_drive_character},
     [tb_msg_Command_set_gravity_tag] = {check_set_gravity, set_gravity},
     [tb_msg_Command_set_bounds_tag] = {check_set_bounds, set_bounds},
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},

@@ -36,6 +36,10 @@ static inline pb_size_t tb_store_quat(float *field, tb_quat value) {
 // An optional field, or `fallback` if it was left out.
 #define TB_GET(message, field, fallback) ((message)->has_##field ? (message)->field : (fallback))
 
+static inline bool tb_is_character(const tb_msg_Body *body) {
+    return body->which_controller == tb_msg_Body_character_tag;
+}
+
 // Calls `EACH` with the name of every field that a body can state for all its colliders.
 // clang-format off
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \

@@ -52,6 +52,7 @@ struct tb_simulation {
 
     TB_ARRAY(tb_body_slot) slots; // by id
     size_t empty_slots;
+    size_t character_records; // prepared ones too; the world has room for as many
     tb_table names;
     TB_ARRAY(tb_joint_record *) joints; // by id
     tb_table joint_names;
@@ -139,6 +140,13 @@ void tb_leave_estate(tb_simulation *simulation, tb_body_record *record);
 // Starts or stops counting the body among its owner's. Neither can fail.
 void tb_list_as_owned(const tb_body_record *record);
 void tb_unlist_as_owned(const tb_body_record *record);
+
+// characters.c
+
+// Checks a character's message, and gives it its colliders, which are in `arena`.
+bool tb_shape_character(tb_msg_Body *body, tb_arena *arena, tb_error *error);
+
+void tb_set_character_options(const tb_msg_Body *body, tb_body_options *options);
 
 // joint_options.c
 

@@ -1,0 +1,316 @@
+#include "sim/dynamics/stance.h"
+
+#include "sim/dynamics/tuning.h"
+#include "sim/math/half_spaces.h"
+
+enum {
+    MAX_CORRECTIONS = 8, // of one move; each finds the surfaces afresh
+    MAX_DROPS = 10,      // likewise, of one step down
+};
+
+// A normal whose y is less than this bears nothing, and one whose level part is less turns nothing aside.
+#define LEAST_LEAN 0.01f
+
+// The least y of the normal at which a falling character catches an edge.
+#define LEAST_CATCH 0.3f
+
+// As shares of the radius: how near a surface is known, and how far behind a step's edge its top is looked for.
+#define NEAR_SHARE 0.1f
+#define EDGE_SHARE 0.02f
+#define BEVEL_SHARE 0.5f
+
+static const tb_vec3 down = {0, -1, 0};
+
+static const tb_character_options *options_of(const tb_stance *stance) {
+    return &stance->around.mover->options;
+}
+
+// All characters share one, so that a crowd that was put in one spot can walk apart.
+static uint32_t squeeze_key(const tb_stance *stance, uint32_t slot) {
+    return stance->around.world->bodies.records[slot].is_character ? TB_NONE : slot;
+}
+
+// Static ground never gives way.
+static float squeeze_of(const tb_stance *stance, const tb_surface *surface) {
+    bool is_static = stance->around.world->bodies.records[surface->slot].type == TB_STATIC;
+    for (int i = 0; i < stance->squeeze_count && !(is_static && surface->normal.y >= stance->least_up); i++) {
+        if (stance->squeezes[i].key == squeeze_key(stance, surface->slot)) {
+            return stance->squeezes[i].depth;
+        }
+    }
+    return 0;
+}
+
+static void look_around(const tb_stance *stance, tb_vec3 feet, float margin, tb_surfaces *found) {
+    tb_find_surfaces(&stance->around, feet, margin, found);
+    for (int i = 0; i < found->count; i++) {
+        found->items[i].gap += squeeze_of(stance, &found->items[i]);
+    }
+}
+
+static float near_margin(const tb_stance *stance) {
+    return NEAR_SHARE * options_of(stance)->radius + stance->around.tolerance;
+}
+
+static float depth_in(const tb_surfaces *surfaces) {
+    float depth = 0;
+    for (int i = 0; i < surfaces->count; i++) {
+        depth = tb_maxf(depth, -surfaces->items[i].gap);
+    }
+    return depth;
+}
+
+static bool is_touching(const tb_stance *stance, const tb_surface *surface) {
+    return surface->gap <= 2 * stance->around.tolerance;
+}
+
+// Whether a ray straight down from `start` meets walkable ground within `reach`. Sets `height` if it meets anything.
+static bool finds_ground(const tb_stance *stance, tb_vec3 start, float reach, float *height) {
+    tb_ray_hit hit;
+    if (!tb_feel_along(&stance->around, (tb_ray){start, down, reach}, &hit)) {
+        return false;
+    }
+    *height = start.y - hit.distance;
+    return hit.distance > 0 && hit.normal.y >= stance->least_up;
+}
+
+// Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
+static bool is_step(const tb_stance *stance, const tb_surface *surface, float limit, float *top) {
+    float radius = options_of(stance)->radius;
+    float edge = EDGE_SHARE * radius + 4 * stance->around.tolerance;
+    tb_vec3 inward = tb_normalize(tb_level_part(tb_negate(surface->normal)));
+    if (surface->normal.y < -LEAST_LEAN || (surface->normal.y > LEAST_LEAN && surface->point.y > limit + 0.1f * edge)) {
+        return false;
+    }
+    // The capsule's side touches a wall along a line, of which the lowest point counts.
+    float base = tb_minf(surface->point.y, stance->feet.y + radius);
+    tb_vec3 above = tb_v3(surface->point.x, limit + 2 * edge, surface->point.z);
+    float reach = above.y - base + 2 * edge;
+    float depths[] = {edge, BEVEL_SHARE * radius};
+    for (size_t i = 0; i < TB_COUNT(depths) && reach > 0; i++) {
+        if (finds_ground(stance, tb_add_scaled(above, inward, depths[i]), reach, top) &&
+            *top <= limit + (i == 0 ? 0.5f * edge : 0)) {
+            return true;
+        }
+    }
+    // A sharp crest has no top, and nothing just above it.
+    tb_ray over = {tb_add_scaled(tb_add_scaled(surface->point, inward, -edge), down, -0.5f * edge), inward, 3 * edge};
+    tb_ray_hit hit;
+    *top = surface->point.y;
+    return surface->normal.y > LEAST_LEAN && !tb_feel_along(&stance->around, over, &hit);
+}
+
+// A capsule's round foot makes a gentle slope of any edge that is low beside its radius.
+static bool is_too_high(const tb_stance *stance, const tb_surface *surface) {
+    const tb_character_options *options = options_of(stance);
+    float edge = EDGE_SHARE * options->radius + 4 * stance->around.tolerance;
+    if (surface->point.y <= stance->level + options->step_height + edge) {
+        return false;
+    }
+    tb_vec3 before = tb_add_scaled(surface->point, tb_normalize(tb_level_part(surface->normal)), edge);
+    float height = 0;
+    return !finds_ground(stance, tb_add_scaled(before, down, -edge), edge * (2 + 1 / stance->least_up), &height);
+}
+
+// What it can push along the ground it does not climb.
+static bool is_loose(const tb_stance *stance, uint32_t slot) {
+    const tb_world *world = stance->around.world;
+    float strength = options_of(stance)->push_force * world->bodies.inertias[slot].inverse_mass;
+    return slot != stance->ground && world->bodies.records[slot].first_joint == TB_NONE &&
+           strength > TB_PUSH_FRICTION * tb_length(world->options.gravity);
+}
+
+// Whether a surface lifts the capsule, and by how much.
+static bool lifts(const tb_stance *stance, const tb_surface *surface, tb_vec3 feet, tb_gait gait, float *lift) {
+    if (surface->normal.y >= stance->least_up) {
+        *lift = -surface->gap / surface->normal.y;
+        return gait != TB_WALK || surface->gap >= 0 || !is_too_high(stance, surface);
+    }
+    const tb_character_options *options = options_of(stance);
+    bool may_step =
+        gait == TB_WALK ? !is_loose(stance, surface->slot) : gait == TB_FALL && surface->normal.y > LEAST_CATCH;
+    float limit = (gait == TB_WALK ? stance->level : surface->point.y) + options->step_height;
+    float top = 0;
+    if (!may_step || surface->gap >= -stance->around.tolerance || !is_step(stance, surface, limit, &top)) {
+        return false;
+    }
+    float room = options->radius * options->radius - tb_length_squared(tb_level_part(tb_sub(surface->point, feet)));
+    *lift =
+        (surface->normal.y > LEAST_LEAN ? surface->point.y : top) + sqrtf(tb_maxf(room, 0)) - options->radius - feet.y;
+    return true;
+}
+
+// The corrections that take the capsule out of a surface. False if it is lifted, and true if it is turned aside.
+static bool way_out(const tb_stance *stance, const tb_surface *surface, tb_vec3 feet, tb_gait gait,
+                    tb_half_space *space) {
+    float lift = 0;
+    if (gait != TB_SLIDE && lifts(stance, surface, feet, gait, &lift)) {
+        *space = (tb_half_space){{0, 1, 0}, lift};
+        return false;
+    }
+    tb_vec3 level = tb_level_part(surface->normal);
+    float lean = tb_length(level);
+    bool stays_level = (gait == TB_WALK || gait == TB_GLIDE) && surface->normal.y > 0 && lean > LEAST_LEAN;
+    *space = stays_level ? (tb_half_space){tb_scale(level, 1 / lean), -surface->gap / lean}
+                         : (tb_half_space){surface->normal, -surface->gap};
+    return true;
+}
+
+bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_surfaces *met) {
+    const tb_character_options *options = options_of(stance);
+    float tolerance = stance->around.tolerance;
+    tb_surfaces near;
+    for (int round = 0; round <= MAX_CORRECTIONS; round++) {
+        look_around(stance, target, near_margin(stance), &near);
+        float depth = depth_in(&near);
+        if (depth <= tolerance) {
+            stance->feet = target;
+            stance->near = near;
+            return true;
+        }
+        tb_half_space spaces[TB_MAX_SURFACES];
+        for (int i = 0; i < near.count; i++) {
+            bool is_turned = way_out(stance, &near.items[i], target, gait, &spaces[i]);
+            if (met && is_turned && near.items[i].gap < 0 && met->count < TB_MAX_SURFACES) {
+                met->items[met->count++] = near.items[i];
+            }
+        }
+        // Between surfaces that nearly face each other, the planes meet far beyond where they describe them.
+        tb_vec3 correction = tb_splat(0);
+        if (!tb_enter_half_spaces(spaces, near.count, 0.25f * tolerance, &correction) ||
+            tb_length(correction) > options->radius + options->step_height + 3 * depth) {
+            return false;
+        }
+        target = tb_add(target, correction);
+    }
+    return false;
+}
+
+// Characters give way first, then dynamic bodies from the lightest, then kinematic ones.
+static float flimsiness(const tb_stance *stance, uint32_t slot) {
+    const tb_bodies *bodies = &stance->around.world->bodies;
+    return bodies->records[slot].is_character        ? FLT_MAX
+           : bodies->records[slot].type == TB_STATIC ? -1
+                                                     : bodies->inertias[slot].inverse_mass;
+}
+
+static bool squeeze(tb_stance *stance) {
+    const tb_surface *flimsiest = NULL;
+    float depth = depth_in(&stance->near);
+    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
+        if (surface->gap <= depth && squeeze_of(stance, surface) == 0 &&
+            (!flimsiest || flimsiness(stance, surface->slot) > flimsiness(stance, flimsiest->slot))) {
+            flimsiest = surface;
+        }
+    }
+    if (!flimsiest || stance->squeeze_count == TB_MAX_SQUEEZES) {
+        return false;
+    }
+    stance->squeezes[stance->squeeze_count].key = squeeze_key(stance, flimsiest->slot);
+    stance->squeezes[stance->squeeze_count++].depth = depth + tb_maxf(-flimsiest->gap, 0) * (flimsiest->gap > -depth);
+    return true;
+}
+
+void tb_stance_recover(tb_stance *stance) {
+    while (!tb_stance_move(stance, stance->feet, TB_FALL, NULL) &&
+           !tb_stance_move(stance, stance->feet, TB_SLIDE, NULL)) {
+        look_around(stance, stance->feet, near_margin(stance), &stance->near);
+        if (!squeeze(stance)) {
+            return;
+        }
+    }
+}
+
+// Steep surfaces hold a character if the crease between them is walkable.
+static bool is_wedged(const tb_stance *stance, float slack) {
+    tb_half_space spaces[TB_MAX_SURFACES];
+    int count = 0;
+    for (int i = 0; i < stance->near.count; i++) {
+        if (stance->near.items[i].gap <= slack) {
+            spaces[count++] = (tb_half_space){stance->near.items[i].normal, 0};
+        }
+    }
+    tb_vec3 slide = down;
+    return count > 1 && tb_enter_half_spaces(spaces, count, FLT_EPSILON, &slide) &&
+           tb_length_squared(slide) < 1 - stance->least_up * stance->least_up;
+}
+
+// Stands on the most level of the surfaces within `slack` that can bear it, and returns that; or NULL.
+static const tb_surface *take_footing(tb_stance *stance, float slack, float least_catch) {
+    const tb_surface *best = NULL;
+    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
+        if (surface->gap <= slack && surface->normal.y > (best ? best->normal.y : least_catch)) {
+            best = surface;
+        }
+    }
+    if (!best) {
+        return NULL;
+    }
+    float level = best->point.y;
+    if (best->normal.y < stance->least_up && !is_step(stance, best, level + options_of(stance)->step_height, &level) &&
+        !is_wedged(stance, slack)) {
+        return NULL;
+    }
+    stance->ground = best->slot;
+    stance->level = level;
+    return best;
+}
+
+// Lowers the capsule until something is in its way. Each piece lies behind its plane, so no drop can pass one.
+static bool descend(tb_stance *stance, float reach) {
+    float margin = near_margin(stance);
+    for (int round = 0; round < MAX_DROPS; round++) {
+        float drop = margin;
+        for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
+             surface++) {
+            if (surface->normal.y > LEAST_LEAN) {
+                if (is_touching(stance, surface)) {
+                    return true;
+                }
+                drop = tb_minf(drop, surface->gap / surface->normal.y);
+            }
+        }
+        if (reach <= 0) {
+            return false;
+        }
+        margin = drop < margin ? near_margin(stance) : tb_maxf(0.3f * reach, 4 * near_margin(stance));
+        stance->feet.y -= tb_minf(drop, reach);
+        reach -= drop;
+        look_around(stance, stance->feet, margin, &stance->near);
+    }
+    return false;
+}
+
+// It follows an edge down only where that is a stair, and not the brink of a drop.
+static bool step_down(tb_stance *stance, float reach) {
+    const tb_surface *footing = descend(stance, reach) ? take_footing(stance, near_margin(stance), LEAST_LEAN) : NULL;
+    float height = -FLT_MAX;
+    return footing && (footing->normal.y >= stance->least_up || stance->near.count > 1 ||
+                       finds_ground(stance, tb_add_scaled(stance->feet, down, -near_margin(stance)),
+                                    reach + near_margin(stance), &height));
+}
+
+void tb_stance_find_ground(tb_stance *stance, float reach) {
+    stance->ground = TB_NONE;
+    if (take_footing(stance, 2 * stance->around.tolerance, reach > 0 ? LEAST_LEAN : LEAST_CATCH) || reach == 0) {
+        return;
+    }
+    tb_stance lower = *stance;
+    if (step_down(&lower, reach)) {
+        *stance = lower;
+    }
+}
+
+tb_vec3 tb_stance_clip(const tb_stance *stance, tb_vec3 velocity) {
+    tb_half_space spaces[TB_MAX_SURFACES];
+    int count = 0;
+    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
+        if (is_touching(stance, surface) && surface->normal.y < stance->least_up) {
+            tb_vec3 normal = stance->ground == TB_NONE ? surface->normal : tb_normalize(tb_level_part(surface->normal));
+            float retreat = tb_dot(normal, tb_surface_velocity(&stance->around, surface->slot, surface->point));
+            spaces[count++] = (tb_half_space){normal, tb_minf(retreat, 0)};
+        }
+    }
+    float tolerance = 16 * FLT_EPSILON * tb_length(velocity);
+    return tb_enter_half_spaces(spaces, count, tolerance, &velocity) ? velocity : tb_splat(0);
+}
