@@ -1,6 +1,7 @@
 #include "sim/dynamics/blast.h"
 
 #include "sim/collide/probe.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/sleep.h"
 
@@ -53,6 +54,9 @@ static void push(tb_world *world, uint32_t slot, const tb_blast *blast) {
     }
     float speed = blast->per_mass ? strength : strength * world->bodies.inertias[slot].inverse_mass;
     tb_vec3 away = tb_normalize_or(tb_sub(world->bodies.frames[slot].center, blast->point), tb_axis(1));
+    if (world->bodies.records[slot].is_character) {
+        tb_knock_character(world, slot, tb_scale(away, speed));
+    }
     const tb_velocity *velocity = &world->bodies.velocities[slot];
     tb_wake(world, slot);
     tb_set_velocity(world, slot, tb_add_scaled(velocity->linear, away, speed), velocity->angular);
