@@ -98,10 +98,10 @@
 #define TB_IN_LINE_SHARE 0.05f
 #define TB_BALANCE_RATE 15.0f
 
-// Steering takes this long (s) to reach full lock. At speed, full lock is the turn that needs the acceleration (m/s^2)
-// for each unit of grip, which is about what default ground gives, and the spare angle (rad).
+// Steering takes this long (s) to reach full lock. At speed, full lock is the turn that the tyres can just hold, on
+// ground with at least that friction, and the spare angle (rad) more.
 #define TB_STEERING_TIME 0.2f
-#define TB_CORNERING 5.0f
+#define TB_USUAL_FRICTION 0.6f
 #define TB_SPARE_LOCK 0.01f
 
 // The angle (rad) by which a rolling tyre runs wide when all of its grip is used across it.

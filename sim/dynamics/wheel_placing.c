@@ -49,11 +49,12 @@ static float speed_of(const tb_world *world, const tb_vehicle *vehicle) {
     return tb_unrotate(frame->rotation, velocity).z;
 }
 
-// Each wheel points along its own circle round a centre on the line of the axle, which is Ackermann's geometry.
-static float turn_of(const tb_vehicle *vehicle, const tb_wheel_options *wheel, float speed) {
+// Each wheel points along its own circle round a centre on the line of the axle, which is Ackermann's geometry. Full
+// lock is the turn that needs the acceleration `pull`, if that is wider than the tightest.
+static float turn_of(const tb_vehicle *vehicle, const tb_wheel_options *wheel, float speed, float pull) {
     tb_vec3 arm = tb_sub(wheel->position, vehicle->axle);
     float length = tb_maxf(fabsf(arm.z), wheel->radius);
-    float useful = tb_atan2(TB_CORNERING * wheel->grip * length, speed * speed) + TB_SPARE_LOCK;
+    float useful = tb_atan2(pull * length, speed * speed) + TB_SPARE_LOCK;
     float angle = -vehicle->steering * tb_clampf(wheel->max_steering, -useful, useful);
     float inward = arm.x / (arm.z < 0 ? -length : length);
     return tb_atan2(tb_sin(angle), tb_cos(angle) - inward * tb_sin(angle));
@@ -63,9 +64,12 @@ static void steer(const tb_world *world, tb_vehicle *vehicle) {
     float most = world->tick_time / TB_STEERING_TIME;
     vehicle->steering = tb_clampf(vehicle->controls.steering, vehicle->steering - most, vehicle->steering + most);
     float speed = speed_of(world, vehicle);
+    float gravity = tb_gravity_on(world, vehicle);
     for (tb_wheel *wheel = vehicle->wheels; wheel < vehicle->wheels + vehicle->wheel_count; wheel++) {
         bool is_turned = vehicle->steering != 0 && wheel->options.max_steering != 0;
-        wheel->state.turn = is_turned ? turn_of(vehicle, &wheel->options, speed) : 0;
+        float friction = tb_maxf(wheel->footing.friction, TB_USUAL_FRICTION * wheel->options.grip);
+        float pull = TB_LEADING_GRIP_SHARE * friction * gravity;
+        wheel->state.turn = is_turned ? turn_of(vehicle, &wheel->options, speed, pull) : 0;
     }
 }
 

@@ -167,7 +167,7 @@ static void prepare_tyre(const chassis *c, const tb_solver_view *view, tb_wheel 
 static void prepare(chassis *c, const tb_solver_view *view) {
     tb_vehicle *vehicle = c->vehicle;
     c->body = dynamic_party(c->world, view, vehicle->slot);
-    c->gravity = tb_length(view->gravity) * fabsf(view->freedoms[vehicle->slot].gravity_factor);
+    c->gravity = tb_gravity_on(c->world, vehicle);
     for (tb_wheel *wheel = vehicle->wheels; wheel < vehicle->wheels + vehicle->wheel_count; wheel++) {
         uint32_t ground = wheel->footing.slot;
         if (ground != TB_NONE) {

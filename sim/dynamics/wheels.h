@@ -45,6 +45,10 @@ static inline bool tb_is_rolling(const tb_world *world, const tb_vehicle *vehicl
     return tb_is_awake(world, vehicle->slot) && tb_is_dynamic(world, vehicle->slot);
 }
 
+static inline float tb_gravity_on(const tb_world *world, const tb_vehicle *vehicle) {
+    return tb_length(world->options.gravity) * fabsf(world->bodies.freedoms[vehicle->slot].gravity_factor);
+}
+
 // vehicle.c
 
 // Frees the body's vehicle, if it has one.
