@@ -41,7 +41,8 @@ static float next_rest_time(const tb_world *world, uint32_t slot, tb_vec3 travel
     // Being pushed out of an overlap leaves no velocity, so the travel counts too.
     float speed = tb_maxf(tb_length(velocity->linear), tb_length(travel) * world->options.tick_hz) +
                   tb_length(velocity->angular) * world->bodies.frames[slot].reach;
-    bool is_resting = speed < (body->colors || tb_is_on_wheels(body->vehicle) ? TB_REST_SPEED : TB_FREE_REST_SPEED);
+    bool is_supported = body->colors || (body->vehicle && tb_standing_wheels(body->vehicle) > 0);
+    bool is_resting = speed < (is_supported ? TB_REST_SPEED : TB_FREE_REST_SPEED);
     return is_resting ? tb_minf(velocity->rest_time + world->tick_time, TB_REST_TIME) : 0;
 }
 

@@ -98,6 +98,12 @@
 #define TB_IN_LINE_SHARE 0.05f
 #define TB_BALANCE_RATE 15.0f
 
+// How fast (1/s) a self-righting vehicle comes level in the air, and from its roof or side, where it must lift itself.
+// It counts as lying there once the cosine of its tilt is below TB_TIPPED.
+#define TB_LEVELLING_RATE 4.0f
+#define TB_RIGHTING_RATE 7.0f
+#define TB_TIPPED 0.8f
+
 // Steering takes this long (s) to reach full lock. At speed, full lock is the turn that the tyres can just hold, on
 // ground with at least that friction, and the spare angle (rad) more.
 #define TB_STEERING_TIME 0.2f

@@ -83,6 +83,7 @@ tb_vehicle *tb_vehicle_create(const tb_vehicle_options *options, tb_error *error
         return NULL;
     }
     vehicle->top_speed = options->top_speed;
+    vehicle->is_self_righting = options->is_self_righting;
     vehicle->wheel_count = options->wheel_count;
     for (size_t i = 0; i < options->wheel_count; i++) {
         vehicle->wheels[i] = (tb_wheel){.options = options->wheels[i], .partner = TB_NONE};
@@ -201,19 +202,18 @@ bool tb_vehicle_restore(tb_world *world, tb_body_id body, tb_vehicle *vehicle, c
     return tb_vehicle_check_controls(state->controls, error);
 }
 
-bool tb_is_on_wheels(const tb_vehicle *vehicle) {
-    for (size_t i = 0; vehicle && i < vehicle->wheel_count; i++) {
-        if (vehicle->wheels[i].state.ground != 0) {
-            return true;
-        }
+size_t tb_standing_wheels(const tb_vehicle *vehicle) {
+    size_t count = 0;
+    for (size_t i = 0; i < vehicle->wheel_count; i++) {
+        count += vehicle->wheels[i].state.ground != 0;
     }
-    return false;
+    return count;
 }
 
 uint64_t tb_hash_vehicles(const tb_world *world) {
     uint64_t sum = 0;
     for (const tb_vehicle *vehicle = world->vehicles; vehicle; vehicle = vehicle->next) {
-        const float numbers[] = {vehicle->top_speed, vehicle->steering};
+        const float numbers[] = {vehicle->top_speed, vehicle->is_self_righting, vehicle->steering};
         uint64_t hash = tb_hash_bytes(world->bodies.records[vehicle->slot].id, numbers, sizeof numbers);
         hash = tb_hash_bytes(hash, &vehicle->controls, sizeof vehicle->controls);
         for (size_t i = 0; i < vehicle->wheel_count; i++) {

@@ -27,6 +27,7 @@ typedef struct tb_vehicle_options {
     const tb_wheel_options *wheels;
     size_t wheel_count;
     float top_speed;
+    bool is_self_righting; // it levels itself in the air, and its throttle rolls it back on to its wheels
 } tb_vehicle_options;
 
 typedef struct tb_vehicle_controls {

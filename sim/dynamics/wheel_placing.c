@@ -49,27 +49,41 @@ static float speed_of(const tb_world *world, const tb_vehicle *vehicle) {
     return tb_unrotate(frame->rotation, velocity).z;
 }
 
-// Each wheel points along its own circle round a centre on the line of the axle, which is Ackermann's geometry. Full
-// lock is the turn that needs the acceleration `pull`, if that is wider than the tightest.
-static float turn_of(const tb_vehicle *vehicle, const tb_wheel_options *wheel, float speed, float pull) {
-    tb_vec3 arm = tb_sub(wheel->position, vehicle->axle);
-    float length = tb_maxf(fabsf(arm.z), wheel->radius);
+// The angle of a wheel on the centre line. Full lock is no tighter than the tyres can hold at that speed.
+static float steered_angle(const tb_world *world, const tb_vehicle *vehicle, const tb_wheel *wheel, float length) {
+    float speed = speed_of(world, vehicle);
+    float friction = tb_maxf(wheel->footing.friction, TB_USUAL_FRICTION * wheel->options.grip);
+    float pull = TB_LEADING_GRIP_SHARE * friction * tb_gravity_on(world, vehicle);
     float useful = tb_atan2(pull * length, speed * speed) + TB_SPARE_LOCK;
-    float angle = -vehicle->steering * tb_clampf(wheel->max_steering, -useful, useful);
-    float inward = arm.x / (arm.z < 0 ? -length : length);
-    return tb_atan2(tb_sin(angle), tb_cos(angle) - inward * tb_sin(angle));
+    return -vehicle->steering * tb_clampf(wheel->options.max_steering, -useful, useful);
 }
 
+// Each wheel heads along its own circle round a centre on the line of the axle, which is Ackermann's geometry. So do
+// those that do not steer, though they are not seen to: several fixed axles would otherwise scrub, and hardly turn.
 static void steer(const tb_world *world, tb_vehicle *vehicle) {
     float most = world->tick_time / TB_STEERING_TIME;
     vehicle->steering = tb_clampf(vehicle->controls.steering, vehicle->steering - most, vehicle->steering + most);
-    float speed = speed_of(world, vehicle);
-    float gravity = tb_gravity_on(world, vehicle);
-    for (tb_wheel *wheel = vehicle->wheels; wheel < vehicle->wheels + vehicle->wheel_count; wheel++) {
-        bool is_turned = vehicle->steering != 0 && wheel->options.max_steering != 0;
-        float friction = tb_maxf(wheel->footing.friction, TB_USUAL_FRICTION * wheel->options.grip);
-        float pull = TB_LEADING_GRIP_SHARE * friction * gravity;
-        wheel->state.turn = is_turned ? turn_of(vehicle, &wheel->options, speed, pull) : 0;
+    const tb_wheel *end = vehicle->wheels + vehicle->wheel_count;
+    float curvatures = 0;
+    float steered_count = 0;
+    for (tb_wheel *wheel = vehicle->wheels; wheel < end; wheel++) {
+        wheel->heading = wheel->state.turn = 0;
+        if (vehicle->steering != 0 && wheel->options.max_steering != 0) {
+            tb_vec3 arm = tb_sub(wheel->options.position, vehicle->axle);
+            float length = tb_maxf(fabsf(arm.z), wheel->options.radius);
+            float angle = steered_angle(world, vehicle, wheel, length);
+            float tangent = tb_sin(angle) / tb_cos(angle);
+            float curvature = tangent / (arm.z < 0 ? -length : length);
+            wheel->heading = wheel->state.turn = tb_atan2(tangent, 1 - curvature * arm.x);
+            curvatures += curvature;
+            steered_count++;
+        }
+    }
+    for (tb_wheel *wheel = vehicle->wheels; steered_count > 0 && wheel < end; wheel++) {
+        if (wheel->options.max_steering == 0) {
+            tb_vec3 arm = tb_scale(tb_sub(wheel->options.position, vehicle->axle), curvatures / steered_count);
+            wheel->heading = tb_atan2(arm.z, 1 - arm.x);
+        }
     }
 }
 

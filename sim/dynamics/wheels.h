@@ -23,6 +23,7 @@ typedef struct tb_wheel {
     // Found afresh in each tick.
     tb_footing footing;
     uint32_t partner; // the footing's slot if that is dynamic, or else TB_NONE
+    float heading;    // the turn about the body's +Y at which its tyre rolls
     float mass;       // the share of the body's that it bears
 } tb_wheel;
 
@@ -30,6 +31,7 @@ struct tb_vehicle {
     tb_vehicle *previous, *next; // in the world's list, in no fixed order
     uint32_t slot;
     float top_speed;
+    bool is_self_righting;
     tb_aabb reach;   // of the wheels, from the pivot
     tb_vec3 axle;    // the middle of the wheels that do not steer, which it turns about
     bool is_in_line; // it has a single track, and so must be held upright
@@ -54,8 +56,8 @@ static inline float tb_gravity_on(const tb_world *world, const tb_vehicle *vehic
 // Frees the body's vehicle, if it has one.
 void tb_drop_vehicle(tb_world *world, uint32_t slot);
 
-// Takes NULL too.
-bool tb_is_on_wheels(const tb_vehicle *vehicle);
+// How many were on the ground at the end of its last tick.
+size_t tb_standing_wheels(const tb_vehicle *vehicle);
 
 uint64_t tb_hash_vehicles(const tb_world *world);
 

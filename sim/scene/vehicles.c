@@ -55,7 +55,8 @@ static void assign_roles(const tb_msg_Vehicle *message, tb_wheel_options *wheels
 
 static tb_vehicle *make_vehicle(const tb_msg_Vehicle *message, tb_error *error) {
     tb_wheel_options wheels[TB_MAX_WHEELS];
-    tb_vehicle_options options = {wheels, message->wheels.count, TB_GET(message, top_speed, DEFAULT_TOP_SPEED)};
+    tb_vehicle_options options = {wheels, message->wheels.count, TB_GET(message, top_speed, DEFAULT_TOP_SPEED),
+                                  TB_GET(message, self_righting, true)};
     if (options.wheel_count <= TB_MAX_WHEELS) {
         for (size_t i = 0; i < options.wheel_count; i++) {
             wheels[i] = read_wheel(&message->wheels.items[i]);

@@ -57,5 +57,8 @@ class Manual(TestCase):
     def test_commands(self):
         self.run_page("commands.md")
 
+    def test_vehicles(self):
+        self.run_page("vehicles.md")
+
     def test_joints(self):
         self.run_page("joints.md")

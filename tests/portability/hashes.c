@@ -5,6 +5,7 @@
 #include "sim/base/hash.h"
 #include "sim/dynamics/body.h"
 #include "sim/dynamics/joint.h"
+#include "sim/dynamics/vehicle.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -154,6 +155,26 @@ static void populate(maker *m) {
     }
 }
 
+// A car and a motorcycle drop on to the heap, and drive off it.
+static void add_vehicles(maker *m) {
+    for (size_t count = 2; count <= 4; count += 2) {
+        tb_wheel_options wheels[4];
+        for (size_t i = 0; i < count; i++) {
+            wheels[i] = tb_wheel_defaults(0.3f);
+            wheels[i].position = tb_v3(i < 2 ? 0.1f * (float)(count - 2) : -0.4f, -0.2f, i % 2 ? -0.7f : 0.7f);
+            wheels[i].max_steering = i % 2 ? 0 : 0.5f;
+            wheels[i].drive_torque = wheels[i].handbrake_torque = 200;
+        }
+        tb_vehicle *vehicle = tb_vehicle_create(&(tb_vehicle_options){wheels, count, 10, true}, &m->error);
+        require(m, vehicle != NULL);
+        tb_body_options options = tb_body_defaults();
+        options.pose.position = tb_v3((float)count, 8, 2);
+        tb_body_id body = add(m, options, (tb_shape){.kind = TB_BOX, .box = {{0.4f, 0.15f, 0.8f}}}, (tb_material){0});
+        tb_body_set_vehicle(m->world, body, vehicle);
+        tb_vehicle_drive(m->world, body, (tb_vehicle_controls){1, 0.6f, .handbrake = count == 4 ? 0.2f : 0});
+    }
+}
+
 int main(int argc, char **argv) {
     maker m = {0};
     tb_world_options options = tb_world_defaults();
@@ -164,6 +185,7 @@ int main(int argc, char **argv) {
     require(&m, options.compute.pool && m.world);
     make_geometry(&m);
     populate(&m);
+    add_vehicles(&m);
     for (int tick = 0; tick <= TICKS; tick++) {
         if (tick % 30 == 0) {
             printf("tick %3d: %016" PRIx64 ", %zu manifolds\n", tick, tb_world_hash(m.world),

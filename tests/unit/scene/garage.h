@@ -26,8 +26,9 @@ static inline float ride_height(void) {
     return 0.65f * car.size;
 }
 
+// From the front axle to the middle of the others.
 static inline float wheelbase(void) {
-    return 2.6f * car.size;
+    return 1.3f * car.size * (float)car.axles / (float)(car.axles - 1);
 }
 
 static inline const char *wheels_of(model of) {
@@ -54,7 +55,8 @@ static inline const char *vehicle_named(const char *name, model of, const char *
 
 static inline void load_car(model of, const char *fields, const char *others) {
     car = of;
-    load(TEXT("{'tick_hz': %g, 'meshes': [{'name': 'road', 'vertices': [-9,0,-9, -9,0,90, 9,0,90, 9,0,-9, 9,3,-9,"
+    load(TEXT("{'tick_hz': %g, 'meshes': [" WEDGE
+              ", {'name': 'road', 'vertices': [-9,0,-9, -9,0,90, 9,0,90, 9,0,-9, 9,3,-9,"
               " 9,3,90], 'indices': [0,1,2, 0,2,3, 3,2,5, 3,5,4]}], 'bodies': [%s, %s]}",
               of.hz, vehicle_named("car", of, fields), others));
 }

@@ -43,6 +43,7 @@ static inline const char *any_colliders(uint64_t *seed) {
 static inline const char *any_trait(uint64_t *seed) {
     static const char *const traits[] = {
         "'mass': 30",
+        "'vehicle': {'wheels': [{'position': [0, -0.3, 0.5]}, {'position': [0.4, -0.3, -0.4], 'drive_torque': 90}]}",
         "'friction': 0.1",
         "'restitution': 0.5",
         "'center_of_mass': [0, 0.1, 0]",
@@ -134,6 +135,8 @@ static inline const char *any_command(uint64_t *seed) {
         TEXT("{'update_body': {'body': 'p%d', %s}}", piece, any_colliders(seed)),
         TEXT("{'apply_force': {'body': 'p%d', 'force': [900, 2000, 0], 'point': %s}}", piece, vector),
         TEXT("{'apply_impulse': {'body': 'p%d', 'impulse': [0, 300, 0], 'point': %s}}", piece, vector),
+        TEXT("{'drive_vehicle': {'body': 'p%d', 'throttle': %d, 'steering': 0.%d}}", piece, link % 2, link),
+        TEXT("{'apply_radial_impulse': {'point': %s, 'radius': 3, 'impulse': 400}}", vector),
         TEXT("{'set_velocity': {'body': 'p%d', 'linear_velocity': [%d, -40, 0]}}", piece, 20 * link),
         TEXT("{'set_pose': {'body': 'p%d', %s}}", piece, pose),
         TEXT("{'set_pose': {'body': 'gate', %s}}", pose),

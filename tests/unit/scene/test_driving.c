@@ -69,11 +69,11 @@ static void stops_in_the_distance_that_friction_allows(void **state) {
     }
 }
 
-// The middle of the rear axle goes round a circle of the wheelbase over the tangent of the steering.
+// The middle of the fixed axles goes round a circle of the wheelbase over the tangent of the steering.
 static void turns_on_the_ackermann_radius(void **state) {
     (void)state;
     FOR_EACH_MODEL(of) {
-        for (int way = -1; of->axles == 2 && way <= 1; way += 2) {
+        for (int way = -1; way <= 1; way += 2) {
             start_car(*of, 0, GROUND);
             drive(TEXT("'throttle': %g, 'steering': 1", 0.06 * way));
             apply(TEXT("{'update_body': {'body': 'car', 'mass': %g}}", of->mass / 5));
@@ -128,7 +128,7 @@ static void corners_near_its_grip_without_spinning(void **state) {
             assert_near(uprightness(), 1, 0.02);
         }
         float share = state_of(1).angular_velocity.y * tb_length(car_velocity()) / (TYRE_FRICTION * G);
-        assert_near(share, of->axles == 2 ? 0.8 : 0.55, of->axles == 2 ? 0.2 : 0.45);
+        assert_near(share, 0.85, 0.1);
     }
 }
 
@@ -200,6 +200,28 @@ static void lands_on_its_wheels_from_a_height(void **state) {
     }
 }
 
+static void gets_back_on_its_wheels_unless_told_not_to(void **state) {
+    (void)state;
+    for (int speed = 10; speed <= 30; speed += 4) {
+        start_car(SALOON, (float)speed,
+                  GROUND ", {'type': 'static', 'position': [0, 0, 3], 'colliders': [{'convex': {'points':"
+                         " [0,0,0, 9,0,0, 0,0,6, 9,0,6, 0,2.5,6, 9,2.5,6]}}]}"); // under its left wheels alone
+        drive(TEXT("'throttle': %g", speed / 30.0));
+        wait_for(6);
+        assert_near(uprightness(), 1, 0.01);
+    }
+    for (int rights = 0; rights < 2; rights++) {
+        load_car(SALOON, "'position': [0, 0.3, 0], 'rotation': [0, 0, 1, 0]", GROUND);
+        apply(TEXT("{'update_body': {'body': 'car', 'vehicle': {'self_righting': %s, 'wheels': [%s]}}}",
+                   rights ? "true" : "false", wheels_of(SALOON)));
+        wait_for(1);
+        assert_true(state_of(1).sleeping);
+        drive("'throttle': 0.1");
+        wait_for(3);
+        assert_near(uprightness(), rights ? 1 : -1, 0.01);
+    }
+}
+
 static void stays_on_its_wheels_however_it_is_driven(void **state) {
     (void)state;
     uint64_t seed = 1;
@@ -237,6 +259,7 @@ int main(void) {
         FIXTURE_TEST(takes_a_kerb_at_any_speed),
         FIXTURE_TEST(jumps_from_a_ramp_and_drives_on),
         FIXTURE_TEST(lands_on_its_wheels_from_a_height),
+        FIXTURE_TEST(gets_back_on_its_wheels_unless_told_not_to),
         FIXTURE_TEST(stays_on_its_wheels_however_it_is_driven),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

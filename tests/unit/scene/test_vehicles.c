@@ -27,6 +27,17 @@ static void drives_on_every_kind_of_ground(void **state) {
     }
 }
 
+// The wedge's flat side is turned up. A level set follows it only to within a share of a cell.
+static void drives_on_a_level_set(void **state) {
+    (void)state;
+    start_car(SALOON, 0,
+              "{'type': 'static', 'position': [-50, 0, -10], 'colliders': [{'level_set': {'mesh': 'wedge',"
+              " 'resolution': 16, 'scale': [40, -4, 40]}}]}");
+    drive("'throttle': 1");
+    wait_for(2);
+    assert_vec3_near(car_position(), tb_v3(0, 0.65f, 2 * (4 - ROLLING_RESISTANCE * G)), 0.1);
+}
+
 static void wheels_honour_layers_and_sensors(void **state) {
     (void)state;
     static const char *const decks[] = {"'layers': 2", "'mask': 2", "'sensor': true"};
@@ -227,6 +238,7 @@ static void goes_on_from_a_checkpoint_as_it_would_have(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(drives_on_every_kind_of_ground),
+        FIXTURE_TEST(drives_on_a_level_set),
         FIXTURE_TEST(wheels_honour_layers_and_sensors),
         FIXTURE_TEST(pushes_its_ground_back),
         FIXTURE_TEST(its_weight_rests_on_its_ground),
