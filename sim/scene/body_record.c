@@ -5,6 +5,7 @@
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/tuning.h"
 #include "sim/dynamics/vehicle.h"
+#include "sim/scene/characters.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/vehicles.h"
 

@@ -108,13 +108,22 @@ tb_character_input tb_character_input_of(const tb_msg_DriveCharacter *drive) {
                                 drive->heading};
 }
 
+float tb_top_speed_of(const tb_msg_Character *character) {
+    return TB_GET(character, max_speed, DEFAULT_MAX_SPEED);
+}
+
+bool tb_check_drive(const tb_msg_DriveCharacter *drive, tb_error *error) {
+    return tb_check_vector("velocity", TB_GET_VEC3(drive, velocity, tb_splat(0)), TB_MAX_SPEED, error) &&
+           tb_check_range("heading", TB_GET(drive, heading, 0), -LARGEST_HEADING, LARGEST_HEADING, error);
+}
+
 void tb_limit_drive(const tb_msg_Character *character, tb_msg_DriveCharacter *drive) {
     tb_vec3 velocity = TB_GET_VEC3(drive, velocity, tb_splat(0));
     if (drive->velocity_count == 0 || !tb_is_finite(velocity)) {
         return;
     }
     double speed = tb_precise_length(tb_v3(velocity.x, 0, velocity.z));
-    double limit = TB_GET(character, max_speed, DEFAULT_MAX_SPEED);
+    double limit = tb_top_speed_of(character);
     double share = speed > limit ? limit / speed : 1;
     float rise = tb_clampf(velocity.y, 0, tb_character_options_of(character).jump_speed);
     TB_SET_VEC3(drive, velocity, tb_v3((float)(velocity.x * share), rise, (float)(velocity.z * share)));
@@ -130,8 +139,7 @@ bool tb_check_drive_character(tb_batch *batch, const tb_msg_Command *command, tb
     if (!tb_is_character(&record->message)) {
         return tb_fail(error, TB_INVALID, "body %u (\"%s\") is no character", plan->body, record->name);
     }
-    return tb_check_vector("velocity", TB_GET_VEC3(drive, velocity, tb_splat(0)), TB_MAX_SPEED, error) &&
-           tb_check_range("heading", TB_GET(drive, heading, 0), -LARGEST_HEADING, LARGEST_HEADING, error);
+    return tb_check_drive(drive, error);
 }
 
 void tb_apply_drive_character(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,

@@ -14,6 +14,15 @@ tb_character_state tb_character_state_of(const tb_msg_CharacterState *message);
 // With the defaults filled in.
 tb_character_options tb_character_options_of(const tb_msg_Character *character);
 
+// Makes the options those of a character, which the body must be.
+void tb_set_character_options(const tb_msg_Body *body, tb_body_options *options);
+
+// The fastest that a player may drive it.
+float tb_top_speed_of(const tb_msg_Character *character);
+
+// Checks its numbers, but not its body.
+bool tb_check_drive(const tb_msg_DriveCharacter *drive, tb_error *error);
+
 tb_character_input tb_character_input_of(const tb_msg_DriveCharacter *drive);
 
 // Holds a player's drive to the character's `max_speed`, and what is upward in it to its `jump_speed`. A number that

@@ -146,8 +146,6 @@ void tb_unlist_as_owned(const tb_body_record *record);
 // Checks a character's message, and gives it its colliders, which are in `arena`.
 bool tb_shape_character(tb_msg_Body *body, tb_arena *arena, tb_error *error);
 
-void tb_set_character_options(const tb_msg_Body *body, tb_body_options *options);
-
 // joint_options.c
 
 // Checks all but the joint's name and whether its bodies exist.

@@ -13,7 +13,10 @@ interface Bridge {
     tb_bridge_advance(seconds: number, atTick: number): number;
 }
 
+const WASI_BAD_FILE = 8;
 const PREDICTION_NUMBERS = 19;
+/** The C library's formatting of text brings these along, though nothing calls them. */
+const NO_FILES = Object.fromEntries(["fd_close", "fd_seek", "fd_write"].map((name) => [name, () => WASI_BAD_FILE]));
 
 let compiled: Promise<WebAssembly.Module> | undefined;
 
@@ -36,7 +39,7 @@ export class Predictor {
             compiled = undefined;
             throw error;
         });
-        const instance = await WebAssembly.instantiate(await compiled);
+        const instance = await WebAssembly.instantiate(await compiled, { wasi_snapshot_preview1: NO_FILES });
         return new Predictor(instance.exports as unknown as Bridge);
     }
 

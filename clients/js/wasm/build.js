@@ -3,7 +3,16 @@
 
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+    existsSync,
+    mkdirSync,
+    mkdtempSync,
+    readdirSync,
+    readFileSync,
+    renameSync,
+    rmSync,
+    writeFileSync,
+} from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,7 +25,7 @@ const FOLDERS = [
     ...["proto", "proto/compact", "proto/tumble/v1", "clients/c", "clients/c/predict", "clients/js/wasm"],
 ];
 /** What needs threads, sockets or a library. The linker drops whatever else is not used. */
-const LEFT_OUT = /^(sim\/base\/pool|proto\/(json_\w+|datagram)|clients\/c\/(?!unpacker)\w+)\.c$/;
+const LEFT_OUT = /^(sim\/base\/(pool|team)|proto\/(json_\w+|datagram)|clients\/c\/(?!unpacker)\w+)\.c$/;
 
 const TARGET = ["--target=wasm32-wasi", "-O2", "-flto"];
 const COMPILING = [
@@ -49,7 +58,7 @@ async function compile(files, scratch) {
     const paths = (ending) => files.filter((file) => file.endsWith(ending)).map((file) => join(ROOT, file));
 
     const generator = findProgram("nanopb_generator.py", "nanopb_generator");
-    await run("mkdir", "proto");
+    mkdirSync(join(scratch, "proto"));
     await run(findProgram("protoc"), `-I${ROOT}proto`, "--include_source_info", "-oschema.pb", ...paths(".proto"));
     await run(findProgram("python3"), join(ROOT, "proto/generate.py"), "schema.pb", generator, "proto");
 
