@@ -6,11 +6,9 @@ static const model models[] = {
     {60, 2e4f, 3, 8, false, 2}, {120, 2e4f, 2, 3, false, 2}, {60, 250, 0.7f, 2, true, 4},
 };
 
-#define FOR_EACH_MODEL(name) for (const model *name = models; name < models + TB_COUNT(models); name++)
-
 static void settles_at_its_ride_height_and_sleeps(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         load_car(*of, TEXT("'position': [0, %g, 0], 'center_of_mass': [0, 0, %g]", of->size, 0.26f * of->size), GROUND);
         wait_for(4);
         assert_true(state_of(1).sleeping);
@@ -40,7 +38,7 @@ static void bounces_at_its_frequency(void **state) {
 
 static void accelerates_by_its_torque_to_its_top_speed(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         start_car(*of, 0, GROUND);
         drive("'throttle': 1");
         wait_for(2);
@@ -57,7 +55,7 @@ static void accelerates_by_its_torque_to_its_top_speed(void **state) {
 
 static void stops_in_the_distance_that_friction_allows(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         for (int is_icy = 0; is_icy < 2; is_icy++) {
             float friction = is_icy ? 0.1f : 0.6f;
             start_car(*of, 12, TEXT("{'type': 'static', 'friction': %g, 'colliders': [{'plane': {}}]}", friction));
@@ -72,7 +70,7 @@ static void stops_in_the_distance_that_friction_allows(void **state) {
 // The middle of the fixed axles goes round a circle of the wheelbase over the tangent of the steering.
 static void turns_on_the_ackermann_radius(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         for (int way = -1; way <= 1; way += 2) {
             start_car(*of, 0, GROUND);
             drive(TEXT("'throttle': %g, 'steering': 1", 0.06 * way));
@@ -88,7 +86,7 @@ static void turns_on_the_ackermann_radius(void **state) {
 
 static void holds_on_a_slope_when_braked(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         for (int across = 0; across < 2; across++) {
             load_car(*of, TEXT("'position': [0, %g, 0]", 0.65f * of->size), GROUND);
             tb_msg_Scene scene = current_scene();
@@ -118,7 +116,7 @@ static void rolls_down_a_slope_when_it_is_not(void **state) {
 
 static void corners_near_its_grip_without_spinning(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         start_car(*of, 25, GROUND);
         drive("'throttle': 1, 'steering': -1");
         for (int i = 0; i < 20; i++) {
@@ -145,7 +143,7 @@ static void the_handbrake_swings_the_tail_out(void **state) {
 static void takes_a_kerb_at_any_speed(void **state) {
     (void)state;
     static const float speeds[] = {0, 5, 17, 29};
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         for (size_t i = 0; i < TB_COUNT(speeds); i++) {
             float height = 0.15f * of->size;
             start_car(*of, speeds[i],
@@ -166,7 +164,7 @@ static void takes_a_kerb_at_any_speed(void **state) {
 
 static void jumps_from_a_ramp_and_drives_on(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         float length = 8 * of->size;
         float speed = 18 * sqrtf(tb_minf(of->size, 2));
         start_car(*of, speed,
@@ -188,7 +186,7 @@ static void jumps_from_a_ramp_and_drives_on(void **state) {
 
 static void lands_on_its_wheels_from_a_height(void **state) {
     (void)state;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         load_car(*of, "'position': [0, 12, 0], 'linear_velocity': [0, 0, 10]", GROUND);
         float lowest = 12;
         for (int tick = 0; tick < 2 * (int)of->hz; tick++) {
@@ -225,7 +223,7 @@ static void gets_back_on_its_wheels_unless_told_not_to(void **state) {
 static void stays_on_its_wheels_however_it_is_driven(void **state) {
     (void)state;
     uint64_t seed = 1;
-    FOR_EACH_MODEL(of) {
+    for (const model *of = models; of < models + TB_COUNT(models); of++) {
         const char *heights = "0";
         for (int i = 1; i < 24 * 24; i++) {
             heights = TEXT("%s,%.2f", heights, random_between(&seed, -0.5f, 0) * of->size);

@@ -29,6 +29,15 @@ static void can_pull_whatever_the_mass_and_only_on_some_layers(void **state) {
     assert_true(tb_is_zero(velocity_of("kinematic")));
 }
 
+// From level with its centre, so that it is thrown straight out.
+static void knocks_a_character_back(void **state) {
+    (void)state;
+    load("{'bodies': [{'name': 'hero', 'position': [1.3, 50, 0], 'mass': 80, 'character': {}}]}");
+    apply("{'apply_radial_impulse': {'point': [0, 50.9, 0], 'radius': 4, 'impulse': 640}}");
+    step(6);
+    assert_near(position_of("hero").x, 1.3 + 0.1 * 640 * 0.75 / 80, 0.03);
+}
+
 static void mistakes_are_named_and_no_size_overflows(void **state) {
     (void)state;
     static const char *const mistakes[][2] = {
@@ -50,6 +59,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         THREE_WAYS(falls_off_with_the_distance_to_the_nearest_surface),
         THREE_WAYS(can_pull_whatever_the_mass_and_only_on_some_layers),
+        FIXTURE_TEST(knocks_a_character_back),
         FIXTURE_TEST(mistakes_are_named_and_no_size_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

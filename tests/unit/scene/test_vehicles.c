@@ -133,6 +133,23 @@ static void drives_through_debris_without_firing_it(void **state) {
     }
 }
 
+static void carries_a_character_and_can_become_one(void **state) {
+    (void)state;
+    start_car(SALOON, 0, "{'position': [0, 1, 0], 'mass': 80, 'character': {}}, " GROUND);
+    wait_for(2);
+    assert_near(car_position().y, 0.65 - 0.6 * 0.175 * 80 / 1200, 2e-3); // its springs sag by 0.6 of their travel
+    drive("'throttle': 0.3");
+    wait_for(4);
+    assert_true(car_position().z > 6);
+    assert_vec3_near(state_of(2).pose.position, tb_add(car_position(), tb_v3(0, 0.3f, 0)), 0.15);
+
+    apply("{'remove_body': {'body_id': 2}},"
+          "{'update_body': {'body': 'car', 'character': {}, 'clear': ['colliders']}}");
+    wait_for(2);
+    assert_near(car_position().y, 0, 0.03);
+    assert_null(car_wheels());
+}
+
 static void an_update_keeps_its_controls(void **state) {
     (void)state;
     start_car(SALOON, 0, GROUND);
@@ -245,6 +262,7 @@ int main(void) {
         FIXTURE_TEST(rides_a_platform_however_slow),
         FIXTURE_TEST(wakes_when_it_is_driven_or_its_ground_changes),
         FIXTURE_TEST(drives_through_debris_without_firing_it),
+        FIXTURE_TEST(carries_a_character_and_can_become_one),
         FIXTURE_TEST(an_update_keeps_its_controls),
         FIXTURE_TEST(mistakes_are_named),
         FIXTURE_TEST(absurd_vehicles_stay_finite),
