@@ -12,6 +12,7 @@ add_executable(tumble
     runner.c
     script.c
     serve.c
+    settings.c
     setup.c
     watch.c
 )

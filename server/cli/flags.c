@@ -133,6 +133,7 @@ static bool parse(parser *state, tb_operands *operands, tb_error *error) {
             return false;
         }
     }
+    operands->given_flags = state->given;
     return check_complete(state, *operands, error);
 }
 

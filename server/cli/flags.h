@@ -53,6 +53,7 @@ typedef struct tb_syntax {
 typedef struct tb_operands {
     char **items;
     size_t count;
+    uint64_t given_flags; // a bit for each
 } tb_operands;
 
 // Sets the flags' targets and gathers the operands, reusing `argv`. False if the subcommand should end at once with

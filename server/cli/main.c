@@ -2,6 +2,7 @@
 #include "server/cli/cli.h"
 
 #include "server/host/envelope.h"
+#include "server/host/log.h"
 #include "sim/base/nearest.h"
 
 #include <errno.h>
@@ -29,7 +30,11 @@ static const subcommand subcommands[] = {
 static const subcommand *const subcommands_end = subcommands + sizeof subcommands / sizeof subcommands[0];
 
 int tb_exit_failed(const tb_error *error) {
-    fprintf(stderr, "tumble: %s\n", error->message);
+    if (tb_log_is_json()) {
+        tb_log(TB_LOG_ERROR, "%s", error->message);
+    } else {
+        fprintf(stderr, "tumble: %s\n", error->message);
+    }
     return TB_EXIT_FAILED;
 }
 

@@ -1,5 +1,6 @@
 #include "server/cli/progress_line.h"
 
+#include "server/host/log.h"
 #include "sim/base/clock.h"
 #include "sim/base/error.h"
 
@@ -26,7 +27,7 @@ void tb_show_progress(void *context, float share) {
     tb_progress_line *line = context;
     if (share >= 1) {
         tb_end_progress_line(line); // before the warnings that follow
-    } else if (tb_seconds() >= line->due) {
+    } else if (tb_seconds() >= line->due && !tb_log_is_json()) {
         char name[56]; // a line that wraps cannot be rewritten
         snprintf(name, sizeof name, "%s", line->name);
         tb_make_printable(name);

@@ -1,6 +1,7 @@
 // `tumble serve`: hosts worlds until it is told to stop.
 #include "clients/viewer/assets.h"
 #include "server/cli/files.h"
+#include "server/cli/settings.h"
 #include "server/cli/setup.h"
 #include "server/host/log.h"
 #include "server/host/recovery.h"
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 typedef struct settings {
-    const char *address, *token, *data_folder;
+    const char *address, *token, *data_folder, *file;
     uint64_t port, game_port, threads, history_seconds, history_mib;
     tb_msg_ImportOptions import;
     tb_operands scenes;
@@ -136,7 +137,7 @@ static bool listen_on_ports(service *self, const settings *chosen, tb_error *err
         .address = chosen->address,
         .port = (int)chosen->port,
         .game_port = (int)chosen->game_port,
-        .token = chosen->token && chosen->token[0] ? chosen->token : NULL,
+        .token = chosen->token,
         .files = files,
         .file_count = tb_viewer_asset_count,
     };
@@ -233,20 +234,25 @@ static bool set_log_level(const tb_flag *flag, const char *text, tb_error *error
     return tb_log_set_level(text, error);
 }
 
+static bool set_log_format(const tb_flag *flag, const char *text, tb_error *error) {
+    (void)flag;
+    return tb_log_set_format(text, error);
+}
+
 int tb_serve_main(int argc, char **argv) {
     settings chosen = {
         .address = "127.0.0.1",
-        .token = getenv("TUMBLE_TOKEN"),
         .port = 7400,
         .game_port = 7401,
         .history_seconds = 600,
         .history_mib = 64,
     };
     const tb_flag flags[] = {
+        TB_TEXT_FLAG("config", "FILE", &chosen.file, "JSON with settings, such as {\"game_port\": 7401}"),
         TB_TEXT_FLAG("host", "ADDRESS", &chosen.address, "where to listen (default: 127.0.0.1)"),
         TB_NUMBER_FLAG("port", &chosen.port, 0, UINT16_MAX, "for HTTP, WebSocket and the viewer (default: 7400)"),
         TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP sessions (default: 7401)"),
-        TB_TEXT_FLAG("token", "TOKEN", &chosen.token, "what clients must show (default: TUMBLE_TOKEN, or none)"),
+        TB_TEXT_FLAG("token", "TOKEN", &chosen.token, "what clients must show (default: none)"),
         TB_TEXT_FLAG("data", "DIR", &chosen.data_folder,
                      "where worlds outlast the server (default: nothing is stored)"),
         TB_NUMBER_FLAG("history-seconds", &chosen.history_seconds, 0, UINT32_MAX,
@@ -256,6 +262,7 @@ int tb_serve_main(int argc, char **argv) {
          .value_name = "LEVEL",
          .help = "debug, info (default), warning or error",
          .set = set_log_level},
+        {.name = "log-format", .value_name = "FORMAT", .help = "text (default) or json", .set = set_log_format},
         TB_SWITCH_FLAG("until-input-ends", &chosen.until_input_ends, "stop when standard input closes"),
         TB_THREADS_FLAG(&chosen.threads),
         TB_IMPORT_FLAGS(&chosen.import),
@@ -265,7 +272,8 @@ int tb_serve_main(int argc, char **argv) {
         .max_operands = TB_LIMIT_WORLDS,
         .about =
             "Hosts worlds, each SCENE as one named after its file. A stored world resumes, and a recording plays.\n"
-            "Port 0 picks a free one. Any address but loopback needs a token.",
+            "Port 0 picks a free one. Any address but loopback needs a token.\n"
+            "An option that is left out comes from a variable such as TUMBLE_GAME_PORT, or else from --config.",
         .flags = flags,
         .flag_count = TB_COUNT(flags),
     };
@@ -274,5 +282,8 @@ int tb_serve_main(int argc, char **argv) {
         return exit_code;
     }
     tb_error error;
-    return serve(&chosen, &error) ? TB_EXIT_DONE : tb_exit_failed(&error);
+    tb_arena arena = {0};
+    bool is_done = tb_read_settings(&syntax, &chosen.file, &arena, &chosen.scenes, &error) && serve(&chosen, &error);
+    tb_arena_free(&arena);
+    return is_done ? TB_EXIT_DONE : tb_exit_failed(&error);
 }

@@ -2,6 +2,7 @@
 
 #include "server/cli/files.h"
 #include "server/cli/progress_line.h"
+#include "server/host/log.h"
 #include "server/store/recording.h"
 #include "sim/scene/checkpoint.h"
 
@@ -37,7 +38,11 @@ void tb_print_warning(void *context, const char *message) {
     (void)context;
     tb_error printable;
     tb_error_set(&printable, TB_OK, "%s", message);
-    fprintf(stderr, "tumble: warning: %s\n", printable.message);
+    if (tb_log_is_json()) {
+        tb_log(TB_LOG_WARNING, "%s", printable.message);
+    } else {
+        fprintf(stderr, "tumble: warning: %s\n", printable.message);
+    }
 }
 
 static bool cook_scene(const char *path, tb_bytes content, const tb_msg_ImportOptions *options, tb_compute compute,

@@ -23,6 +23,11 @@ def find_program(program: Program) -> str:
     return found
 
 
+def _environment() -> dict[str, str]:
+    """Without the settings that are meant for another server, such as its data folder."""
+    return {name: value for name, value in os.environ.items() if name == "TUMBLE_SIMD" or name[:7] != "TUMBLE_"}
+
+
 class PrivateServer:
     """It stops when its standard input closes, which the system sees to however this process ends."""
 
@@ -38,7 +43,7 @@ class PrivateServer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=os.environ | {"TUMBLE_TOKEN": self.token},
+                env=_environment() | {"TUMBLE_TOKEN": self.token},
                 start_new_session=True,
             )
             _running.add(self)
