@@ -115,6 +115,8 @@ static void forget_departed(tb_playback *playback, bool all) {
 static bool apply_snapshot(tb_playback *playback, const tb_msg_Snapshot *snapshot, double time) {
     double tick = (double)snapshot->tick;
     playback->earlier_tick = tick > playback->clock.newest ? playback->clock.newest : playback->earlier_tick;
+    bool has_speed = snapshot->has_speed && snapshot->speed > 0;
+    tb_render_clock_set_rate(&playback->clock, playback->tick_hz * (has_speed ? snapshot->speed : 1));
     tb_render_clock_hear(&playback->clock, snapshot->tick, snapshot->paused, time);
     bool done = true;
     for (size_t i = 0; done && i < snapshot->changes.count; i++) {
@@ -132,7 +134,7 @@ static bool restart(tb_playback *playback, const tb_msg_StreamStart *start, doub
     double tick = (double)start->world.tick;
     double shown = start->world.epoch == playback->epoch ? fmax(playback->clock.shown, tick) : tick;
     tb_playback last = *playback;
-    *playback = (tb_playback){.epoch = start->world.epoch};
+    *playback = (tb_playback){.epoch = start->world.epoch, .tick_hz = start->world.tick_hz};
     tb_playback_free(&last);
     playback->clock =
         (tb_render_clock){.tick_hz = start->world.tick_hz, .newest = shown, .shown = shown, .shown_at = time};

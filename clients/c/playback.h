@@ -18,6 +18,7 @@ typedef struct tb_pose_history {
 // All zeros is an empty one. Its fields are its own.
 typedef struct tb_playback {
     tb_render_clock clock;
+    double tick_hz; // at a speed of 1
     uint64_t epoch;
     double earlier_tick; // of the frame before the newest
     double settled_tick; // of the last snapshot that was not partial

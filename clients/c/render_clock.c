@@ -61,6 +61,11 @@ static void add_arrival(tb_render_clock *clock, tb_arrival arrival) {
     judge_arrivals(clock);
 }
 
+void tb_render_clock_set_rate(tb_render_clock *clock, double tick_hz) {
+    clock->arrival_count = tick_hz == clock->tick_hz ? clock->arrival_count : 0;
+    clock->tick_hz = tick_hz;
+}
+
 void tb_render_clock_hear(tb_render_clock *clock, uint64_t tick, bool is_paused, double time) {
     double rise = (double)tick - clock->newest;
     if (is_paused) {

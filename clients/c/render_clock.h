@@ -29,6 +29,9 @@ typedef struct tb_render_clock {
     double safe_offset;                     // what to draw by
 } tb_render_clock;
 
+// For a world that changes its speed. Arrivals at another rate are forgotten.
+void tb_render_clock_set_rate(tb_render_clock *clock, double tick_hz);
+
 void tb_render_clock_hear(tb_render_clock *clock, uint64_t tick, bool is_paused, double time);
 
 // Moves on to `time`, and returns the tick to draw: never less than the last, nor more than the newest.

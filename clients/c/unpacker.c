@@ -127,7 +127,9 @@ bool tb_unpack_datagram(tb_unpacker *unpacker, const tb_msg_ServerDatagram *data
                              .compact = part->compact,
                              .partial = true,
                              .has_player = part->has_player,
-                             .player = part->player},
+                             .player = part->player,
+                             .has_speed = part->has_speed,
+                             .speed = part->speed},
     };
     if (unpacker->basis == 0 || datagram->basis != unpacker->basis ||
         !unpack_poses(unpacker, arena, &event->message.content.snapshot, NULL)) {

@@ -37,11 +37,7 @@ static bool write_obj(FILE *stream, const void *simulation, tb_error *error) {
 }
 
 static bool write_glb(FILE *stream, const void *simulation, tb_error *error) {
-    tb_glb glb;
-    tb_glb_init(&glb);
-    bool is_done = tb_export_scene(simulation, &glb, NULL, error) && tb_glb_write(&glb, stream, error);
-    tb_glb_free(&glb);
-    return is_done;
+    return tb_export_glb(simulation, stream, error);
 }
 
 static void print_summary(const tb_msg_Report *report) {

@@ -45,15 +45,6 @@ static void print_summary(const tb_offline *offline, uint64_t ticks, const tb_ms
     }
 }
 
-static void add_profile(tb_profile profile, tb_msg_StageTime stages[TB_PHASE_COUNT], tb_msg_State *state) {
-    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
-        stages[phase] = (tb_msg_StageTime){.name = tb_phase_name(phase), .seconds = profile.seconds[phase]};
-    }
-    state->has_profile = true;
-    state->profile.stages.items = stages;
-    state->profile.stages.count = TB_PHASE_COUNT;
-}
-
 static bool save_checkpoint(tb_offline *offline, const char *path, tb_error *error) {
     tb_bytes content;
     return tb_simulation_save(offline->simulation, &offline->arena, &content, error) &&
@@ -87,9 +78,10 @@ static bool report(tb_runner *runner, const run_request *request, tb_error *erro
     }
     state.has_step_seconds = true;
     state.step_seconds = runner->step_seconds;
-    tb_msg_StageTime stages[TB_PHASE_COUNT];
-    if (request->profile) {
-        add_profile(tb_simulation_take_profile(offline->simulation), stages, &state);
+    state.has_profile = request->profile;
+    tb_profile profile = tb_simulation_take_profile(offline->simulation);
+    if (!tb_describe_profile(&profile, &offline->arena, &state.profile)) {
+        return tb_fail_memory(error);
     }
     tb_bytes line = {0};
     if ((request->json || request->out) && (!tb_json_line(&tb_type_State, &state, &offline->arena, &line, error) ||
@@ -129,6 +121,9 @@ static bool run(tb_runner *runner, const run_request *request, tb_error *error) 
         return false;
     }
     tb_arena_free(&runner->offline.arena); // the simulation has its own copy of the scene
+    if (!runner->script.asks_about_past) {
+        tb_simulation_keep_no_past(runner->offline.simulation);
+    }
     runner->keeps_answers = request->json;
     return tb_runner_run(runner, error) && report(runner, request, error);
 }

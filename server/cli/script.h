@@ -14,7 +14,7 @@ typedef struct tb_script {
     const char *path;
     TB_ARRAY(tb_cue) cues; // by tick, and then in the file's order
     size_t next;           // the first that has not been applied
-    bool creates_bodies;
+    bool creates_bodies, asks_about_past;
     tb_arena arena, scratch;
 } tb_script;
 

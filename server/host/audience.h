@@ -36,3 +36,8 @@ struct tb_audience {
     bool wants_frame;           // a settled one, even if nothing happens
     tb_event_kinds event_kinds; // what this turn must record; set by `begin_turn`
 };
+
+// A running world's ticks for each second of the clock.
+static inline double tb_pace_of(const tb_msg_WorldInfo *info) {
+    return (double)info->tick_hz * info->speed;
+}

@@ -1,6 +1,7 @@
 #include "server/host/errand.h"
 
 #include "server/host/log.h"
+#include "server/host/show.h"
 
 #include <inttypes.h>
 

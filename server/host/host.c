@@ -157,7 +157,10 @@ void tb_host_remove(tb_host *host, const char *name) {
 
 static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
     for (size_t i = 0; i < host->worlds.count; i++) {
-        if (!tb_push_in(&request->arena, &list->worlds, tb_hosted_info(host->worlds.items[i]))) {
+        tb_msg_WorldInfo info = tb_hosted_info(host->worlds.items[i]);
+        info.has_profile = true;
+        if (!tb_describe_profile(&host->worlds.items[i]->profile, &request->arena, &info.profile) ||
+            !tb_push_in(&request->arena, &list->worlds, info)) {
             return tb_fail_memory(&request->error);
         }
     }

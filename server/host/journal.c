@@ -222,10 +222,15 @@ static void turn_page(tb_journal *journal) {
     journal->is_past_keyframe = true;
 }
 
+// What may be lost is counted by the clock, at whatever speed the world runs.
+static double ticks_in(const tb_journal *journal, double seconds) {
+    return seconds * journal->tick_hz * tb_simulation_speed(journal->simulation);
+}
+
 void tb_journal_end_turn(tb_journal *journal, bool is_awaited) {
     const tb_draft *draft = &journal->draft;
     double page_seconds = journal->facilities->is_durable ? DISK_PAGE_SECONDS : MEMORY_PAGE_SECONDS;
-    bool is_full = (double)draft->page.digests.count >= page_seconds * journal->tick_hz ||
+    bool is_full = (double)draft->page.digests.count >= ticks_in(journal, page_seconds) ||
                    draft->arena.reserved > PAGE_MEMORY || draft->has_gap;
     if ((is_full || is_awaited) && (draft->has_gap || !tb_draft_is_empty(draft))) {
         turn_page(journal);
@@ -256,7 +261,7 @@ uint64_t tb_journal_leeway(const tb_journal *journal, uint64_t tick) {
     if (!journal->facilities->is_durable) {
         return journal->failure.code == TB_OK ? UINT64_MAX : 0;
     }
-    uint64_t last = journal->stored_tick + (uint64_t)fmax(TB_LIMIT_UNSTORED_SECONDS * journal->tick_hz, 1);
+    uint64_t last = journal->stored_tick + (uint64_t)fmax(ticks_in(journal, TB_LIMIT_UNSTORED_SECONDS), 1);
     return last > tick ? last - tick : 0;
 }
 

@@ -46,11 +46,24 @@ tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding enc
     return encode(&tb_type_ServerMessage, message, encoding, style_of(message), error);
 }
 
+// NULL unless the message is a file.
+static const tb_bytes *file_of(const tb_msg_ServerMessage *message) {
+    switch (message->which_content) {
+    case tb_msg_ServerMessage_recording_tag:
+        return &message->content.recording.file;
+    case tb_msg_ServerMessage_checkpoint_tag:
+        return &message->content.checkpoint.file;
+    case tb_msg_ServerMessage_scene_file_tag:
+        return &message->content.scene_file.file;
+    default:
+        return NULL;
+    }
+}
+
 tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error) {
-    bool is_recording = message->which_content == tb_msg_ServerMessage_recording_tag;
-    if (is_recording || message->which_content == tb_msg_ServerMessage_checkpoint_tag) {
-        tb_packet *packet =
-            tb_packet_copy(is_recording ? message->content.recording.file : message->content.checkpoint.file);
+    const tb_bytes *file = file_of(message);
+    if (file) {
+        tb_packet *packet = tb_packet_copy(*file);
         if (!packet) {
             (void)tb_fail_memory(error);
         }

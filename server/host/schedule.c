@@ -13,6 +13,11 @@ double tb_clock_next_due(const tb_tick_clock *clock) {
     return clock->origin + (double)(clock->spent + 1) / clock->hz;
 }
 
+void tb_clock_set_rate(tb_tick_clock *clock, double hz, double now) {
+    double unspent = (now - clock->origin) * clock->hz - (double)clock->spent;
+    *clock = (tb_tick_clock){.origin = now - unspent / hz, .hz = hz};
+}
+
 static void put(tb_schedule *schedule, size_t index, tb_alarm *alarm) {
     schedule->heap.items[index] = alarm;
     alarm->place = index + 1;

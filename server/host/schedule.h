@@ -16,6 +16,9 @@ typedef struct tb_tick_clock {
 uint64_t tb_clock_owed(const tb_tick_clock *clock, double now);
 double tb_clock_next_due(const tb_tick_clock *clock);
 
+// The tick that is under way keeps the share of it that has passed.
+void tb_clock_set_rate(tb_tick_clock *clock, double hz, double now);
+
 // Set the first two and zero the rest.
 typedef struct tb_alarm {
     void (*ring)(void *context);

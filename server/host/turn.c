@@ -2,6 +2,7 @@
 
 #include "server/host/idempotency.h"
 #include "server/host/log.h"
+#include "server/host/show.h"
 #include "sim/base/clock.h"
 #include "sim/scene/checkpoint.h"
 #include "sim/scene/cooked_file.h"
@@ -24,23 +25,9 @@ void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *i
     info->tick = tb_world_tick(world);
     info->tick_hz = tb_world_get_options(world).tick_hz;
     info->paused = tb_simulation_is_paused(simulation);
+    info->speed = tb_simulation_speed(simulation);
     info->body_count = (uint32_t)counts.bodies;
     info->awake_count = (uint32_t)counts.awake_bodies;
-}
-
-bool tb_show_simulation(const tb_simulation *simulation, const tb_msg_ClientMessage *request, tb_arena *arena,
-                        tb_msg_ServerMessage *reply, tb_error *error) {
-    switch (request->which_request) {
-    case tb_msg_ClientMessage_get_scene_tag:
-        reply->which_content = tb_msg_ServerMessage_scene_tag;
-        return tb_simulation_scene(simulation, arena, &reply->content.scene, error);
-    case tb_msg_ClientMessage_get_checkpoint_tag:
-        reply->which_content = tb_msg_ServerMessage_checkpoint_tag;
-        return tb_simulation_save(simulation, arena, &reply->content.checkpoint.file, error);
-    default:
-        reply->which_content = tb_msg_ServerMessage_state_tag;
-        return tb_simulation_state(simulation, arena, &reply->content.state, error);
-    }
 }
 
 void tb_turn_load(tb_turn *turn, tb_timeline timeline, const tb_msg_WorldInfo *info) {
@@ -94,21 +81,27 @@ static bool may_be_long(const tb_request *request) {
             return true;
         }
     }
-    return request->additions.commands.count > 0;
+    const tb_msg_ClientMessage *message = &request->message;
+    bool is_export = message->which_request == tb_msg_ClientMessage_get_scene_tag &&
+                     message->request.get_scene.format == tb_msg_GetScene_Format_GLB;
+    return is_export || request->additions.commands.count > 0;
 }
 
 bool tb_turn_may_be_long(const tb_turn *turn) {
     return turn->requests && !turn->is_mid_step && may_be_long(turn->requests);
 }
 
-// It is the viewer who pauses a recording, and not what was recorded. At its end it pauses by itself.
+// It is the viewer who pauses a recording or changes its speed, and not what was recorded. At its end it pauses by
+// itself.
 static bool play_tick(tb_turn *turn, tb_error *error) {
     tb_player *player = turn->timeline.player;
     tb_simulation *simulation = turn->timeline.simulation;
     bool was_paused = tb_simulation_is_paused(simulation);
+    float speed = tb_simulation_speed(simulation);
     bool had_diverged = player->divergence.code != TB_OK;
     bool is_played = tb_player_step(player, simulation, error);
     tb_simulation_set_paused(simulation, was_paused || player->is_at_end);
+    tb_simulation_set_speed(simulation, speed);
     turn->has_untold_changes |= player->is_at_end;
     if (player->divergence.code != TB_OK && !had_diverged) {
         tb_log(TB_LOG_WARNING, "world \"%s\": %s", turn->info.name, player->divergence.message);
@@ -233,11 +226,11 @@ static bool check_playable(const tb_turn *turn, const tb_request *request, tb_er
     for (size_t i = 0; is_playable && i < batch.commands.count; i++) {
         pb_size_t action = batch.commands.items[i].which_action;
         is_playable = action == tb_msg_Command_pause_tag || action == tb_msg_Command_resume_tag ||
-                      tb_is_question(&batch.commands.items[i]);
+                      action == tb_msg_Command_set_speed_tag || tb_is_question(&batch.commands.items[i]);
     }
     return is_playable || tb_fail(error, TB_CONFLICT,
-                                  "world \"%s\" plays a recording, which takes pause, resume, queries and step "
-                                  "requests; fork it to change it",
+                                  "world \"%s\" plays a recording, which takes pause, resume, set_speed, queries and "
+                                  "step requests; fork it to change it",
                                   turn->info.name);
 }
 
@@ -371,6 +364,7 @@ void tb_turn_run(tb_turn *turn) {
     tb_describe_simulation(turn->timeline.simulation, &turn->info);
     turn->info.paused |= turn->has_failed;
     turn->ticks_run = turn->info.tick - first_tick;
+    turn->info.profiled_ticks += turn->ticks_run;
     turn->profile = tb_simulation_take_profile(turn->timeline.simulation);
     tell_audience(turn);
 

@@ -58,7 +58,3 @@ void tb_turn_free(tb_turn *turn);
 
 // Fills in what `info` says about the simulation.
 void tb_describe_simulation(const tb_simulation *simulation, tb_msg_WorldInfo *info);
-
-// Fills in the reply to a GetState, a GetScene or a GetCheckpoint.
-bool tb_show_simulation(const tb_simulation *simulation, const tb_msg_ClientMessage *request, tb_arena *arena,
-                        tb_msg_ServerMessage *reply, tb_error *error);

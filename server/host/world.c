@@ -34,7 +34,7 @@ static double doze_seconds(const tb_hosted *world) {
 }
 
 void tb_hosted_start_clock(tb_hosted *world) {
-    world->clock = (tb_tick_clock){.origin = tb_seconds(), .hz = world->info.tick_hz};
+    world->clock = (tb_tick_clock){.origin = tb_seconds(), .hz = tb_pace_of(&world->info)};
     world->is_dozing = false;
 }
 
@@ -236,7 +236,10 @@ static void record_turn(tb_hosted *world) {
     world->is_dozing = false;
     if (was_paused && !world->info.paused) {
         tb_hosted_start_clock(world);
+    } else if (world->clock.hz != tb_pace_of(&world->info)) {
+        tb_clock_set_rate(&world->clock, tb_pace_of(&world->info), tb_seconds());
     }
+    tb_add_profile(&world->profile, &turn->profile);
     if (turn->has_failed && !was_paused) {
         tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory in a tick, and has stopped", world->name);
     }
@@ -254,9 +257,7 @@ static void record_timing(tb_hosted *world) {
     if (turn->ticks_due && !world->is_dozing) {
         tb_histogram_add(&metrics->lateness, fmax(turn->start_time - world->due_time, 0), 1);
     }
-    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
-        metrics->profile.seconds[phase] += turn->profile.seconds[phase];
-    }
+    tb_add_profile(&metrics->profile, &turn->profile);
 }
 
 static void run_turn(void *context) {
@@ -340,6 +341,8 @@ void tb_hosted_load(tb_hosted *world, tb_timeline timeline, uint64_t epoch) {
         timeline.journal->context = world;
     }
     world->info = (tb_msg_WorldInfo){.name = world->name, .epoch = epoch};
+    world->profile = (tb_profile){0};
+    tb_simulation_take_profile(timeline.simulation); // that of a replay
     tb_describe_simulation(timeline.simulation, &world->info);
     tb_hosted_start_clock(world);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);

@@ -10,6 +10,7 @@ typedef struct tb_hosted {
     tb_audience *audience; // set by whoever first watches; the world destroys it
     tb_facilities *facilities;
     tb_msg_WorldInfo info; // as of the last turn
+    tb_profile profile;    // of its `profiled_ticks`
 
     tb_request *queue; // oldest first
     tb_request **queue_end;

@@ -151,6 +151,15 @@ static bool prepare_file(routing *self) {
     return true;
 }
 
+static bool prepare_scene(routing *self) {
+    tb_msg_GetScene_Format format = self->request->message.request.get_scene.format;
+    if (format == tb_msg_GetScene_Format_GLB) {
+        self->plan->response.content_type = "model/gltf-binary";
+        return true;
+    }
+    return format == tb_msg_GetScene_Format_MESSAGE ? prepare_download(self) : prepare_file(self);
+}
+
 // A peer that has yet to show its token learns nothing of which worlds exist.
 static bool prepare_session(routing *self) {
     tb_session_options *session = &self->plan->session;
@@ -180,7 +189,7 @@ static const route routes[] = {
     {"DELETE", "/v1/worlds/*", ASK(delete_world), TOKEN_IN_HEADER, NULL, NULL},
     {"PUT", "/v1/worlds/*/assets/*", ASK(put_asset), TOKEN_IN_HEADER, set_asset_parameter, prepare_asset},
     {"GET", "/v1/worlds/*/state", ASK(get_state), TOKEN_IN_HEADER, set_request_field, prepare_download},
-    {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, set_request_field, prepare_download},
+    {"GET", "/v1/worlds/*/scene", ASK(get_scene), TOKEN_IN_HEADER, set_request_field, prepare_scene},
     {"GET", "/v1/worlds/*/checkpoint", ASK(get_checkpoint), TOKEN_IN_HEADER, set_request_field, prepare_file},
     {"GET", "/v1/worlds/*/history", ASK(get_history), TOKEN_IN_HEADER, NULL, NULL},
     {"GET", "/v1/worlds/*/recording", ASK(get_recording), TOKEN_IN_HEADER, set_request_field, prepare_file},

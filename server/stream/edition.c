@@ -108,19 +108,32 @@ static size_t size_of_mail(const tb_mail *mail) {
     return size;
 }
 
+static tb_msg_ServerMessage empty_snapshot(const tb_msg_WorldInfo *info) {
+    return TB_SERVER_MESSAGE(snapshot, .tick = info->tick, .paused = info->paused, .has_speed = info->speed != 1,
+                             .speed = info->speed);
+}
+
+// Whether a paused world has something to say about its clock.
+static bool has_clock_news(const tb_edition *edition, const tb_msg_WorldInfo *info) {
+    return info->paused && (!edition->was_paused || info->speed != edition->last_speed);
+}
+
+static void note_clock(tb_edition *edition, const tb_msg_WorldInfo *info) {
+    edition->was_paused = info->paused;
+    edition->last_speed = info->speed;
+}
+
 static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error) {
     bool by_datagram = edition->may_use_datagrams && !frame->info->paused;
-    tb_msg_ServerMessage message =
-        TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick, .paused = frame->info->paused);
+    tb_msg_ServerMessage message = empty_snapshot(frame->info);
     tb_msg_Snapshot *snapshot = &message.content.snapshot;
     if (!update_accounts(edition) || !take_receipts(edition, by_datagram) ||
         !fill_news(edition, frame->arena, snapshot, error)) {
         return tb_fail_memory(error);
     }
     bool has_news = snapshot->changes.count > 0 || edition->mail.event_count > 0;
-    bool is_worth_a_snapshot =
-        has_news || snapshot->tick != edition->told_tick || (snapshot->paused && !edition->was_paused);
-    tb_budget_earn(&edition->budget, (double)(snapshot->tick - edition->told_tick) / frame->info->tick_hz);
+    bool is_worth_a_snapshot = has_news || snapshot->tick != edition->told_tick || has_clock_news(edition, frame->info);
+    tb_budget_earn(&edition->budget, (double)(snapshot->tick - edition->told_tick) / tb_pace_of(frame->info));
     edition->told_tick = snapshot->tick;
 
     size_t room = room_for_poses(edition, frame, by_datagram, has_news);
@@ -149,7 +162,7 @@ static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error)
 static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *error) {
     tb_msg_ServerMessage start = TB_SERVER_MESSAGE(stream_start, .has_world = true, .world = *frame->info,
                                                    .has_scene = true, .has_grid = edition->placing != NULL);
-    tb_msg_ServerMessage poses = TB_SERVER_MESSAGE(snapshot, .tick = frame->info->tick, .paused = frame->info->paused);
+    tb_msg_ServerMessage poses = empty_snapshot(frame->info);
     tb_msg_Scene *scene = &start.content.stream_start.scene;
     if (!tb_simulation_scene(frame->simulation, frame->arena, scene, error)) {
         return false;
@@ -166,13 +179,13 @@ static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *
 }
 
 static bool is_on_beat(const tb_edition *edition, const tb_msg_WorldInfo *info) {
-    double rate = edition->terms->rate > 0 ? fmin(edition->terms->rate / (double)info->tick_hz, 1) : 1;
+    double rate = edition->terms->rate > 0 ? fmin(edition->terms->rate / tb_pace_of(info), 1) : 1;
     return floor((double)info->tick * rate) != floor((double)edition->told_tick * rate);
 }
 
 static bool open_edition(tb_edition *edition, const tb_frame *frame, tb_error *error) {
     edition->told_tick = frame->info->tick;
-    edition->was_paused = frame->info->paused;
+    note_clock(edition, frame->info);
     edition->numbering.frame++;
     edition->is_open = (tb_view_open(&edition->view) || tb_fail_memory(error)) && write_opening(edition, frame, error);
     return edition->is_open;
@@ -180,8 +193,8 @@ static bool open_edition(tb_edition *edition, const tb_frame *frame, tb_error *e
 
 // Whoever joins must start from what the others hold, so those are first told all that is owed to them.
 static bool is_due(const tb_edition *edition, const tb_frame *frame) {
-    return edition->has_joiners ||
-           (frame->info->paused ? frame->changes || !edition->was_paused : is_on_beat(edition, frame->info));
+    return edition->has_joiners || (frame->info->paused ? frame->changes || has_clock_news(edition, frame->info)
+                                                        : is_on_beat(edition, frame->info));
 }
 
 bool tb_edition_capture(tb_edition *edition, const tb_frame *frame, tb_error *error) {
@@ -193,6 +206,6 @@ bool tb_edition_capture(tb_edition *edition, const tb_frame *frame, tb_error *er
     }
     bool done = is_due(edition, frame) ? publish(edition, frame, error)
                                        : tb_view_detach(&edition->view) || tb_fail_memory(error);
-    edition->was_paused = frame->info->paused;
+    note_clock(edition, frame->info);
     return done && (!edition->has_joiners || write_opening(edition, frame, error));
 }

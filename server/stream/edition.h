@@ -35,6 +35,7 @@ typedef struct tb_edition {
 
     bool is_open;
     bool was_paused;
+    float last_speed;
     uint64_t told_tick; // of the last snapshot
     uint64_t basis;     // the last frame whose poses went by the session
     tb_view view;

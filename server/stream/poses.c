@@ -169,7 +169,10 @@ bool tb_write_datagrams(tb_edition *edition, const tb_msg_Snapshot *snapshot, tb
             .sequence = ++edition->numbering.sequence,
             .basis = edition->basis,
             .part = index++,
-            .snapshot = {.tick = snapshot->tick, .frame = snapshot->frame},
+            .snapshot = {.tick = snapshot->tick,
+                         .frame = snapshot->frame,
+                         .has_speed = snapshot->has_speed,
+                         .speed = snapshot->speed},
         };
         tb_bytes bytes;
         if (!write_run(edition, chosen, &next, arena, &part)) {

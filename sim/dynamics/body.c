@@ -9,6 +9,7 @@
 #include "sim/dynamics/graph.h"
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
+#include "sim/dynamics/trail.h"
 #include "sim/dynamics/tuning.h"
 #include "sim/dynamics/wheels.h"
 
@@ -164,6 +165,7 @@ static void configure(tb_world *world, uint32_t slot, const tb_body_options *opt
 uint32_t tb_store_body(tb_world *world, tb_body_id id, const tb_body_options *options) {
     tb_bodies *bodies = &world->bodies;
     uint32_t slot = take_slot(bodies);
+    tb_note_likeness(world, slot, true);
     tb_body *body = &bodies->records[slot];
     *body = (tb_body){
         .id = id,
@@ -226,6 +228,7 @@ static void refresh_joints(tb_world *world, const tb_body *body) {
 void tb_body_update(tb_world *world, tb_body_id id, const tb_body_options *options) {
     uint32_t slot = tb_slot_of(world, id);
     tb_body *body = &world->bodies.records[slot];
+    tb_note_likeness(world, slot, false);
     tb_wake_neighbours(world, slot);
     if (!keeps_contacts(body, options)) {
         destroy_contacts(world, body);
@@ -250,6 +253,7 @@ void tb_body_update(tb_world *world, tb_body_id id, const tb_body_options *optio
 void tb_body_remove(tb_world *world, tb_body_id id) {
     uint32_t slot = tb_slot_of(world, id);
     tb_body *body = &world->bodies.records[slot];
+    tb_note_likeness(world, slot, true);
     tb_wake_neighbours(world, slot);
     while (body->first_joint != TB_NONE) {
         tb_joint_remove(world, world->joints.all.items[body->first_joint / 2].id);

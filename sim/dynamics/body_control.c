@@ -6,6 +6,7 @@
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
+#include "sim/dynamics/trail.h"
 
 tb_body_state tb_body_get_state(const tb_world *world, tb_body_id body) {
     uint32_t slot = tb_slot_of(world, body);
@@ -26,6 +27,7 @@ static void refit(tb_world *world, uint32_t slot) {
 void tb_body_set_pose(tb_world *world, tb_body_id body, tb_transform pose) {
     uint32_t slot = tb_slot_of(world, body);
     bool is_static = world->bodies.records[slot].type == TB_STATIC;
+    tb_note_likeness(world, slot, true);
     if (is_static) {
         tb_wake_overlapping(world, slot);
     }

@@ -2,6 +2,7 @@
 
 #include "sim/dynamics/broad_phase.h"
 #include "sim/dynamics/sweep.h"
+#include "sim/dynamics/trail.h"
 #include "sim/dynamics/tuning.h"
 #include "sim/dynamics/wheels.h"
 
@@ -106,6 +107,7 @@ bool tb_move_bodies(tb_world *world) {
     if (!job.moves) {
         return false;
     }
+    tb_note_awake_poses(world);
     tb_team_for(world->team, awake->count, BODY_GRAIN, move_range, &job);
     if (!tb_sweep_moving(world, job.moves)) {
         return false;

@@ -6,7 +6,7 @@
 
 #include "sim/collide/probe.h"
 #include "sim/dynamics/hits.h"
-#include "sim/dynamics/store.h"
+#include "sim/dynamics/trail.h"
 
 // How far a ray goes on from one crossing of a surface before it looks for the next, in metres.
 #define CROSSING_STEP 1e-5f
@@ -45,13 +45,21 @@ static bool is_ignored(const tb_query_filter *filter, tb_body_id body) {
 }
 
 // False if the filter leaves the whole body out.
-static inline bool enter_body(search *state, uint32_t slot) {
-    const tb_body *body = &state->world->bodies.records[slot];
+static inline bool enter_likeness(search *state, tb_likeness body) {
     const tb_query_filter *filter = state->filter;
-    state->body = body->id;
+    state->body = body.id;
+    state->compound = filter->complex && body.complex ? body.complex : body.colliders;
+    return state->compound && (filter->types >> body.type & 1) && !is_ignored(filter, body.id);
+}
+
+// In the past, a body that has changed since is passed over in the trees, and met in the recollection instead.
+static inline bool enter_body(search *state, uint32_t slot) {
+    const tb_recollection *past = state->filter->past;
+    if (past && (slot & TB_RECALLED || past->places[slot] != TB_NONE)) {
+        return slot & TB_RECALLED && enter_likeness(state, *tb_recall_body(past, slot ^ TB_RECALLED, &state->pose));
+    }
     state->pose = tb_pose_of(state->world, slot);
-    state->compound = filter->complex && body->complex ? body->complex : body->colliders;
-    return state->compound && (filter->types >> body->type & 1) && !is_ignored(filter, body->id);
+    return enter_likeness(state, tb_likeness_of(&state->world->bodies.records[slot]));
 }
 
 // A collider on no layer meets nothing, but a query that asks for every layer still sees it.
@@ -63,6 +71,10 @@ static bool is_seen(const tb_query_filter *filter, const tb_collider *collider) 
 // What moves tends to lie on what does not, and to be quicker to test, so it comes first.
 static void cast_through_trees(search *state, tb_ray ray, tb_vec3 half_extents, float (*visit)(void *, uint32_t),
                                void *context) {
+    if (state->filter->past) {
+        tb_recollection_cast(state->filter->past, ray, half_extents, visit, context);
+        ray.max_distance = state->hits.limit;
+    }
     tb_tree_cast(&state->world->moving_tree, ray, half_extents, visit, context);
     ray.max_distance = state->hits.limit;
     tb_tree_cast(&state->world->static_tree, ray, half_extents, visit, context);
@@ -245,6 +257,9 @@ static float search_round_probe(void *context, uint32_t slot) {
 static size_t search_nearby(probe_search *state) {
     search *common = &state->common;
     tb_aabb bounds = tb_probe_bounds(&state->probe);
+    if (common->filter->past) {
+        tb_recollection_nearest(common->filter->past, bounds, common->hits.limit, search_round_probe, state);
+    }
     tb_tree_nearest(&common->world->static_tree, bounds, common->hits.limit, search_round_probe, state);
     tb_tree_nearest(&common->world->moving_tree, bounds, common->hits.limit, search_round_probe, state);
     return tb_sort_hits(&common->hits);

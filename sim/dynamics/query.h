@@ -4,7 +4,7 @@
 // the world's history. Positions must pass check.h, directions and rotations be unit, and distances be finite.
 #pragma once
 
-#include "sim/dynamics/body.h"
+#include "sim/dynamics/past.h"
 
 // Which colliders a query sees.
 typedef struct tb_query_filter {
@@ -14,6 +14,7 @@ typedef struct tb_query_filter {
     bool complex;              // a body's complex colliders instead of its simple ones, where it has any
     const tb_body_id *ignored; // in rising order
     size_t ignored_count;
+    const tb_recollection *past; // the bodies as they were then; NULL for the present
 } tb_query_filter;
 
 typedef struct tb_hit {

@@ -1,5 +1,6 @@
 #include "sim/dynamics/store.h"
 
+#include "sim/dynamics/trail.h"
 #include "sim/dynamics/vehicle.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ bool tb_bodies_reserve(tb_world *world, size_t more) {
                      tb_reserve(&bodies->awake, capacity) && tb_reserve(&bodies->unpaired, capacity) &&
                      tb_reserve(&bodies->touched, capacity) && tb_reserve(&world->targets, capacity) &&
                      tb_tree_reserve(&world->static_tree, capacity) && tb_tree_reserve(&world->moving_tree, capacity);
-        if (!grown) {
+        if (!grown || !tb_trail_reserve(world, capacity)) {
             return false;
         }
         bodies->capacity = capacity;
@@ -64,6 +65,9 @@ void tb_bodies_free(tb_bodies *bodies) {
 
 void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose) {
     tb_body *body = &world->bodies.records[slot];
+    if (world->trail) {
+        tb_note_pose(world, slot);
+    }
     body->pivot = pose.position;
     world->bodies.frames[slot].center = tb_transform_point(pose, body->local_center);
     world->bodies.frames[slot].rotation = pose.rotation;

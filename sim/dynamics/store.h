@@ -159,6 +159,8 @@ struct tb_world {
     TB_ARRAY(tb_event) events;
     size_t sorted_events;
 
+    struct tb_trail *trail; // NULL unless it keeps its past
+
     tb_plan plan;
     bool plan_is_stale; // set by any change to what is awake or what is linked
 

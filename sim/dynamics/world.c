@@ -11,6 +11,7 @@
 #include "sim/dynamics/solver.h"
 #include "sim/dynamics/target.h"
 #include "sim/dynamics/touch.h"
+#include "sim/dynamics/trail.h"
 #include "sim/dynamics/wheels.h"
 
 #include <string.h>
@@ -63,6 +64,7 @@ bool tb_world_step(tb_world *world, tb_error *error) {
         tb_sort_events(world);
         tb_team_dismiss(world->team);
     }
+    tb_advance_trail(world);
     return !world->failed || tb_fail_memory(error);
 }
 
@@ -70,6 +72,12 @@ tb_profile tb_world_take_profile(tb_world *world) {
     tb_profile profile = world->profile;
     world->profile = (tb_profile){0};
     return profile;
+}
+
+void tb_add_profile(tb_profile *total, const tb_profile *more) {
+    for (tb_phase phase = 0; phase < TB_PHASE_COUNT; phase++) {
+        total->seconds[phase] += more->seconds[phase];
+    }
 }
 
 const char *tb_phase_name(tb_phase phase) {
@@ -148,6 +156,7 @@ void tb_world_destroy(tb_world *world) {
     }
     free(world->seats);
     tb_team_destroy(world->team);
+    (void)tb_world_keep_past(world, 0, NULL);
     tb_bodies_free(&world->bodies);
     tb_contacts_free(&world->contacts);
     tb_joints_free(&world->joints);

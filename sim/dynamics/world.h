@@ -72,6 +72,8 @@ tb_world_counts tb_world_count(const tb_world *world);
 // Returns the time since the last call, or since the world was created.
 tb_profile tb_world_take_profile(tb_world *world);
 
+void tb_add_profile(tb_profile *total, const tb_profile *more);
+
 // Such as "broad_phase".
 const char *tb_phase_name(tb_phase phase);
 

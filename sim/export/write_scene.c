@@ -138,3 +138,11 @@ bool tb_export_scene(const tb_simulation *simulation, tb_glb *glb, const uint32_
     tb_exporter_free(&out);
     return done;
 }
+
+bool tb_export_glb(const tb_simulation *simulation, FILE *stream, tb_error *error) {
+    tb_glb glb;
+    tb_glb_init(&glb);
+    bool is_done = tb_export_scene(simulation, &glb, NULL, error) && tb_glb_write(&glb, stream, error);
+    tb_glb_free(&glb);
+    return is_done;
+}

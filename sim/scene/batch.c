@@ -89,6 +89,12 @@ bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id 
     return enter_last(&batch->joints, &record->message.id, record->message.name, plan, error);
 }
 
+bool tb_batch_count_answer(tb_batch *batch, size_t size, tb_error *error) {
+    batch->answer_size += size;
+    return batch->answer_size <= TB_MAX_BATCH_ANSWERS ||
+           tb_fail(error, TB_TOO_LARGE, "a batch may ask for at most %d bytes of bodies", TB_MAX_BATCH_ANSWERS);
+}
+
 void *tb_take_staged(tb_staging *staging, const tb_plan *plan) {
     void *record = staging->records.items[plan->record];
     staging->records.items[plan->record] = NULL;

@@ -89,9 +89,7 @@ bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *
     }
     plan->body = record->message.id;
     plan->answer = answer;
-    batch->answer_size += batch->arena->reserved - reserved;
-    return batch->answer_size <= TB_MAX_BATCH_ANSWERS ||
-           tb_fail(error, TB_TOO_LARGE, "a batch may ask for at most %d bytes of bodies", TB_MAX_BATCH_ANSWERS);
+    return tb_batch_count_answer(batch, batch->arena->reserved - reserved, error);
 }
 
 void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,

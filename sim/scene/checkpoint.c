@@ -212,6 +212,8 @@ bool tb_simulation_capture(const tb_simulation *simulation, tb_capture *capture,
         .scene = tb_describe_setting(simulation),
         .tick = counters.tick,
         .paused = simulation->is_paused,
+        .has_speed = simulation->speed != 1,
+        .speed = simulation->speed,
         .next_body_id = counters.next_body_id,
         .next_joint_id = counters.next_joint_id,
     };
@@ -253,10 +255,13 @@ static bool resume(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb
         return tb_fail(error, TB_INVALID, "tick is past 2^53");
     }
     simulation->is_paused = saved->paused;
+    simulation->speed = TB_GET(saved, speed, 1);
+    tb_simulation_keep_no_past(simulation);
     tb_counters counters = {saved->tick, saved->next_body_id, saved->next_joint_id};
-    return tb_reserve_bodies(simulation, saved->bodies.count, 0, 0, error) &&
+    return tb_check_speed(simulation->speed, error) &&
+           tb_reserve_bodies(simulation, saved->bodies.count, 0, 0, error) &&
            tb_world_resume(simulation->world, counters, error) && restore_members(simulation, saved, error) &&
-           tb_simulation_take_changes(simulation, NULL, NULL, error);
+           tb_simulation_take_changes(simulation, NULL, NULL, error) && tb_keep_past(simulation, error);
 }
 
 tb_simulation *tb_simulation_resume(const tb_msg_Checkpoint *saved, tb_compute compute, tb_error *error) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/base/map.h"
+#include "sim/dynamics/past.h"
 #include "sim/scene/records.h"
 
 // What a batch's queries share.
@@ -13,6 +14,7 @@ typedef struct tb_batch_queries {
     TB_ARRAY(tb_hull *) hulls;
     TB_ARRAY(struct tb_hit) hits; // room for the longest list that any asks for
     size_t listed_count;          // of the hits in the results so far
+    tb_recollection past;         // of the last that had an `at_tick`
 } tb_batch_queries;
 
 // The bodies, or the joints, that the commands checked so far will create, update and remove.
@@ -86,6 +88,9 @@ const tb_joint_record *tb_batch_find_joint(const tb_batch *batch, const char *na
 bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_plan *plan, tb_error *error);
 bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_plan *plan, tb_error *error);
 
+// Adds to the size of the bodies that the batch asks for. False once that is too much.
+bool tb_batch_count_answer(tb_batch *batch, size_t size, tb_error *error);
+
 // Hands over the record that was staged for a plan.
 void *tb_take_staged(tb_staging *staging, const tb_plan *plan);
 
@@ -100,6 +105,10 @@ tb_command_action tb_apply_drive_vehicle;
 // characters.c
 tb_command_check tb_check_drive_character;
 tb_command_action tb_apply_drive_character;
+
+// inspection.c
+tb_command_check tb_check_get_measures, tb_check_get_contacts;
+tb_command_action tb_answer_get_measures, tb_answer_get_contacts;
 
 // joint_commands.c
 tb_command_check tb_check_create_joint, tb_check_remove_joint, tb_check_update_joint, tb_check_get_joint;

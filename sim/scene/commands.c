@@ -195,6 +195,17 @@ static void pause_or_resume(tb_batch *batch, const tb_msg_Command *command, cons
     batch->simulation->is_paused = command->which_action == tb_msg_Command_pause_tag;
 }
 
+static bool check_set_speed(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    (void)batch, (void)plan;
+    return tb_check_speed(command->action.set_speed.speed, error);
+}
+
+static void set_speed(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                      tb_msg_CommandResult *result) {
+    (void)plan, (void)result;
+    batch->simulation->speed = command->action.set_speed.speed;
+}
+
 static uint32_t ticks_of(const tb_msg_Step *step) {
     return step->has_ticks ? step->ticks : 1;
 }
@@ -226,6 +237,8 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_remove_body_tag] = {tb_check_remove_body, tb_apply_remove_body},
     [tb_msg_Command_update_body_tag] = {tb_check_update_body, tb_apply_update_body},
     [tb_msg_Command_get_body_tag] = {tb_check_get_body, tb_answer_get_body},
+    [tb_msg_Command_get_measures_tag] = {tb_check_get_measures, tb_answer_get_measures},
+    [tb_msg_Command_get_contacts_tag] = {tb_check_get_contacts, tb_answer_get_contacts},
     [tb_msg_Command_add_mesh_tag] = {check_add_mesh, keep_mesh},
     [tb_msg_Command_create_joint_tag] = {tb_check_create_joint, tb_apply_create_joint},
     [tb_msg_Command_remove_joint_tag] = {tb_check_remove_joint, tb_apply_remove_joint},
@@ -243,6 +256,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_set_bounds_tag] = {check_set_bounds, set_bounds},
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},
     [tb_msg_Command_resume_tag] = {check_pause_or_resume, pause_or_resume},
+    [tb_msg_Command_set_speed_tag] = {check_set_speed, set_speed},
     [tb_msg_Command_step_tag] = {check_step, step},
     [tb_msg_Command_raycast_tag] = {tb_check_raycast, tb_answer_query},
     [tb_msg_Command_shape_cast_tag] = {tb_check_shape_cast, tb_answer_query},
@@ -258,5 +272,6 @@ const tb_command_handler *tb_handler_of(const tb_msg_Command *command) {
 bool tb_is_question(const tb_msg_Command *command) {
     const tb_command_handler *handler = tb_handler_of(command);
     tb_command_action *action = handler ? handler->apply : NULL;
-    return action == tb_answer_query || action == tb_answer_get_body || action == tb_answer_get_joint;
+    return action == tb_answer_query || action == tb_answer_get_body || action == tb_answer_get_joint ||
+           action == tb_answer_get_measures || action == tb_answer_get_contacts;
 }

@@ -17,3 +17,10 @@ enum {
     TB_MAX_BATCH_TICKS = 1000000,
     TB_MAX_BATCH_ANSWERS = 256 << 20, // the bytes of the bodies that it asks for
 };
+
+// Seconds of a running world for each of the clock.
+#define TB_SLOWEST_WORLD 0.05f
+#define TB_FASTEST_WORLD 8.0f
+
+// How far back a query may ask, in seconds of the world.
+#define TB_PAST_SECONDS 1.0f

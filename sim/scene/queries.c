@@ -5,6 +5,8 @@
 #include "sim/dynamics/query.h"
 #include "sim/scene/limits.h"
 
+#include <inttypes.h>
+
 enum {
     DEFAULT_MAX_HITS = 1024
 };
@@ -19,6 +21,7 @@ typedef struct tb_query {
     tb_shape shape;
     tb_quat rotation;
     uint32_t max_hits; // 0 if only the nearest is wanted
+    double tick;       // if the filter has a past
 } tb_query;
 
 static bool read_ignored(tb_batch *batch, const tb_msg_QueryFilter *message, tb_query_filter *filter, tb_error *error) {
@@ -100,6 +103,22 @@ static bool read_max_hits(tb_batch *batch, bool all, bool is_given, uint32_t mos
            tb_fail_memory(error);
 }
 
+static bool check_recent(tb_tick_range range, double tick, tb_code code, tb_error *error) {
+    if (range.oldest > range.newest) {
+        return tb_fail(error, TB_UNAVAILABLE, "at_tick: the world has no past to ask about");
+    }
+    return (tick >= (double)range.oldest && tick <= (double)range.newest) ||
+           tb_fail(error, code, "at_tick is %.15g, but must be from %" PRIu64 " to the present, %" PRIu64, tick,
+                   range.oldest, range.newest);
+}
+
+static bool read_tick(tb_batch *batch, bool is_given, double tick, tb_query *query, tb_error *error) {
+    query->filter.past = is_given ? &batch->queries.past : NULL;
+    query->tick = tick;
+    return !is_given ||
+           check_recent(tb_world_past_range(batch->simulation->world, batch->ticks), tick, TB_INVALID, error);
+}
+
 static bool read_origin(const char *field, tb_vec3 origin, tb_query *query, tb_error *error) {
     query->path.origin = origin;
     return tb_check_vector(field, origin, TB_MAX_DISTANCE, error);
@@ -148,7 +167,8 @@ static bool read_shape(tb_batch *batch, const tb_msg_Collider *message, tb_trans
 bool tb_check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_Raycast *ask = &command->action.raycast;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
-    return query && read_origin("origin", TB_GET_VEC3(ask, origin, tb_splat(0)), query, error) &&
+    return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
+           read_origin("origin", TB_GET_VEC3(ask, origin, tb_splat(0)), query, error) &&
            tb_read_direction("direction", TB_GET_VEC3(ask, direction, tb_splat(0)), &query->path.direction, error) &&
            read_max_distance(ask->has_max_distance, ask->max_distance, query, error) &&
            read_max_hits(batch, ask->all, ask->has_max_hits, ask->max_hits, query, error);
@@ -157,7 +177,8 @@ bool tb_check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *p
 bool tb_check_shape_cast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_ShapeCast *ask = &command->action.shape_cast;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
-    return query && read_shape(batch, &ask->shape, TB_GET_POSE(ask, TB_TRANSFORM_IDENTITY), query, error) &&
+    return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
+           read_shape(batch, &ask->shape, TB_GET_POSE(ask, TB_TRANSFORM_IDENTITY), query, error) &&
            tb_read_direction("direction", TB_GET_VEC3(ask, direction, tb_splat(0)), &query->path.direction, error) &&
            read_max_distance(ask->has_max_distance, ask->max_distance, query, error) &&
            read_max_hits(batch, ask->all, ask->has_max_hits, ask->max_hits, query, error);
@@ -166,14 +187,16 @@ bool tb_check_shape_cast(tb_batch *batch, const tb_msg_Command *command, tb_plan
 bool tb_check_overlap(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_Overlap *ask = &command->action.overlap;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
-    return query && read_shape(batch, &ask->shape, TB_GET_POSE(ask, TB_TRANSFORM_IDENTITY), query, error) &&
+    return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
+           read_shape(batch, &ask->shape, TB_GET_POSE(ask, TB_TRANSFORM_IDENTITY), query, error) &&
            read_max_hits(batch, true, ask->has_max_hits, ask->max_hits, query, error);
 }
 
 bool tb_check_closest_point(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_ClosestPoint *ask = &command->action.closest_point;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
-    return query && read_origin("point", TB_GET_VEC3(ask, point, tb_splat(0)), query, error) &&
+    return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
+           read_origin("point", TB_GET_VEC3(ask, point, tb_splat(0)), query, error) &&
            read_max_distance(ask->has_max_distance, ask->max_distance, query, error) &&
            read_max_hits(batch, ask->all, ask->has_max_hits, ask->max_hits, query, error);
 }
@@ -223,11 +246,20 @@ static void list_hits(tb_batch *batch, pb_size_t action, const tb_query *query, 
     batch->queries.listed_count += count;
 }
 
+// Steps of the same batch may have used up the memory for the past.
+static bool recall(tb_batch *batch, double tick) {
+    const tb_world *world = batch->simulation->world;
+    return check_recent(tb_world_past_range(world, 0), tick, TB_UNAVAILABLE, &batch->step_error) &&
+           (tb_world_recall(world, tick, &batch->queries.past) || tb_fail_memory(&batch->step_error));
+}
+
 void tb_answer_query(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
                      tb_msg_CommandResult *result) {
     tb_hit hit;
     if (batch->stop && atomic_load(batch->stop)) {
         tb_error_set(&batch->step_error, TB_UNAVAILABLE, "stopped before this query");
+    } else if (plan->query->filter.past && !recall(batch, plan->query->tick)) {
+        return;
     } else if (plan->query->max_hits) {
         result->has_all = true;
         list_hits(batch, command->which_action, plan->query, &result->all);
@@ -237,9 +269,23 @@ void tb_answer_query(tb_batch *batch, const tb_msg_Command *command, const tb_pl
     }
 }
 
+bool tb_asks_about_past(const tb_msg_Command *command) {
+    switch (command->which_action) {
+    case tb_msg_Command_raycast_tag:
+        return command->action.raycast.has_at_tick;
+    case tb_msg_Command_shape_cast_tag:
+        return command->action.shape_cast.has_at_tick;
+    case tb_msg_Command_overlap_tag:
+        return command->action.overlap.has_at_tick;
+    default:
+        return command->which_action == tb_msg_Command_closest_point_tag && command->action.closest_point.has_at_tick;
+    }
+}
+
 void tb_free_queries(tb_batch *batch) {
     for (size_t i = 0; i < batch->queries.hulls.count; i++) {
         tb_hull_release(batch->queries.hulls.items[i]);
     }
     tb_arena_free(&batch->queries.memory);
+    tb_recollection_free(&batch->queries.past);
 }

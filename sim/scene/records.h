@@ -47,6 +47,7 @@ struct tb_simulation {
     tb_world *world;
     tb_assets *assets;
     bool is_paused;
+    float speed;
     tb_listener listener;
     tb_witness witness;
 
@@ -72,6 +73,12 @@ struct tb_simulation {
 
 // A corner that is left out is as far out as a world reaches.
 tb_aabb tb_bounds_of(const tb_msg_Aabb *given);
+
+// False, with `error` set, for a speed at which no world may run.
+bool tb_check_speed(float speed, tb_error *error);
+
+// From the present on. False when memory runs out.
+bool tb_keep_past(tb_simulation *simulation, tb_error *error);
 
 // The scene without its bodies and joints.
 tb_msg_Scene tb_describe_setting(const tb_simulation *simulation);
@@ -145,6 +152,14 @@ void tb_unlist_as_owned(const tb_body_record *record);
 
 // Checks a character's message, and gives it its colliders, which are in `arena`.
 bool tb_shape_character(tb_msg_Body *body, tb_arena *arena, tb_error *error);
+
+// report.c
+
+// A body that does not move is reported as it would be if it did, unless nothing gives it a mass.
+tb_mass tb_reported_mass(const tb_body_record *record);
+
+// Without complex collision, a query for it sees the simple colliders.
+uint32_t tb_count_complex_triangles(const tb_body_record *record);
 
 // joint_options.c
 

@@ -47,17 +47,15 @@ static bool report_bounds(const tb_compound *compound, tb_transform pose, tb_are
     return true;
 }
 
-// A body that does not move is reported as it would be if it did, unless nothing gives it a mass.
-static void report_mass(const tb_body_record *record, tb_msg_BodyReport *body) {
+tb_mass tb_reported_mass(const tb_body_record *record) {
     tb_body_options options = tb_options_of(record);
     tb_mass mass = tb_body_mass_from(&options);
     bool has_mass = options.type == TB_DYNAMIC || record->message.has_mass || options.colliders->mass.mass > 0;
-    body->mass = has_mass ? mass.mass : 0;
-    TB_SET_VEC3(body, center_of_mass, mass.center);
+    mass.mass = has_mass ? mass.mass : 0;
+    return mass;
 }
 
-// Without complex collision, a query for it sees the simple colliders.
-static uint32_t count_complex_triangles(const tb_body_record *record) {
+uint32_t tb_count_complex_triangles(const tb_body_record *record) {
     const tb_compound *compound = (record->complex ? record->complex : record->colliders)->compound;
     uint32_t count = 0;
     for (uint32_t i = 0; i < compound->count; i++) {
@@ -80,10 +78,12 @@ bool tb_simulation_report(const tb_simulation *simulation, tb_arena *arena, tb_m
         *body = (tb_msg_BodyReport){
             .name = record->message.name,
             .colliders = {.items = record->message.colliders.items, .count = record->message.colliders.count},
-            .complex_triangles = count_complex_triangles(record),
+            .complex_triangles = tb_count_complex_triangles(record),
             .error = record->colliders->error,
         };
-        report_mass(record, body);
+        tb_mass mass = tb_reported_mass(record);
+        body->mass = mass.mass;
+        TB_SET_VEC3(body, center_of_mass, mass.center);
         has_memory = report_bounds(record->colliders->compound, pose_of(simulation, record), &scratch, body);
     }
     tb_arena_free(&scratch);

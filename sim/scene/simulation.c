@@ -1,6 +1,10 @@
 // A simulation from a scene, and back.
 #include "sim/scene/records.h"
 
+#include "sim/dynamics/check.h"
+#include "sim/dynamics/past.h"
+#include "sim/scene/limits.h"
+
 #include <inttypes.h>
 
 tb_aabb tb_bounds_of(const tb_msg_Aabb *given) {
@@ -97,11 +101,21 @@ static bool add_joints(tb_simulation *simulation, const tb_msg_Scene *scene, tb_
     return is_added;
 }
 
+bool tb_keep_past(tb_simulation *simulation, tb_error *error) {
+    float ticks = ceilf(TB_PAST_SECONDS * tb_world_get_options(simulation->world).tick_hz);
+    return tb_world_keep_past(simulation->world, (uint32_t)ticks, error);
+}
+
+void tb_simulation_keep_no_past(tb_simulation *simulation) {
+    (void)tb_world_keep_past(simulation->world, 0, NULL);
+}
+
 static bool build(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
+    simulation->speed = 1;
     simulation->assets = tb_assets_create(scene, error);
     return simulation->assets && create_world(simulation, scene, compute, error) &&
            add_bodies(simulation, scene, error) && add_joints(simulation, scene, error) &&
-           tb_simulation_take_changes(simulation, NULL, NULL, error);
+           tb_simulation_take_changes(simulation, NULL, NULL, error) && tb_keep_past(simulation, error);
 }
 
 tb_simulation *tb_simulation_create(const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
@@ -151,12 +165,34 @@ tb_profile tb_simulation_take_profile(tb_simulation *simulation) {
     return tb_world_take_profile(simulation->world);
 }
 
+bool tb_describe_profile(const tb_profile *profile, tb_arena *arena, tb_msg_StepProfile *message) {
+    *message = (tb_msg_StepProfile){0};
+    bool has_memory = true;
+    for (tb_phase phase = 0; has_memory && phase < TB_PHASE_COUNT; phase++) {
+        has_memory =
+            tb_push_in(arena, &message->stages, (tb_msg_StageTime){tb_phase_name(phase), profile->seconds[phase]});
+    }
+    return has_memory;
+}
+
 bool tb_simulation_is_paused(const tb_simulation *simulation) {
     return simulation->is_paused;
 }
 
 void tb_simulation_set_paused(tb_simulation *simulation, bool is_paused) {
     simulation->is_paused = is_paused;
+}
+
+bool tb_check_speed(float speed, tb_error *error) {
+    return tb_check_range("speed", speed, TB_SLOWEST_WORLD, TB_FASTEST_WORLD, error);
+}
+
+float tb_simulation_speed(const tb_simulation *simulation) {
+    return simulation->speed;
+}
+
+void tb_simulation_set_speed(tb_simulation *simulation, float speed) {
+    simulation->speed = speed;
 }
 
 void tb_simulation_set_witness(tb_simulation *simulation, tb_witness witness) {

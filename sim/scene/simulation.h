@@ -21,11 +21,18 @@ const tb_world *tb_simulation_world(const tb_simulation *simulation);
 // See tb_world_take_profile.
 tb_profile tb_simulation_take_profile(tb_simulation *simulation);
 
+// False when memory runs out.
+bool tb_describe_profile(const tb_profile *profile, tb_arena *arena, tb_msg_StepProfile *message);
+
 // Set by the pause and resume commands. Whoever keeps the clock decides when to step.
 bool tb_simulation_is_paused(const tb_simulation *simulation);
 
 // The same as those commands, but unseen by the witness.
 void tb_simulation_set_paused(tb_simulation *simulation, bool is_paused);
+
+// The same two for the set_speed command.
+float tb_simulation_speed(const tb_simulation *simulation);
+void tb_simulation_set_speed(tb_simulation *simulation, float speed);
 
 // Is told of all that changes a simulation. The same commands, between the same ticks, change another in the same way.
 typedef struct tb_witness {
@@ -39,6 +46,10 @@ void tb_simulation_set_witness(tb_simulation *simulation, tb_witness witness);
 
 // Whether it only asks, and changes nothing.
 bool tb_is_question(const tb_msg_Command *command);
+
+// Whether it is a query with an `at_tick`. A simulation keeps its last second for those, unless it is told not to.
+bool tb_asks_about_past(const tb_msg_Command *command);
+void tb_simulation_keep_no_past(tb_simulation *simulation);
 
 // Checks the whole batch, then applies it in order; if any command is wrong, nothing changes. Later commands see the
 // effects of earlier ones. Steps and queries give up early, with TB_UNAVAILABLE, once `*stop` (which may be NULL) is

@@ -19,9 +19,9 @@ const pose = (x, rest) => ({
 /** A mirror of one body at x = 0. Ticks count from `first`. */
 function follow({ tickHz = 60, rate, first = 0 } = {}) {
     const mirror = new WorldMirror("", { rate, events: [] });
-    const push = (tick, arrival, { bodies = [pose(tick)], changes = [], partial = false } = {}) =>
+    const push = (tick, arrival, { bodies = [pose(tick)], changes = [], partial = false, speed } = {}) =>
         mirror.apply(
-            { tick: BigInt(first + tick), bodies, changes: changes.map((kind) => ({ kind })), partial },
+            { tick: BigInt(first + tick), bodies, changes: changes.map((kind) => ({ kind })), partial, speed },
             arrival,
         );
     const restart = (tick, arrival) => {
@@ -224,4 +224,18 @@ test("a hidden tab, which draws no frames, keeps no backlog and resumes at the p
     assert.ok(playback.tick > 600 - 70);
     const { created, removed } = playback.advance(10_000);
     assert.deepEqual([created.length, removed.length, x() > 597], [1, 0, true]);
+});
+
+test("playback follows the speed of the world", () => {
+    const speeds = [0.05, 8, 0.5, 1];
+    const snapshots = [];
+    for (let tick = 1, time = 0; time < 6000 * speeds.length; tick++) {
+        const speed = speeds[Math.floor(time / 6000)];
+        time += 1000 / 60 / speed;
+        snapshots.push([tick, time, { speed }]);
+    }
+    const frames = watch(snapshots);
+    for (const [i, wanted] of speeds.entries()) {
+        assertAll(between(frames, 6000 * i + 3000, 6000 * i + 5900), ({ speed }) => Math.abs(speed / wanted - 1) < 0.12);
+    }
 });

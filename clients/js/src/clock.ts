@@ -34,21 +34,40 @@ const MOST_STRETCH = 0.1;
 const STEERING_MS = 300;
 
 export class Clock {
-    readonly tickMs: number;
-    readonly #beatMs: number;
+    readonly #tickHz: number;
+    readonly #rate: number | undefined;
+    #speed = 1;
     /** The world's time counts from here, so that a high tick costs no precision. */
-    readonly #firstTick: number;
+    #firstTick: number;
     readonly #samples: Sample[] = [];
     #leastLag: number;
     #last: Slot;
 
     /** Starts from a stream's first snapshot. `rate` is the subscription's. */
     constructor(tickHz: number, rate: number | undefined, tick: number, arrival: number) {
-        this.tickMs = 1000 / tickHz;
-        this.#beatMs = this.tickMs * Math.ceil(tickHz / (rate ?? tickHz));
+        this.#tickHz = tickHz;
+        this.#rate = rate;
         this.#firstTick = tick;
         this.#leastLag = arrival;
         this.#last = { arrival, start: arrival, end: arrival, fromTick: tick, tick };
+    }
+
+    get tickMs(): number {
+        return 1000 / (this.#tickHz * this.#speed);
+    }
+
+    get #beatMs(): number {
+        return this.tickMs * (this.#rate ? Math.ceil((this.#tickHz * this.#speed) / this.#rate) : 1);
+    }
+
+    /** At another speed, the world's time counts afresh from the last snapshot. */
+    setSpeed(speed: number): void {
+        if (speed !== this.#speed) {
+            this.#speed = speed;
+            this.#firstTick = this.#last.tick;
+            this.#leastLag = this.#last.arrival;
+            this.#samples.length = 0;
+        }
     }
 
     get last(): Slot {

@@ -48,6 +48,8 @@ export interface Mirror {
     readonly tick: bigint;
     readonly tickHz: number;
     readonly paused: boolean;
+    /** How fast its ticks follow the clock while it runs. */
+    readonly speed: number;
     /** By id. A body is the same object until it is removed or the mirror is reset. */
     readonly bodies: ReadonlyMap<number, MirroredBody>;
     readonly joints: ReadonlyMap<number, Joint>;
@@ -72,6 +74,7 @@ export class WorldMirror implements Mirror {
     tick = 0n;
     tickHz = 0;
     paused = false;
+    speed = 1;
     readonly bodies = new Map<number, HeldBody>();
     readonly joints = new Map<number, Joint>();
     readonly meshes = new Map<string, Mesh>();
@@ -127,12 +130,15 @@ export class WorldMirror implements Mirror {
         const moved = this.#decoder ? this.#takeCompact(snapshot, this.#decoder) : this.#takePlain(snapshot);
         this.tick = snapshot.tick;
         this.paused = snapshot.paused;
+        this.speed = snapshot.speed || 1;
 
         const update = this.#report(snapshot, tally.total(), moved);
         if (start) {
             this.#clock = new Clock(this.tickHz, this.#terms.rate, Number(this.tick), arrival);
+            this.#clock.setSpeed(this.speed);
             this.#playback?.restart(this.bodies.values(), this.#clock);
         } else {
+            this.#clock.setSpeed(this.speed);
             this.#clock.schedule(Number(this.tick), arrival);
             this.#playback?.push(update, snapshot.partial);
         }

@@ -1,6 +1,8 @@
 // The linker sends the engine's allocations through this file, which counts them and can make one fail.
 #include "tests/unit/dynamics/jumble.h"
 
+#include "sim/dynamics/past.h"
+
 #include <stdatomic.h>
 
 static atomic_long allocations;
@@ -46,6 +48,7 @@ static tb_world *make_walls(void) {
 static void a_settled_step_allocates_nothing(void **state) {
     (void)state;
     tb_world *world = make_walls();
+    assert_true(tb_world_keep_past(world, 60, NULL));
     step(world, 120);
     long before = allocations;
     assert_true(before > 0);
@@ -77,10 +80,24 @@ static void a_step_that_runs_out_of_memory_fails_cleanly(void **state) {
     assert_true(failures > 20);
 }
 
+static void a_past_that_runs_out_of_memory_is_forgotten_and_the_world_goes_on(void **state) {
+    (void)state;
+    tb_world *world = make_walls();
+    assert_true(tb_world_keep_past(world, 60, NULL));
+    step(world, 120);
+    doomed_allocation = allocations;
+    tb_body_set_pose(world, 2, tb_body_get_state(world, 2).pose);
+    step(world, 5);
+    assert_int_equal(tb_world_past_range(world, 0).oldest, 121);
+    doomed_allocation = -1;
+    tb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_settled_step_allocates_nothing),
         cmocka_unit_test(a_step_that_runs_out_of_memory_fails_cleanly),
+        cmocka_unit_test(a_past_that_runs_out_of_memory_is_forgotten_and_the_world_goes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,6 +102,29 @@ TEST(after_a_stall_the_clock_returns_to_the_present) {
     assert_near(result.later_delay, 1 / HZ, 0.015);
 }
 
+TEST(the_clock_follows_the_speed_of_the_world) {
+    const float speeds[] = {0.05f, 8, 0.5f, 1};
+    start(0);
+    tb_msg_ServerMessage message = {.which_content = tb_msg_ServerMessage_snapshot_tag};
+    tb_msg_Snapshot *snapshot = &message.content.snapshot;
+    double sent = 0;
+    double shown = 0;
+    for (int frame = 0; frame < 4 * 6 * 144; frame++) {
+        double now = frame * FRAME;
+        float speed = speeds[frame / (6 * 144)];
+        while (sent + 1 / (HZ * speed) <= now) {
+            sent += 1 / (HZ * speed);
+            *snapshot = (tb_msg_Snapshot){.tick = snapshot->tick + 1, .has_speed = speed != 1, .speed = speed};
+            assert_true(tb_playback_apply(&playback, &message, sent, &error));
+        }
+        double next = tb_playback_advance(&playback, now);
+        if (frame % (6 * 144) > 3 * 144) {
+            assert_near((next - shown) / (FRAME * HZ * speed), 1, 0.11);
+        }
+        shown = next;
+    }
+}
+
 TEST(nothing_is_drawn_between_the_ends_of_a_teleport) {
     start(0);
     apply(0, "{'snapshot': {'tick': 4, 'bodies': [{'id': 1, 'position': [4, 0, 0]}]}}");
@@ -158,6 +181,7 @@ int main(void) {
         cmocka_unit_test(with_30_ms_of_jitter_the_clock_runs_evenly_and_its_delay_follows_the_network),
         cmocka_unit_test(loss_and_low_rates_are_played_evenly),
         cmocka_unit_test(after_a_stall_the_clock_returns_to_the_present),
+        cmocka_unit_test(the_clock_follows_the_speed_of_the_world),
         cmocka_unit_test(nothing_is_drawn_between_the_ends_of_a_teleport),
         cmocka_unit_test(a_body_that_is_left_out_was_still_unless_the_snapshot_is_partial),
         cmocka_unit_test(a_turn_is_steady_and_goes_the_short_way),

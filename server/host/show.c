@@ -1,0 +1,48 @@
+#include "server/host/show.h"
+
+#include "sim/export/export.h"
+#include "sim/scene/checkpoint.h"
+#include "sim/scene/cooked_file.h"
+
+static bool encode_glb(const tb_simulation *simulation, tb_arena *arena, tb_bytes *file, tb_error *error) {
+    char *content = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&content, &size);
+    if (!stream) {
+        return tb_fail_memory(error);
+    }
+    bool is_exported = tb_export_glb(simulation, stream, error);
+    bool is_whole = !ferror(stream);
+    is_whole &= fclose(stream) == 0;
+    *file = (tb_bytes){is_exported && is_whole ? tb_arena_copy(arena, content, size) : NULL, size};
+    free(content);
+    return is_exported && (file->data || tb_fail_memory(error));
+}
+
+static bool show_scene(const tb_simulation *simulation, tb_msg_GetScene_Format format, tb_arena *arena,
+                       tb_msg_ServerMessage *reply, tb_error *error) {
+    if (format == tb_msg_GetScene_Format_MESSAGE) {
+        reply->which_content = tb_msg_ServerMessage_scene_tag;
+        return tb_simulation_scene(simulation, arena, &reply->content.scene, error);
+    }
+    reply->which_content = tb_msg_ServerMessage_scene_file_tag;
+    tb_bytes *file = &reply->content.scene_file.file;
+    tb_msg_Scene scene;
+    return format == tb_msg_GetScene_Format_GLB ? encode_glb(simulation, arena, file, error)
+                                                : tb_simulation_scene(simulation, arena, &scene, error) &&
+                                                      tb_encode_cooked_file(&scene, arena, file, error);
+}
+
+bool tb_show_simulation(const tb_simulation *simulation, const tb_msg_ClientMessage *request, tb_arena *arena,
+                        tb_msg_ServerMessage *reply, tb_error *error) {
+    switch (request->which_request) {
+    case tb_msg_ClientMessage_get_scene_tag:
+        return show_scene(simulation, request->request.get_scene.format, arena, reply, error);
+    case tb_msg_ClientMessage_get_checkpoint_tag:
+        reply->which_content = tb_msg_ServerMessage_checkpoint_tag;
+        return tb_simulation_save(simulation, arena, &reply->content.checkpoint.file, error);
+    default:
+        reply->which_content = tb_msg_ServerMessage_state_tag;
+        return tb_simulation_state(simulation, arena, &reply->content.state, error);
+    }
+}

@@ -1,0 +1,59 @@
+// The notes from which the past is recalled: whatever is about to change is first noted as it is, once in each tick.
+//
+// Noting cannot fail. If memory runs out, the past is forgotten instead.
+#pragma once
+
+#include "sim/dynamics/past.h"
+#include "sim/dynamics/store.h"
+
+typedef struct tb_pose_note {
+    uint32_t slot;
+    tb_transform pose;
+} tb_pose_note;
+
+typedef struct tb_likeness_note {
+    uint32_t slot;
+    bool is_jump;         // it did not travel to its next pose
+    tb_likeness likeness; // holds a reference to each compound
+} tb_likeness_note;
+
+typedef TB_ARRAY(tb_pose_note) tb_pose_notes;
+
+// How a tick left the bodies that changed between then and the end of the next.
+typedef struct tb_tick_notes {
+    tb_pose_notes ongoing; // of those that the tick before has too
+    tb_pose_notes fresh;   // of the others, which are all that a search for older ticks needs
+    TB_ARRAY(tb_likeness_note) likenesses;
+} tb_tick_notes;
+
+typedef struct tb_trail {
+    tb_tick_range range; // the newest is being noted
+    uint32_t kept_ticks;
+    uint64_t version;         // rises with every note and tick
+    size_t size;              // of the notes before the newest tick's, in bytes
+    TB_ARRAY(uint64_t) marks; // for each slot: when it was last noted, and how
+    tb_tick_notes ticks[];    // a ring of one more than `kept_ticks`
+} tb_trail;
+
+static inline size_t tb_ring_place(const tb_trail *trail, uint64_t tick) {
+    return tick % ((uint64_t)trail->kept_ticks + 1);
+}
+
+static inline tb_likeness tb_likeness_of(const tb_body *body) {
+    return (tb_likeness){body->id, body->type, body->colliders, body->complex};
+}
+
+// Each of the following does nothing in a world that keeps no past.
+
+// False when memory runs out.
+bool tb_trail_reserve(tb_world *world, size_t slots);
+
+// Threads may call this at once for bodies that have been noted already.
+void tb_note_pose(tb_world *world, uint32_t slot);
+void tb_note_awake_poses(tb_world *world);
+
+// Before a body is updated, or for a jump before it is created, removed or put elsewhere.
+void tb_note_likeness(tb_world *world, uint32_t slot, bool is_jump);
+
+// After each step.
+void tb_advance_trail(tb_world *world);
