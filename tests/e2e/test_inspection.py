@@ -87,9 +87,9 @@ class Measures(World):
         self.server.put("demo", text, "dynamic=true&ground=true&mode=aabb")
         self.server.put("copy", self.server.request("GET", "/v1/worlds/demo/scene?format=tumble").body, "")
 
-        # A cube's corner is sqrt(3) - 1 radii from the ball inside it.
+        # A cylinder's rim is sqrt(2) - 1 radii from the ball inside it, and a cube's corner sqrt(3) - 1.
         for world in "demo", "copy":
-            for mode, shape, error in ("sphere", "sphere", 0), ("hull", "convex", 0), ("aabb", "box", 0.366):
+            for mode, shape, error in ("sphere", "sphere", 0), ("cylinder", "cylinder", 0.207), ("aabb", "box", 0.366):
                 update = {"update_body": {"body_id": 1, "collision": {"mode": mode}}}
                 asked = update, {"get_body": {"body_id": 1}}, {"get_measures": {"body_id": 1}}
                 _, got, measured = self.server.commands(world, *asked)["results"]
