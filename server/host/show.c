@@ -29,7 +29,7 @@ static bool show_scene(const tb_simulation *simulation, tb_msg_GetScene_Format f
     tb_bytes *file = &reply->content.scene_file.file;
     tb_msg_Scene scene;
     return format == tb_msg_GetScene_Format_GLB ? encode_glb(simulation, arena, file, error)
-                                                : tb_simulation_scene(simulation, arena, &scene, error) &&
+                                                : tb_simulation_given_scene(simulation, arena, &scene, error) &&
                                                       tb_encode_cooked_file(&scene, arena, file, error);
 }
 

@@ -3,6 +3,7 @@
 // A tick stands for the world as its step left it, before any change that followed.
 #pragma once
 
+#include "sim/base/arena.h"
 #include "sim/dynamics/body.h"
 
 // Forgets the past, and from the present on keeps that many ticks of it; 0, as at first, keeps nothing. Each tick costs

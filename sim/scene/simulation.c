@@ -248,7 +248,24 @@ tb_msg_Scene tb_describe_setting(const tb_simulation *simulation) {
     return scene;
 }
 
-bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+static bool add_to_scene(const tb_simulation *simulation, const tb_body_record *record, bool as_given, tb_arena *arena,
+                         tb_msg_Scene *scene, tb_error *error) {
+    tb_msg_Body *body = &scene->bodies.items[scene->bodies.count++];
+    tb_describe_body(simulation, record, body);
+    if (!as_given) {
+        tb_state_cooked_mass(record, body);
+        return true;
+    }
+    tb_msg_Body given;
+    if (!tb_define_body(record, arena, &given, error)) {
+        return false;
+    }
+    body->colliders = given.colliders;
+    return true;
+}
+
+static bool describe_scene(const tb_simulation *simulation, bool as_given, tb_arena *arena, tb_msg_Scene *scene,
+                           tb_error *error) {
     *scene = tb_describe_setting(simulation);
     tb_world_counts counts = tb_world_count(simulation->world);
     if (!tb_reserve_in(arena, &scene->bodies, counts.bodies) || !tb_reserve_in(arena, &scene->joints, counts.joints)) {
@@ -256,10 +273,8 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
     }
     for (size_t i = 0; i < simulation->slots.count; i++) {
         const tb_body_record *record = tb_body_in_slot(simulation, i);
-        if (record) {
-            tb_msg_Body *body = &scene->bodies.items[scene->bodies.count++];
-            tb_describe_body(simulation, record, body);
-            tb_state_cooked_mass(record, body);
+        if (record && !add_to_scene(simulation, record, as_given, arena, scene, error)) {
+            return false;
         }
     }
     for (size_t i = 0; i < simulation->joints.count; i++) {
@@ -269,4 +284,12 @@ bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_ms
         }
     }
     return true;
+}
+
+bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    return describe_scene(simulation, false, arena, scene, error);
+}
+
+bool tb_simulation_given_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    return describe_scene(simulation, true, arena, scene, error);
 }

@@ -65,6 +65,9 @@ bool tb_simulation_state(const tb_simulation *simulation, tb_arena *arena, tb_ms
 // The world as it is now, as a cooked scene: each body with its id and its colliders as the engine has them.
 bool tb_simulation_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
 
+// The same, but generated colliders are left to the meshes that hold them, as in a cooked file.
+bool tb_simulation_given_scene(const tb_simulation *simulation, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
+
 // One body or joint of that scene, which must exist.
 void tb_simulation_body(const tb_simulation *simulation, tb_body_id id, tb_msg_Body *body);
 void tb_simulation_joint(const tb_simulation *simulation, uint32_t id, tb_msg_Joint *joint);

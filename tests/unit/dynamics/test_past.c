@@ -1,6 +1,7 @@
 // Queries about the past, against what the world answered at the time.
 #include "tests/unit/dynamics/jumble.h"
 
+#include "sim/base/array.h"
 #include "sim/dynamics/past.h"
 #include "sim/dynamics/query.h"
 
