@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(folder base math proto shape collide dynamics scene import cook host stream)
+foreach(folder base math proto shape collide dynamics scene import cook host stream predict)
     add_subdirectory(unit/${folder})
 endforeach()
 add_subdirectory(e2e)

@@ -57,7 +57,7 @@ void tb_course_confirm(tb_course *course, tb_scenery *scenery, uint64_t tick, co
         const tb_character_state *from = &waypoint_at(course, course->last)->state;
         tb_aabb range = range_of(scenery, &walker->mover, from, tb_length(next->state.drive), 1);
         if (next->is_stirred || tb_aabb_overlaps(range, disturbance) ||
-            tb_scenery_arrange(scenery, range, course->last + 1)) {
+            tb_scenery_arrange(scenery, range, course->last + 1, &walker->mover, from->pose.position)) {
             break;
         }
     }
@@ -85,7 +85,8 @@ void tb_course_extend(tb_course *course, tb_scenery *scenery, const tb_input_log
             next.state.jump = walker->mover.options.jump_speed;
         }
         tb_aabb range = range_of(scenery, &walker->mover, &next.state, tb_length(next.state.drive), 1);
-        next.is_stirred = tb_scenery_arrange(scenery, range, course->last + 1);
+        next.is_stirred =
+            tb_scenery_arrange(scenery, range, course->last + 1, &walker->mover, next.state.pose.position);
         tb_mover_step(tb_scenery_world(scenery), &walker->mover, &next.state, NULL);
         *waypoint_at(course, course->last + 1) = next;
     }

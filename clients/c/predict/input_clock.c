@@ -3,7 +3,7 @@
 #include <math.h>
 
 // Until it has been measured.
-static const double GUESSED_ROUND_TRIP = 0.05;
+static const double GUESSED_ROUND_TRIP = 0.1;
 
 // The reach rises by up to a tick for each slow input, so a lone straggler costs little. It falls by this share of what
 // each quick one had to spare, so it stays near the slowest of the last half second or so.
@@ -23,10 +23,11 @@ static const double LONGEST_FRAME = 0.1;
 // The weight of each new frame or round trip in its average.
 static const double AVERAGING_SHARE = 0.1;
 
-// The clock makes up its error over about a second. It is seen in the character's pace, so it hurries only a little.
-static const double EASING_SECONDS = 1;
+// The clock makes up its error over about half a second. It is seen in the character's pace, so it hurries only a
+// little.
+static const double EASING_SECONDS = 0.5;
 static const double MOST_HURRY = 0.1;
-static const double MOST_DAWDLE = 0.5;
+static const double MOST_DAWDLE = 0.75;
 
 static double reach_at(const tb_input_clock *clock, double time) {
     return clock->reach + (time - clock->reach_at) * clock->rate;
@@ -45,9 +46,12 @@ void tb_input_clock_hear(tb_input_clock *clock, double tick, double rate, double
     if (tick < clock->newest || (tick == clock->newest && rate > 0)) {
         return;
     }
-    clock->gap = clock->rate > 0 ? fmin(tick - clock->newest, rate) : 0;
+    double rise = tick - clock->newest;
+    bool has_stalled = (time - clock->heard_at - MOST_JITTER) * rate > rise;
+    clock->gap = clock->rate > 0 ? fmin(rise, rate) : 0;
     clock->newest = tick;
-    if (rate != clock->rate) {
+    clock->heard_at = time;
+    if (rate != clock->rate || has_stalled || tick > reach_at(clock, time) + MOST_JITTER * rate) {
         clock->rate = rate;
         clock->reach = tick + clock->round_trip * rate;
         clock->reach_at = time;
@@ -56,7 +60,7 @@ void tb_input_clock_hear(tb_input_clock *clock, double tick, double rate, double
 }
 
 void tb_input_clock_measure(tb_input_clock *clock, double sent_at, double tick, double time) {
-    // What was sent before the rate changed says nothing of the new one.
+    // What was sent before a stall or a change of rate says nothing of how things are now.
     if (clock->rate == 0 || sent_at < clock->reach_at) {
         return;
     }
@@ -68,8 +72,9 @@ void tb_input_clock_measure(tb_input_clock *clock, double sent_at, double tick, 
     clock->is_measured = true;
 }
 
-void tb_input_clock_miss(tb_input_clock *clock) {
-    if (clock->rate > 0 && clock->tick >= reach_at(clock, clock->ticked_at) && clock->is_measured) {
+// The cushion is for what the clock could not have known, and not for its own errors.
+void tb_input_clock_miss(tb_input_clock *clock, double sent_at) {
+    if (clock->rate > 0 && clock->is_measured && sent_at > fmax(clock->leapt_at, clock->reach_at)) {
         clock->cushion = fmin(clock->cushion + CUSHION_TICKS / clock->rate, MOST_CUSHION);
     }
 }
@@ -94,6 +99,7 @@ double tb_input_clock_advance(tb_input_clock *clock, double time) {
         double behind = reach_at(clock, time) + margin - steady;
         double change = fmin(fmax(behind / clock->rate / EASING_SECONDS, -MOST_DAWDLE), MOST_HURRY);
         bool is_leap = behind > margin || elapsed > MOST_JITTER;
+        clock->leapt_at = is_leap ? time : clock->leapt_at;
         steady += is_leap ? 0 : change * elapsed * clock->rate;
         tick = is_leap ? steady + behind : steady;
     }

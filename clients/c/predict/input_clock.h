@@ -10,9 +10,10 @@ enum {
 };
 
 typedef struct tb_input_clock {
-    double tick, ticked_at;
+    double tick, ticked_at, leapt_at;
     double rate;        // ticks a second; 0 while the world is paused
     double newest, gap; // the newest snapshot's tick, and its rise over the one before
+    double heard_at;    // when it came
 
     // An input that was sent at the time `reach_at` would be in time for the tick `reach`.
     double reach, reach_at;
@@ -33,7 +34,7 @@ void tb_input_clock_hear(tb_input_clock *clock, double tick, double rate, double
 void tb_input_clock_measure(tb_input_clock *clock, double sent_at, double tick, double time);
 
 // Learns that an input missed its tick.
-void tb_input_clock_miss(tb_input_clock *clock);
+void tb_input_clock_miss(tb_input_clock *clock, double sent_at);
 
 // Moves `tick` on to `time`. It never falls. Returns how many ticks of that were a leap, and not the passing of time.
 double tb_input_clock_advance(tb_input_clock *clock, double time);

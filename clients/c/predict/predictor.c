@@ -86,9 +86,10 @@ static void judge_timing(tb_predictor *self, uint64_t tick, const tb_msg_PlayerS
     if (status->has_lead && newest) {
         tb_input_clock_measure(&self->clock, newest->sent_at, (double)(tick - 1), time);
     }
-    if (tb_input_log_find(&self->inputs, tick - 1) && !(status->has_last_input && status->last_input >= tick - 1)) {
+    const tb_input *due = tb_input_log_find(&self->inputs, tick - 1);
+    if (due && !(status->has_last_input && status->last_input >= tick - 1)) {
         self->prediction.late_inputs++;
-        tb_input_clock_miss(&self->clock);
+        tb_input_clock_miss(&self->clock, due->sent_at);
     }
 }
 

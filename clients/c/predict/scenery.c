@@ -13,12 +13,13 @@ static const float LONGEST_DRIFT = 0.5f;
 typedef struct neighbour {
     tb_body_id id;
     tb_drift drift;
-    tb_vec3 placed_at; // its pivot in the world
-    float reach;       // of its colliders, from the pivot
+    tb_vec3 placed_at;   // its pivot in the world
+    uint64_t placed_for; // a tick
+    tb_vec3 detour;      // from its drift
+    float reach;         // of its colliders, from the pivot
     bool is_static;
     bool is_exact;    // its pose is that of its description, which no grid has rounded
     bool is_moving;   // the world may have it anywhere along its way
-    bool is_listed;   // in `moving`
     tb_walker walker; // all zeros unless it is a character
     TB_ARRAY(tb_shared_shape *) shapes;
 } neighbour;
@@ -32,8 +33,8 @@ struct tb_scenery {
     uint64_t newest, earlier; // the ticks of the last two frames
 
     TB_KEYED(neighbour) bodies;
-    TB_ARRAY(tb_body_id) moving; // and some that have since stopped or gone
-    TB_ARRAY(neighbour *) near;  // it has room for all of those
+    TB_KEYED(tb_body_id) moving;
+    TB_ARRAY(neighbour *) near; // it has room for all of those
     tb_aabb disturbance;
 };
 
@@ -51,7 +52,8 @@ static float ticks_until(const tb_scenery *self, const neighbour *body, uint64_t
 
 static void place(tb_scenery *self, neighbour *body, uint64_t tick) {
     tb_transform pose = tb_drift_pose(&body->drift, ticks_until(self, body, tick));
-    pose.position = body->placed_at = tb_held_within(pose.position, TB_MAX_DISTANCE);
+    pose.position = body->placed_at = tb_held_within(tb_add(pose.position, body->detour), TB_MAX_DISTANCE);
+    body->placed_for = tick;
     tb_body_set_pose(self->world, body->id, pose);
     tb_body_set_velocity(self->world, body->id, tb_scale(body->drift.travel, self->tick_hz),
                          tb_scale(body->drift.turn, self->tick_hz));
@@ -61,6 +63,8 @@ static void settle(tb_scenery *self, neighbour *body, tb_transform pose, uint64_
     note_disturbance(self, body);
     body->drift = (tb_drift){.pose = pose, .tick = tick};
     body->is_moving = false;
+    tb_keyed_remove(&self->moving, body->id);
+    body->detour = tb_splat(0);
     place(self, body, tick);
     note_disturbance(self, body);
 }
@@ -137,6 +141,7 @@ static void remove_body(tb_scenery *self, tb_body_id id) {
         note_disturbance(self, body);
         tb_body_remove(self->world, id);
         release_shapes(self, body);
+        tb_keyed_remove(&self->moving, id);
         tb_keyed_remove(&self->bodies, id);
     }
 }
@@ -155,12 +160,16 @@ static bool add_body(tb_scenery *self, const tb_msg_Body *description, uint64_t 
     bool is_static = description->type == tb_msg_Body_Type_STATIC;
     tb_drift described = {.pose = TB_GET_POSE(description, TB_TRANSFORM_IDENTITY), .tick = tick};
     bool is_moving = old.is_moving && !is_static;
-    *body = (neighbour){.id = description->id,
-                        .drift = is_moving ? old.drift : described,
-                        .is_static = is_static,
-                        .is_exact = !is_moving,
-                        .is_moving = is_moving,
-                        .is_listed = old.is_listed};
+    if (!is_moving) {
+        tb_keyed_remove(&self->moving, old.id);
+    }
+    *body = (neighbour){
+        .id = description->id,
+        .drift = is_moving ? old.drift : described,
+        .is_static = is_static,
+        .is_exact = !is_moving,
+        .is_moving = is_moving,
+    };
     bool is_created = create_body(self, body, description, error);
     release_shapes(self, &old);
     if (!is_created) {
@@ -194,9 +203,12 @@ static bool follow(tb_scenery *self, neighbour *body, tb_transform pose, uint64_
     bool has_rested = (float)(tick - since) > LONGEST_DRIFT * self->tick_hz && !body->is_moving;
     tb_drift_follow(&body->drift, pose, has_rested && self->earlier < tick ? self->earlier : since, tick, self->blur);
     body->is_moving = true;
-    body->is_listed =
-        body->is_listed || (tb_reserve(&self->near, self->moving.count + 1) && tb_push(&self->moving, body->id));
-    return body->is_listed;
+    body->detour = tb_splat(0);
+    tb_body_id *listed = tb_reserve(&self->near, self->moving.count + 1) ? tb_keyed_add(&self->moving, body->id) : NULL;
+    if (listed) {
+        *listed = body->id;
+    }
+    return listed != NULL;
 }
 
 // False when memory runs out.
@@ -268,7 +280,7 @@ void tb_scenery_destroy(tb_scenery *scenery) {
         release_shapes(scenery, &scenery->bodies.items[i]);
     }
     tb_keyed_free(&scenery->bodies);
-    tb_array_free(&scenery->moving);
+    tb_keyed_free(&scenery->moving);
     free((void *)scenery->near.items);
     tb_geometry_free(&scenery->geometry);
     tb_arena_free(&scenery->scratch);
@@ -285,33 +297,45 @@ static tb_vec3 pivot_at(const tb_scenery *self, const neighbour *body, uint64_t 
 }
 
 void tb_scenery_survey(tb_scenery *scenery, tb_body_id own, tb_aabb region, uint64_t tick) {
-    size_t kept = 0;
     scenery->near.count = 0;
-    for (size_t i = 0; i < scenery->moving.count; i++) {
+    for (size_t i = scenery->moving.count; i-- > 0;) {
         neighbour *body = tb_keyed_find(&scenery->bodies, scenery->moving.items[i]);
-        if (body && body->is_moving && body->id != own && has_stopped(scenery, body)) {
-            settle(scenery, body, body->drift.pose, body->drift.tick);
-        }
-        if (!body || !(body->is_listed = body->is_moving)) {
+        if (body->id == own) {
             continue;
         }
-        scenery->moving.items[kept++] = body->id;
         tb_aabb way =
             tb_aabb_union(bounds_at(body, body->drift.pose.position), bounds_at(body, pivot_at(scenery, body, tick)));
-        if (body->id != own &&
-            (tb_aabb_overlaps(region, way) || tb_aabb_overlaps(region, bounds_at(body, body->placed_at)))) {
+        if (has_stopped(scenery, body)) {
+            settle(scenery, body, body->drift.pose, body->drift.tick);
+        } else if (tb_aabb_overlaps(region, way) || tb_aabb_overlaps(region, bounds_at(body, body->placed_at))) {
             scenery->near.items[scenery->near.count++] = body;
         }
     }
-    scenery->moving.count = kept;
 }
 
-bool tb_scenery_arrange(tb_scenery *scenery, tb_aabb box, uint64_t tick) {
+// One character never shoves another, so carrying it on must not either.
+static void step_round(neighbour *body, tb_vec3 pivot, const tb_mover *own, tb_vec3 feet) {
+    const tb_mover *other = &body->walker.mover;
+    tb_vec3 apart = tb_sub(tb_add(pivot, body->detour), feet);
+    float radii = own->options.radius + other->options.radius;
+    bool is_level = apart.y < own->options.height - radii && -apart.y < other->options.height - radii;
+    apart.y = 0;
+    if (is_level && tb_length(apart) < radii && tb_filters_agree(own->filter, other->filter)) {
+        body->detour = tb_add_scaled(body->detour, tb_normalize(apart), radii - tb_length(apart));
+    }
+}
+
+bool tb_scenery_arrange(tb_scenery *scenery, tb_aabb box, uint64_t tick, const tb_mover *own, tb_vec3 feet) {
     bool is_stirred = false;
     for (size_t i = 0; i < scenery->near.count; i++) {
         neighbour *body = scenery->near.items[i];
-        bool is_there = tb_aabb_overlaps(box, bounds_at(body, pivot_at(scenery, body, tick)));
+        tb_vec3 pivot = pivot_at(scenery, body, tick);
+        bool is_there = tb_aabb_overlaps(box, bounds_at(body, pivot));
         if (is_there || tb_aabb_overlaps(box, bounds_at(body, body->placed_at))) {
+            body->detour = tick == body->placed_for + 1 ? body->detour : tb_splat(0);
+            if (body->walker.mover.body != 0) {
+                step_round(body, pivot, own, feet);
+            }
             place(scenery, body, tick);
         }
         is_stirred |= is_there;

@@ -26,7 +26,8 @@ bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_e
 void tb_scenery_survey(tb_scenery *scenery, tb_body_id own, tb_aabb region, uint64_t tick);
 
 // Makes the world, within a box in the surveyed region, as it should be at that tick. True if anything moves there.
-bool tb_scenery_arrange(tb_scenery *scenery, tb_aabb box, uint64_t tick);
+// Other characters step round the one that is there, with its feet at `feet`.
+bool tb_scenery_arrange(tb_scenery *scenery, tb_aabb box, uint64_t tick, const tb_mover *own, tb_vec3 feet);
 
 // Bounds the bodies that have come, gone, changed or come to rest since the last call.
 tb_aabb tb_scenery_take_disturbance(tb_scenery *scenery);
