@@ -65,9 +65,7 @@ void tb_bodies_free(tb_bodies *bodies) {
 
 void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose) {
     tb_body *body = &world->bodies.records[slot];
-    if (world->trail) {
-        tb_note_pose(world, slot);
-    }
+    tb_note_pose(world, slot);
     body->pivot = pose.position;
     world->bodies.frames[slot].center = tb_transform_point(pose, body->local_center);
     world->bodies.frames[slot].rotation = pose.rotation;

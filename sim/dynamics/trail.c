@@ -4,18 +4,13 @@
 #define MOST_NOTES_SIZE ((size_t)512 << 20)
 
 enum {
-    // A mark is a tick, and these bits for what that tick's notes say of the slot beside its pose.
+    // A mark's low bits: what its tick's notes say of the slot beside its pose.
     HAS_LIKENESS = 1,
     HAS_JUMP = 2,
     MARK_TICK = 4,
 
     SPARE_NOTES = 16, // for which a list keeps room in any case
 };
-
-// The mark of 0, which no tick has, is not even next to the first's.
-static uint64_t present_mark(const tb_trail *trail) {
-    return (trail->range.newest + 2) * MARK_TICK;
-}
 
 static tb_tick_notes *present_notes(tb_trail *trail) {
     return &trail->ticks[tb_ring_place(trail, trail->range.newest)];
@@ -69,6 +64,7 @@ bool tb_world_keep_past(tb_world *world, uint32_t ticks, tb_error *error) {
     world->trail->range = (tb_tick_range){world->tick, world->tick};
     world->trail->kept_ticks = ticks;
     world->trail->version = 1;
+    world->trail->present_mark = (uint64_t)2 * MARK_TICK; // so that 0 is not even the tick before
     return true;
 }
 
@@ -98,37 +94,41 @@ static void forget_all(tb_trail *trail) {
     trail->range.oldest = trail->range.newest + 1;
 }
 
-static inline void note_pose(tb_world *world, tb_tick_notes *notes, uint64_t present, uint32_t slot) {
-    uint64_t *mark = &world->trail->marks.items[slot];
-    if (*mark >= present) {
-        return;
-    }
-    tb_pose_notes *poses = *mark >= present - MARK_TICK ? &notes->ongoing : &notes->fresh;
-    *mark = present;
-    world->trail->version++;
+void tb_add_pose_note(tb_world *world, uint32_t slot) {
+    tb_trail *trail = world->trail;
+    tb_tick_notes *notes = present_notes(trail);
+    tb_pose_notes *poses =
+        trail->marks.items[slot] >= trail->present_mark - MARK_TICK ? &notes->ongoing : &notes->fresh;
+    trail->marks.items[slot] = trail->present_mark;
+    trail->version++;
     tb_transform pose = world->bodies.records[slot].id != 0 ? tb_pose_of(world, slot) : TB_TRANSFORM_IDENTITY;
     if (!tb_push(poses, (tb_pose_note){slot, pose})) {
-        forget_all(world->trail);
+        forget_all(trail);
     }
 }
 
-void tb_note_pose(tb_world *world, uint32_t slot) {
-    tb_trail *trail = world->trail;
-    if (trail && trail->marks.items[slot] < present_mark(trail)) {
-        note_pose(world, present_notes(trail), present_mark(trail), slot);
-    }
-}
-
+// Nearly all of them are ongoing, and those take a short cut.
 void tb_note_awake_poses(tb_world *world) {
-    if (!world->trail) {
+    tb_trail *trail = world->trail;
+    const tb_indices *awake = &world->bodies.awake;
+    tb_pose_notes *ongoing = trail ? &present_notes(trail)->ongoing : NULL;
+    if (ongoing && tb_reserve(ongoing, ongoing->count + awake->count)) {
+        uint64_t *marks = trail->marks.items;
+        uint64_t present = trail->present_mark;
+        size_t count = ongoing->count;
+        for (const uint32_t *slot = awake->items, *end = slot + awake->count; slot < end; slot++) {
+            if (marks[*slot] / MARK_TICK == present / MARK_TICK - 1) {
+                marks[*slot] = present;
+                ongoing->items[count++] = (tb_pose_note){*slot, tb_pose_of(world, *slot)};
+            } else {
+                tb_note_pose(world, *slot);
+            }
+        }
+        ongoing->count = count;
         return;
     }
-    const tb_indices *awake = &world->bodies.awake;
-    tb_tick_notes *notes = present_notes(world->trail);
-    uint64_t present = present_mark(world->trail);
-    (void)tb_reserve(&notes->ongoing, awake->count); // or it would overshoot as it grew
-    for (size_t i = 0; i < awake->count; i++) {
-        note_pose(world, notes, present, awake->items[i]);
+    for (size_t i = 0; trail && i < awake->count; i++) {
+        tb_note_pose(world, awake->items[i]);
     }
 }
 
@@ -169,6 +169,7 @@ void tb_advance_trail(tb_world *world) {
     trail->size += size_of(present_notes(trail));
     trail->range = tb_world_past_range(world, 1);
     trail->version++;
+    trail->present_mark += MARK_TICK;
     drop_tick(trail, trail->range.newest, 2 * world->bodies.awake.count + SPARE_NOTES);
     while (trail->size > MOST_NOTES_SIZE && trail->range.oldest < trail->range.newest) {
         drop_tick(trail, trail->range.oldest++, 0);

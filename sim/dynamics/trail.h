@@ -30,6 +30,7 @@ typedef struct tb_trail {
     tb_tick_range range; // the newest is being noted
     uint32_t kept_ticks;
     uint64_t version;         // rises with every note and tick
+    uint64_t present_mark;    // the least of a slot that has been noted in the newest tick
     size_t size;              // of the notes before the newest tick's, in bytes
     TB_ARRAY(uint64_t) marks; // for each slot: when it was last noted, and how
     tb_tick_notes ticks[];    // a ring of one more than `kept_ticks`
@@ -43,13 +44,21 @@ static inline tb_likeness tb_likeness_of(const tb_body *body) {
     return (tb_likeness){body->id, body->type, body->colliders, body->complex};
 }
 
+// For a body that has none in this tick.
+void tb_add_pose_note(tb_world *world, uint32_t slot);
+
 // Each of the following does nothing in a world that keeps no past.
 
 // False when memory runs out.
 bool tb_trail_reserve(tb_world *world, size_t slots);
 
 // Threads may call this at once for bodies that have been noted already.
-void tb_note_pose(tb_world *world, uint32_t slot);
+static inline void tb_note_pose(tb_world *world, uint32_t slot) {
+    if (world->trail && world->trail->marks.items[slot] < world->trail->present_mark) {
+        tb_add_pose_note(world, slot);
+    }
+}
+
 void tb_note_awake_poses(tb_world *world);
 
 // Before a body is updated, or for a jump before it is created, removed or put elsewhere.

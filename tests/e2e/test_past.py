@@ -2,6 +2,7 @@
 
 import json
 
+import models
 from harness import GROUND, TestCase, ball, tumble
 
 DOWN = [0, -1, 0]
@@ -48,6 +49,27 @@ class Past(TestCase):
             self.assertEqual(self.ask(at_tick=tick), answers)
         self.assertEqual(self.ask(at_tick=60), self.ask())
         self.assertEqual(self.server.state("demo"), before)
+
+    def test_every_kind_of_ground_outlives_its_body(self):
+        field = {"rows": 2, "columns": 2, "cell_size": 1, "heights": [1] * 4}
+        shapes = {"heightfield": field}, {"triangle_mesh": {"mesh": "cube"}}, {"level_set": {"mesh": "cube"}}
+        for shape in shapes:
+            body = {"type": "static", "position": [-0.4, 49, -0.3], "colliders": [shape]}
+            self.server.put("demo", {"meshes": [models.mesh("cube", models.box())], "bodies": [body]})
+            then = self.ask()
+            self.assertAlmostEqual(then[0]["hit"]["distance"], 10, delta=0.05)
+            self.server.commands("demo", {"remove_body": {"body_id": 1}}, {"step": {"ticks": 9}})
+            self.assertEqual((self.ask(at_tick=0), self.ask(at_tick=1)[0]), (then, {}))
+
+    def test_a_character_is_met_where_it_was_walking(self):
+        self.server.put("demo", {"bodies": [GROUND, {"name": "hero", "character": {"radius": 0.3}}]})
+        self.server.commands("demo", {"drive_character": {"body": "hero", "velocity": [2, 0, 0]}})
+        first, second = (self.server.step("demo", ticks)["bodies"][1]["position"][0] for ticks in (30, 1))
+        self.server.step("demo", 30)
+        ray = {"raycast": {"origin": [-1, 1, 0], "direction": [1, 0, 0], "at_tick": 30.5}}
+        distance = self.server.commands("demo", ray)["results"][0]["hit"]["distance"]
+        self.assertGreater(second, first + 0.01)
+        self.assertAlmostEqual(distance, 0.7 + (first + second) / 2, places=4)
 
     def test_one_batch_steps_and_asks_about_a_fraction_of_what_it_stepped(self):
         rays = [questions(at_tick=tick)[0] for tick in (90, 90.25, 91)]
