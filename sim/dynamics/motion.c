@@ -14,6 +14,7 @@ enum {
 typedef struct move_job {
     tb_world *world;
     tb_move *moves;
+    tb_pose_note *notes; // may be NULL
 } move_job;
 
 // Notes a move that the body's contacts did not foresee, and keeps it out of static bodies.
@@ -93,6 +94,9 @@ static void move_range(void *context, size_t begin, size_t end, int seat_index) 
     for (size_t i = begin; i < end; i++) {
         uint32_t slot = job->world->bodies.awake.items[i];
         fetch_ahead(job->world, i, end);
+        if (job->notes) {
+            tb_note_awake_pose(job->world, slot, &job->notes[i]);
+        }
         move_body(job->world, slot, job->world->plan.solver_bodies[i], &job->moves[i]);
         job->moves[i].is_refitted = tb_refit_bounds(job->world, slot);
         if (!is_in_bounds(job->world, slot)) {
@@ -103,11 +107,11 @@ static void move_range(void *context, size_t begin, size_t end, int seat_index) 
 
 bool tb_move_bodies(tb_world *world) {
     const tb_indices *awake = &world->bodies.awake;
-    move_job job = {world, TB_NEW_RAW(&world->scratch, tb_move, awake->count)};
+    move_job job = {world, TB_NEW_RAW(&world->scratch, tb_move, awake->count), NULL};
     if (!job.moves) {
         return false;
     }
-    tb_note_awake_poses(world);
+    job.notes = tb_prepare_awake_notes(world);
     tb_team_for(world->team, awake->count, BODY_GRAIN, move_range, &job);
     if (!tb_sweep_moving(world, job.moves)) {
         return false;

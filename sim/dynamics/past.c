@@ -31,6 +31,9 @@ static recalled_body *find_or_add(const tb_world *world, tb_recollection *recoll
 
 static void undo_poses(const tb_world *world, const tb_pose_notes *poses, bool is_last, tb_recollection *recollection) {
     for (size_t i = 0; i < poses->count; i++) {
+        if (poses->items[i].slot == TB_NONE) {
+            continue;
+        }
         recalled_body *body = find_or_add(world, recollection, poses->items[i].slot);
         body->next_pose = body->pose;
         body->pose = poses->items[i].pose;

@@ -107,29 +107,26 @@ void tb_add_pose_note(tb_world *world, uint32_t slot) {
     }
 }
 
-// Nearly all of them are ongoing, and those take a short cut.
-void tb_note_awake_poses(tb_world *world) {
+// A body that has a note already gets a blank in its place, so that each thread knows where to write.
+tb_pose_note *tb_prepare_awake_notes(tb_world *world) {
     tb_trail *trail = world->trail;
+    if (!trail) {
+        return NULL;
+    }
     const tb_indices *awake = &world->bodies.awake;
-    tb_pose_notes *ongoing = trail ? &present_notes(trail)->ongoing : NULL;
-    if (ongoing && tb_reserve(ongoing, ongoing->count + awake->count)) {
-        uint64_t *marks = trail->marks.items;
-        uint64_t present = trail->present_mark;
-        size_t count = ongoing->count;
-        for (const uint32_t *slot = awake->items, *end = slot + awake->count; slot < end; slot++) {
-            if (marks[*slot] / MARK_TICK == present / MARK_TICK - 1) {
-                marks[*slot] = present;
-                ongoing->items[count++] = (tb_pose_note){*slot, tb_pose_of(world, *slot)};
-            } else {
-                tb_note_pose(world, *slot);
-            }
+    tb_pose_notes *ongoing = &present_notes(trail)->ongoing;
+    bool has_room = tb_reserve(ongoing, ongoing->count + awake->count);
+    uint64_t last_tick = has_room ? trail->present_mark / MARK_TICK - 1 : UINT64_MAX;
+    for (size_t i = 0; i < awake->count; i++) {
+        if (trail->marks.items[awake->items[i]] / MARK_TICK != last_tick) {
+            tb_note_pose(world, awake->items[i]);
         }
-        ongoing->count = count;
-        return;
     }
-    for (size_t i = 0; trail && i < awake->count; i++) {
-        tb_note_pose(world, awake->items[i]);
+    if (!has_room || awake->count == 0) {
+        return NULL;
     }
+    ongoing->count += awake->count;
+    return &ongoing->items[ongoing->count - awake->count];
 }
 
 void tb_note_likeness(tb_world *world, uint32_t slot, bool is_jump) {

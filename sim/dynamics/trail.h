@@ -7,7 +7,7 @@
 #include "sim/dynamics/store.h"
 
 typedef struct tb_pose_note {
-    uint32_t slot;
+    uint32_t slot; // TB_NONE in a blank
     tb_transform pose;
 } tb_pose_note;
 
@@ -59,7 +59,16 @@ static inline void tb_note_pose(tb_world *world, uint32_t slot) {
     }
 }
 
-void tb_note_awake_poses(tb_world *world);
+// For threads that are about to move the awake bodies: a place for each, in their order, to be given to
+// tb_note_awake_pose before that body moves. It may be NULL, and then nothing more is needed.
+tb_pose_note *tb_prepare_awake_notes(tb_world *world);
+
+static inline void tb_note_awake_pose(tb_world *world, uint32_t slot, tb_pose_note *note) {
+    uint64_t *mark = &world->trail->marks.items[slot];
+    bool is_noted = *mark >= world->trail->present_mark;
+    *note = (tb_pose_note){is_noted ? TB_NONE : slot, tb_pose_of(world, slot)};
+    *mark = is_noted ? *mark : world->trail->present_mark;
+}
 
 // Before a body is updated, or for a jump before it is created, removed or put elsewhere.
 void tb_note_likeness(tb_world *world, uint32_t slot, bool is_jump);

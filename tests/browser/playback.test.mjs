@@ -236,6 +236,9 @@ test("playback follows the speed of the world", () => {
     }
     const frames = watch(snapshots);
     for (const [i, wanted] of speeds.entries()) {
-        assertAll(between(frames, 6000 * i + 3000, 6000 * i + 5900), ({ speed }) => Math.abs(speed / wanted - 1) < 0.12);
+        assertAll(
+            between(frames, 6000 * i + 3000, 6000 * i + 5900),
+            ({ speed }) => Math.abs(speed / wanted - 1) < 0.12,
+        );
     }
 });

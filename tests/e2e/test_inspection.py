@@ -59,7 +59,9 @@ class Measures(World):
         body = {"mesh": "cube", "scale": [2, 1, 1], "position": [0, 9, 0], "rotation": [0, 0, 1, 0]}
         self.server.commands("demo", {"add_mesh": models.mesh("cube", models.box())}, {"create_body": body})
         measures = self.ask(get_measures={})["measures"]
-        self.assertEqual([(each["body_id"], round(each["mass"])) for each in measures], [(1, 0), (2, 10), (3, 2), (4, 2000)])
+        self.assertEqual(
+            [(each["body_id"], round(each["mass"])) for each in measures], [(1, 0), (2, 10), (3, 2), (4, 2000)]
+        )
         self.assertLess(math.dist(measures[3]["center_of_mass"], [1, 0.5, 0.5]), 1e-3)
         self.assertLess(math.dist(measures[3]["world_center_of_mass"], [-1, 8.5, 0.5]), 1e-3)
         self.assertEqual(self.ask(get_measures={"body_id": 4})["measures"], measures[3:])
@@ -164,6 +166,10 @@ class Files(World):
                 file = self.server.request("GET", f"/v1/worlds/demo/scene?format={name}{query}").body
                 self.assertTrue(file.startswith(magic))
                 state = json.loads(tumble("run", self.write(f"world.{name}", file), "--ticks", 0, "--json").stdout)
-                self.assertEqual([body["position"][1] for body in state["bodies"] if body["name"] == "ball"], [expected])
-            self.assertEqual(self.session().call(world="demo", get_scene={"format": name.upper()}).scene_file.file, file)
+                self.assertEqual(
+                    [body["position"][1] for body in state["bodies"] if body["name"] == "ball"], [expected]
+                )
+            self.assertEqual(
+                self.session().call(world="demo", get_scene={"format": name.upper()}).scene_file.file, file
+            )
         self.assertEqual(self.server.request("GET", "/v1/worlds/demo/scene?format=fbx").status, 400)
