@@ -19,6 +19,10 @@ void tb_copy_body_extras(const tb_msg_Body *from, tb_msg_Body *to) {
     to->user_data = from->user_data;
     to->owner = from->owner;
     COPY_OPTIONAL(locks);
+    if (from->which_controller == tb_msg_Body_vehicle_tag) {
+        to->which_controller = from->which_controller;
+        to->controller = from->controller;
+    }
 }
 
 void tb_copy_joint_extras(const tb_msg_Joint *from, tb_msg_Joint *to) {
