@@ -156,12 +156,39 @@ uint64_t tb_hash_characters(const tb_world *world) {
     return sum;
 }
 
+static bool is_plain_dynamic(const tb_world *world, uint32_t slot) {
+    return tb_is_dynamic(world, slot) && !world->bodies.records[slot].is_character;
+}
+
+// In world axes, towards the body that the edge belongs to.
+static tb_vec3 normal_of(const tb_world *world, uint32_t edge, const tb_patch *patch) {
+    uint32_t first = world->contacts.all.items[edge / 2].slots[0];
+    tb_vec3 normal = tb_rotate(world->bodies.frames[first].rotation, patch->surface.normal);
+    return edge % 2 ? normal : tb_negate(normal);
+}
+
+// The solver could not hold a far lighter body still under a character's whole weight, and would shoot it out.
+static float solver_inverse_mass(tb_world *world, const tb_character *character) {
+    float inverse_mass = 1 / character->mover.mass;
+    for (uint32_t edge = world->bodies.records[character->slot].first_contact; edge != TB_NONE;
+         edge = tb_contact_edge(world, edge)->next) {
+        const tb_contact *contact = &world->contacts.all.items[edge / 2];
+        uint32_t other = contact->slots[1 - edge % 2];
+        if (contact->patch_count > 0 && is_plain_dynamic(world, other) &&
+            normal_of(world, edge, contact->patches).y >= TB_UNDERFOOT) {
+            inverse_mass = tb_maxf(inverse_mass, world->bodies.inertias[other].inverse_mass / TB_MOST_BURDEN);
+        }
+    }
+    return inverse_mass;
+}
+
 bool tb_brace_characters(tb_world *world) {
     for (size_t i = 0; i < world->characters.count; i++) {
-        tb_character *character = &world->characters.items[i];
+        const tb_character *character = &world->characters.items[i];
         if (tb_is_awake(world, character->slot)) {
             tb_vec3 velocity = tb_add(character->state.momentum, ground_velocity(world, character));
             world->bodies.velocities[character->slot].linear = velocity;
+            world->bodies.inertias[character->slot].inverse_mass = solver_inverse_mass(world, character);
         }
     }
     return true;
@@ -172,17 +199,17 @@ bool tb_brace_characters(tb_world *world) {
 static void add_blow(const tb_world *world, const tb_character *character, uint32_t edge, int64_t sum[3]) {
     const tb_contact *contact = &world->contacts.all.items[edge / 2];
     uint32_t other = contact->slots[1 - edge % 2];
-    if (!tb_is_dynamic(world, other) || world->bodies.records[other].is_character ||
-        world->bodies.records[other].id == character->state.ground) {
+    if (!is_plain_dynamic(world, other) || world->bodies.records[other].id == character->state.ground) {
         return;
     }
     tb_vec3 center = world->bodies.frames[character->slot].center;
     tb_vec3 approach = tb_sub(tb_velocity_at(world, other, center), ground_velocity(world, character));
     for (const tb_patch *patch = contact->patches; patch < contact->patches + contact->patch_count; patch++) {
-        tb_vec3 normal = tb_rotate(world->bodies.frames[contact->slots[0]].rotation, patch->surface.normal);
-        normal = edge % 2 ? normal : tb_negate(normal);
-        if (normal.y < 0.5f && tb_dot(normal, approach) > TB_HIT_SPEED) {
-            float speed = tb_clampf(patch->outcome.load / character->mover.mass, 0, TB_MAX_SPEED);
+        tb_vec3 normal = normal_of(world, edge, patch);
+        float closing = tb_minf(tb_dot(normal, approach), TB_MAX_SPEED);
+        if (normal.y < TB_UNDERFOOT && closing > TB_HIT_SPEED) {
+            // A body that is jammed against it bears a load far beyond that of the bounciest blow.
+            float speed = tb_clampf(patch->outcome.load / character->mover.mass, 0, 2 * closing);
             for (int axis = 0; axis < 3; axis++) {
                 sum[axis] += (int64_t)(tb_component(normal, axis) * speed * TB_BLOW_UNITS);
             }
@@ -201,6 +228,7 @@ bool tb_take_blows(tb_world *world) {
              edge = tb_contact_edge(world, edge)->next) {
             add_blow(world, character, edge, sum);
         }
+        world->bodies.inertias[character->slot].inverse_mass = 1 / character->mover.mass;
         tb_vec3 change = tb_scale(tb_v3((float)sum[0], (float)sum[1], (float)sum[2]), 1 / TB_BLOW_UNITS);
         change =
             tb_add_scaled(change, world->bodies.loads[character->slot].force, world->tick_time / character->mover.mass);

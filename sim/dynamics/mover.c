@@ -9,6 +9,9 @@
 // Overlap that is left alone, in metres, besides what rounding the position can cause.
 #define TOLERANCE 2e-5f
 
+// A character that makes less than this share of its fall is held up by something.
+#define HELD_SHARE 0.05f
+
 typedef struct move {
     tb_stance stance;
     tb_character_state *state;
@@ -52,8 +55,8 @@ static void leave_ground(move *m, uint32_t ground) {
 }
 
 // It skids on with what the ground does not share of its momentum, but a moving ground never sweeps it off its feet.
-static void try_to_land(move *m) {
-    tb_stance_find_ground(&m->stance, 0);
+static void try_to_land(move *m, bool is_held_up) {
+    tb_stance_land(&m->stance, is_held_up);
     if (!is_standing(m)) {
         return;
     }
@@ -72,7 +75,7 @@ static void keep_to_ground(move *m, float travel) {
     float least_up = m->stance.least_up;
     float slope = tb_minf(sqrtf(1 - least_up * least_up) / least_up, TB_STEEPEST_DESCENT);
     uint32_t ground = m->stance.ground;
-    tb_stance_find_ground(&m->stance, tb_maxf(options->step_height, 0.1f * options->radius) + travel * slope +
+    tb_stance_keep_ground(&m->stance, tb_maxf(options->step_height, 0.1f * options->radius) + travel * slope +
                                           4 * m->stance.around.tolerance);
     if (!is_standing(m)) {
         leave_ground(m, ground);
@@ -158,9 +161,10 @@ static void fly(move *m) {
     tb_vec3 before = state->momentum;
     state->momentum = at_most(tb_add_scaled(before, m->gravity, m->time), TB_MAX_SPEED);
     tb_vec3 start = m->stance.feet;
-    go(m, tb_scale(tb_lerp(before, state->momentum, 0.5f), m->time), TB_FALL, NULL);
+    tb_vec3 fall = at_most(tb_scale(tb_lerp(before, state->momentum, 0.5f), m->time), m->longest);
+    go(m, fall, TB_FALL, NULL);
     if (m->gravity.y <= 0) {
-        try_to_land(m);
+        try_to_land(m, fall.y < 0 && m->stance.feet.y - start.y > HELD_SHARE * fall.y);
     }
     bool is_stuck = tb_is_zero(tb_sub(m->stance.feet, start)) && m->stance.near.count > 1;
     state->momentum = is_stuck ? tb_splat(0) : tb_stance_clip(&m->stance, state->momentum);
@@ -170,7 +174,7 @@ static void fly(move *m) {
 static void ride(move *m) {
     const tb_surroundings *around = &m->stance.around;
     uint32_t ground = m->stance.ground;
-    if (around->world->bodies.records[ground].is_character) {
+    if (!tb_is_moving(around->world, ground)) {
         return;
     }
     tb_quat turn = tb_turn_of(around->world, ground, m->time);
@@ -193,7 +197,7 @@ static void settle(move *m) {
     if (is_standing(m)) {
         keep_to_ground(m, 0);
     } else {
-        try_to_land(m);
+        try_to_land(m, false);
     }
     if (is_standing(m)) {
         m->stance.around.carrier = m->stance.ground;
@@ -213,7 +217,7 @@ static void take_strides(move *m) {
     int count = 1 + (int)tb_minf((speed + 2 * fastest) * tick_time / m->longest, TB_MAX_STRIDES - 1);
     m->time = tick_time / (float)count;
     for (int left = count - 1; left >= 0; left--) {
-        if (fastest > 0 && is_standing(m)) {
+        if (is_standing(m)) {
             ride(m);
         }
         around->time_left = m->time * (float)left;

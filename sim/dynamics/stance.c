@@ -17,7 +17,7 @@ enum {
 // As shares of the radius: how near a surface is known, and how far behind a step's edge its top is looked for.
 #define NEAR_SHARE 0.1f
 #define EDGE_SHARE 0.02f
-#define BEVEL_SHARE 0.5f
+#define BEVEL_SHARE 0.7f
 
 static const tb_vec3 down = {0, -1, 0};
 
@@ -74,36 +74,83 @@ static bool finds_ground(const tb_stance *stance, tb_vec3 start, float reach, fl
     return hit.distance > 0 && hit.normal.y >= stance->least_up;
 }
 
-// Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
-static bool is_step(const tb_stance *stance, const tb_surface *surface, float limit, float *top) {
-    float radius = options_of(stance)->radius;
-    float edge = EDGE_SHARE * radius + 4 * stance->around.tolerance;
-    tb_vec3 inward = tb_normalize(tb_level_part(tb_negate(surface->normal)));
-    if (surface->normal.y < -LEAST_LEAN || (surface->normal.y > LEAST_LEAN && surface->point.y > limit + 0.1f * edge)) {
-        return false;
+// Lowers the capsule until something is in its way. Each piece lies behind its plane, so no drop can pass one.
+static bool descend(tb_stance *stance, float reach) {
+    float margin = near_margin(stance);
+    for (int round = 0; round < MAX_DROPS; round++) {
+        float drop = margin;
+        for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
+             surface++) {
+            if (surface->normal.y > LEAST_LEAN) {
+                if (is_touching(stance, surface)) {
+                    return true;
+                }
+                drop = tb_minf(drop, surface->gap / surface->normal.y);
+            }
+        }
+        if (reach <= 0) {
+            return false;
+        }
+        margin = drop < margin ? near_margin(stance) : tb_maxf(0.3f * reach, 4 * near_margin(stance));
+        stance->feet.y -= tb_minf(drop, reach);
+        reach -= drop;
+        look_around(stance, stance->feet, margin, &stance->near);
     }
-    // The capsule's side touches a wall along a line, of which the lowest point counts.
-    float base = tb_minf(surface->point.y, stance->feet.y + radius);
-    tb_vec3 above = tb_v3(surface->point.x, limit + 2 * edge, surface->point.z);
-    float reach = above.y - base + 2 * edge;
-    float depths[] = {edge, BEVEL_SHARE * radius};
-    for (size_t i = 0; i < TB_COUNT(depths) && reach > 0; i++) {
-        if (finds_ground(stance, tb_add_scaled(above, inward, depths[i]), reach, top) &&
-            *top <= limit + (i == 0 ? 0.5f * edge : 0)) {
-            return true;
+    return false;
+}
+
+// The most level of the surfaces within `slack` whose normal's y is above `least_up`; or NULL.
+static const tb_surface *most_level(const tb_surfaces *near, float slack, float least_up) {
+    const tb_surface *best = NULL;
+    for (const tb_surface *surface = near->items; surface < near->items + near->count; surface++) {
+        if (surface->gap <= slack && surface->normal.y > (best ? best->normal.y : least_up)) {
+            best = surface;
         }
     }
-    // A sharp crest has no top, and nothing just above it.
-    tb_ray over = {tb_add_scaled(tb_add_scaled(surface->point, inward, -edge), down, -0.5f * edge), inward, 3 * edge};
-    tb_ray_hit hit;
-    *top = surface->point.y;
-    return surface->normal.y > LEAST_LEAN && !tb_feel_along(&stance->around, over, &hit);
+    return best;
+}
+
+// Whether the capsule, lowered from `start`, comes to stand within `reach`. Sets `height` to that of what bears it.
+static bool finds_perch(const tb_stance *stance, tb_vec3 start, float reach, float *height) {
+    tb_stance trial = *stance;
+    trial.feet = start;
+    look_around(&trial, start, near_margin(stance), &trial.near);
+    if (depth_in(&trial.near) > stance->around.tolerance || !descend(&trial, reach)) {
+        return false;
+    }
+    const tb_surface *perch = most_level(&trial.near, 2 * stance->around.tolerance, stance->least_up);
+    *height = perch ? perch->point.y : 0;
+    return perch != NULL;
+}
+
+static float edge_width(const tb_stance *stance) {
+    return EDGE_SHARE * options_of(stance)->radius + 4 * stance->around.tolerance;
+}
+
+// Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
+// A ray finds a flat top just behind the edge, and the capsule itself a bevelled, round or sharp one.
+static bool is_step(const tb_stance *stance, const tb_surface *surface, float limit, float *top) {
+    float radius = options_of(stance)->radius;
+    float edge = edge_width(stance);
+    limit += 0.25f * edge;
+    // The capsule's side touches a wall along a line, of which the lowest point counts.
+    float base = surface->normal.y > LEAST_LEAN ? surface->point.y : tb_minf(surface->point.y, stance->feet.y + radius);
+    if (surface->normal.y < -LEAST_LEAN || base > limit) {
+        return false;
+    }
+    tb_vec3 inward = tb_normalize(tb_level_part(tb_negate(surface->normal)));
+    tb_vec3 above = tb_v3(surface->point.x, limit + edge, surface->point.z);
+    float reach = above.y - base + 2 * edge;
+    float bevel = BEVEL_SHARE * radius * sqrtf(1 - stance->least_up * stance->least_up);
+    return (finds_ground(stance, tb_add_scaled(above, inward, edge), reach, top) && *top <= limit) ||
+           (finds_perch(stance, tb_add_scaled(above, inward, bevel), reach + 0.3f * radius, top) && *top <= limit &&
+            *top >= base - edge);
 }
 
 // A capsule's round foot makes a gentle slope of any edge that is low beside its radius.
 static bool is_too_high(const tb_stance *stance, const tb_surface *surface) {
     const tb_character_options *options = options_of(stance);
-    float edge = EDGE_SHARE * options->radius + 4 * stance->around.tolerance;
+    float edge = edge_width(stance);
     if (surface->point.y <= stance->level + options->step_height + edge) {
         return false;
     }
@@ -159,11 +206,16 @@ static bool way_out(const tb_stance *stance, const tb_surface *surface, tb_vec3 
 bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_surfaces *met) {
     const tb_character_options *options = options_of(stance);
     float tolerance = stance->around.tolerance;
+    float stride = tb_distance(target, stance->feet);
     tb_surfaces near;
     for (int round = 0; round <= MAX_CORRECTIONS; round++) {
         look_around(stance, target, near_margin(stance), &near);
         float depth = depth_in(&near);
         if (depth <= tolerance) {
+            // No wedge may shoot it out much faster than it went in.
+            if (stride > 0 && tb_length(tb_level_part(tb_sub(target, stance->feet))) > 2 * stride + 4 * tolerance) {
+                return false;
+            }
             stance->feet = target;
             stance->near = near;
             return true;
@@ -212,6 +264,7 @@ static bool squeeze(tb_stance *stance) {
 }
 
 void tb_stance_recover(tb_stance *stance) {
+    stance->squeeze_count = 0;
     while (!tb_stance_move(stance, stance->feet, TB_FALL, NULL) &&
            !tb_stance_move(stance, stance->feet, TB_SLIDE, NULL)) {
         look_around(stance, stance->feet, near_margin(stance), &stance->near);
@@ -237,48 +290,20 @@ static bool is_wedged(const tb_stance *stance, float slack) {
 
 // Stands on the most level of the surfaces within `slack` that can bear it, and returns that; or NULL.
 static const tb_surface *take_footing(tb_stance *stance, float slack, float least_catch) {
-    const tb_surface *best = NULL;
-    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
-        if (surface->gap <= slack && surface->normal.y > (best ? best->normal.y : least_catch)) {
-            best = surface;
-        }
-    }
+    const tb_surface *best = most_level(&stance->near, slack, LEAST_LEAN);
     if (!best) {
         return NULL;
     }
-    float level = best->point.y;
-    if (best->normal.y < stance->least_up && !is_step(stance, best, level + options_of(stance)->step_height, &level) &&
-        !is_wedged(stance, slack)) {
+    float top = 0;
+    bool is_steep = best->normal.y < stance->least_up;
+    bool is_on_step = is_steep && best->normal.y > least_catch &&
+                      is_step(stance, best, best->point.y + options_of(stance)->step_height, &top);
+    if (is_steep && !is_on_step && !is_wedged(stance, slack)) {
         return NULL;
     }
     stance->ground = best->slot;
-    stance->level = level;
+    stance->level = is_on_step ? top : best->point.y;
     return best;
-}
-
-// Lowers the capsule until something is in its way. Each piece lies behind its plane, so no drop can pass one.
-static bool descend(tb_stance *stance, float reach) {
-    float margin = near_margin(stance);
-    for (int round = 0; round < MAX_DROPS; round++) {
-        float drop = margin;
-        for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
-             surface++) {
-            if (surface->normal.y > LEAST_LEAN) {
-                if (is_touching(stance, surface)) {
-                    return true;
-                }
-                drop = tb_minf(drop, surface->gap / surface->normal.y);
-            }
-        }
-        if (reach <= 0) {
-            return false;
-        }
-        margin = drop < margin ? near_margin(stance) : tb_maxf(0.3f * reach, 4 * near_margin(stance));
-        stance->feet.y -= tb_minf(drop, reach);
-        reach -= drop;
-        look_around(stance, stance->feet, margin, &stance->near);
-    }
-    return false;
 }
 
 // It follows an edge down only where that is a stair, and not the brink of a drop.
@@ -290,9 +315,13 @@ static bool step_down(tb_stance *stance, float reach) {
                                     reach + near_margin(stance), &height));
 }
 
-void tb_stance_find_ground(tb_stance *stance, float reach) {
+void tb_stance_land(tb_stance *stance, bool is_held_up) {
+    take_footing(stance, is_held_up ? near_margin(stance) : 2 * stance->around.tolerance, LEAST_CATCH);
+}
+
+void tb_stance_keep_ground(tb_stance *stance, float reach) {
     stance->ground = TB_NONE;
-    if (take_footing(stance, 2 * stance->around.tolerance, reach > 0 ? LEAST_LEAN : LEAST_CATCH) || reach == 0) {
+    if (take_footing(stance, 2 * stance->around.tolerance, LEAST_LEAN)) {
         return;
     }
     tb_stance lower = *stance;

@@ -24,7 +24,7 @@ typedef struct tb_stance {
     uint32_t ground;  // a slot, or TB_NONE in the air
     float level;      // the height that steps are measured from
 
-    // Bodies that it had no room to get out of, and how deep it may be in them for the rest of the tick.
+    // Bodies that it had no room to get out of, and how deep it may be in them until it next recovers.
     int squeeze_count;
     struct {
         uint32_t key;
@@ -39,8 +39,11 @@ bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_surfaces
 // Gets out of what overlaps it where it is. Where there is no room, the flimsiest bodies give way.
 void tb_stance_recover(tb_stance *stance);
 
-// Sets `ground` and `level` from what it touches, or else from what it can step down to within `reach`.
-void tb_stance_find_ground(tb_stance *stance, float reach);
+// In the air, stands on what it touches if it can. If something holds it up, what it nearly touches counts too.
+void tb_stance_land(tb_stance *stance, bool is_held_up);
+
+// Stands on what it touches, or else on what it can step down to within `reach`, or else is in the air.
+void tb_stance_keep_ground(tb_stance *stance, float reach);
 
 // Takes from a velocity what would go into the surfaces that it touches and cannot stand on.
 tb_vec3 tb_stance_clip(const tb_stance *stance, tb_vec3 velocity);

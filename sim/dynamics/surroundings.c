@@ -19,6 +19,7 @@ typedef struct surface_search {
     tb_probe capsule; // in world space
     float margin;
     tb_surfaces *found;
+    tb_surfaces of_body; // not yet among them
 
     // In the frame of the collider that is being examined.
     tb_convex target, moving;
@@ -39,11 +40,15 @@ tb_quat tb_turn_of(const tb_world *world, uint32_t slot, float time) {
     return tb_is_zero(spin) ? TB_QUAT_IDENTITY : tb_quat_from_axis_angle(tb_normalize(spin), tb_length(spin) * time);
 }
 
+bool tb_is_moving(const tb_world *world, uint32_t slot) {
+    const tb_velocity *velocity = &world->bodies.velocities[slot];
+    return !world->bodies.records[slot].is_character &&
+           !(tb_is_zero(velocity->linear) && tb_is_zero(velocity->angular));
+}
+
 static bool can_shove(const tb_surroundings *around, uint32_t slot) {
-    const tb_bodies *bodies = &around->world->bodies;
-    return !bodies->records[slot].is_character &&
-           (slot == around->carrier || bodies->inertias[slot].inverse_mass * around->mover->mass < 1) &&
-           !(tb_is_zero(bodies->velocities[slot].linear) && tb_is_zero(bodies->velocities[slot].angular));
+    return tb_is_moving(around->world, slot) &&
+           (slot == around->carrier || around->world->bodies.inertias[slot].inverse_mass * around->mover->mass < 1);
 }
 
 static tb_vec3 setback_of(const tb_surroundings *around, uint32_t slot) {
@@ -56,7 +61,7 @@ tb_vec3 tb_center_of(const tb_surroundings *around, uint32_t slot) {
 
 tb_vec3 tb_surface_velocity(const tb_surroundings *around, uint32_t slot, tb_vec3 point) {
     const tb_velocity *velocity = &around->world->bodies.velocities[slot];
-    return around->world->bodies.records[slot].is_character
+    return !tb_is_moving(around->world, slot)
                ? tb_splat(0)
                : tb_add(velocity->linear, tb_cross(velocity->angular, tb_sub(point, tb_center_of(around, slot))));
 }
@@ -115,30 +120,63 @@ static tb_probe seen_by_collider(const survey *state, const tb_probe *probe) {
     return tb_probe_seen_from(&from_body, state->collider_pose);
 }
 
-// Bodies are met in no fixed order, but one body's pieces are.
+static void drop_hidden(tb_surfaces *found, float tolerance) {
+    int kept = 0;
+    for (int i = 0; i < found->count; i++) {
+        bool is_hidden = false;
+        for (const tb_surface *shield = found->items; shield < found->items + kept; shield++) {
+            is_hidden |= tb_dot(shield->normal, found->items[i].normal) > 0 &&
+                         tb_dot(shield->normal, tb_sub(found->items[i].point, shield->point)) < tolerance;
+        }
+        if (!is_hidden) {
+            found->items[kept++] = found->items[i];
+        }
+    }
+    found->count = kept;
+}
+
 static bool is_nearer(const tb_surface *a, const tb_surface *b) {
     return a->gap != b->gap ? a->gap < b->gap : a->body < b->body;
 }
 
+// Keeps the nearest, in order.
+static void insert(tb_surfaces *list, const tb_surface *surface) {
+    if (list->count == TB_MAX_SURFACES && !is_nearer(surface, &list->items[TB_MAX_SURFACES - 1])) {
+        return;
+    }
+    int place = list->count < TB_MAX_SURFACES ? list->count++ : TB_MAX_SURFACES - 1;
+    for (; place > 0 && is_nearer(surface, &list->items[place - 1]); place--) {
+        list->items[place] = list->items[place - 1];
+    }
+    list->items[place] = *surface;
+}
+
+// Bodies are met in no fixed order, but one body's pieces are. So each is thinned out alone before it joins the rest.
+static void finish_body(surface_search *search, float tolerance) {
+    drop_hidden(&search->of_body, tolerance);
+    for (int i = 0; i < search->of_body.count; i++) {
+        insert(search->found, &search->of_body.items[i]);
+    }
+    search->of_body.count = 0;
+}
+
 static void offer(survey *state, tb_gap gap) {
-    const surface_search *search = state->context;
+    surface_search *search = state->context;
+    const tb_surroundings *around = state->around;
     if (!(gap.distance <= search->margin)) {
         return;
+    }
+    if (search->of_body.count > 0 && search->of_body.items[0].slot != state->slot) {
+        finish_body(search, around->tolerance);
+    } else if (search->of_body.count == TB_MAX_SURFACES) {
+        drop_hidden(&search->of_body, around->tolerance);
     }
     tb_probe_hit hit = {.gap = gap};
     tb_place_probe_hit(&hit, state->collider_pose);
     tb_place_probe_hit(&hit, state->body_pose);
-    tb_surface surface = {(float)gap.distance, tb_narrow(tb_precise_sub(hit.gap.on_a, tb_widen(state->around->origin))),
-                          tb_narrow(hit.gap.normal), state->slot, state->around->world->bodies.records[state->slot].id};
-    tb_surfaces *found = search->found;
-    if (found->count == TB_MAX_SURFACES && !is_nearer(&surface, &found->items[TB_MAX_SURFACES - 1])) {
-        return;
-    }
-    int place = found->count < TB_MAX_SURFACES ? found->count++ : TB_MAX_SURFACES - 1;
-    for (; place > 0 && is_nearer(&surface, &found->items[place - 1]); place--) {
-        found->items[place] = found->items[place - 1];
-    }
-    found->items[place] = surface;
+    insert(&search->of_body,
+           &(tb_surface){(float)gap.distance, tb_narrow(tb_precise_sub(hit.gap.on_a, tb_widen(around->origin))),
+                         tb_narrow(hit.gap.normal), state->slot, around->world->bodies.records[state->slot].id});
 }
 
 // From a plane to the end of the capsule that is lower over it.
@@ -222,21 +260,6 @@ static void examine_shape(survey *state, const tb_shape *shape) {
     }
 }
 
-static void drop_hidden(tb_surfaces *found, float tolerance) {
-    int kept = 0;
-    for (int i = 0; i < found->count; i++) {
-        bool is_hidden = false;
-        for (const tb_surface *shield = found->items; shield < found->items + kept; shield++) {
-            is_hidden |= tb_dot(shield->normal, found->items[i].normal) > 0 &&
-                         tb_dot(shield->normal, tb_sub(found->items[i].point, shield->point)) < tolerance;
-        }
-        if (!is_hidden) {
-            found->items[kept++] = found->items[i];
-        }
-    }
-    found->count = kept;
-}
-
 void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_surfaces *found) {
     const tb_character_options *options = &around->mover->options;
     float half = 0.5f * options->height;
@@ -248,6 +271,7 @@ void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin,
     tb_aabb box = tb_aabb_around(tb_narrow(center), tb_v3(options->radius, half, options->radius));
     found->count = 0;
     run_survey(&(survey){around, tb_aabb_grow(box, margin), examine_shape, .context = &search});
+    finish_body(&search, around->tolerance);
     drop_hidden(found, around->tolerance);
 }
 

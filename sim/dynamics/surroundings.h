@@ -42,7 +42,10 @@ bool tb_feel_along(const tb_surroundings *around, tb_ray ray, tb_ray_hit *hit);
 // The speed of the fastest body that may have shoved the capsule in this tick, had it gone anywhere within `reach`.
 float tb_fastest_nearby(const tb_surroundings *around, float reach);
 
-// Of a point that is fixed to a body. Other characters count as still, so that they block and never shove.
+// Other characters count as still, so that they block and never shove.
+bool tb_is_moving(const tb_world *world, uint32_t slot);
+
+// Of a point that is fixed to a body.
 tb_vec3 tb_surface_velocity(const tb_surroundings *around, uint32_t slot, tb_vec3 point);
 
 // The turn that a body makes in that time.

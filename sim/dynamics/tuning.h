@@ -146,5 +146,10 @@
 // The friction that a character expects of what it pushes.
 #define TB_PUSH_FRICTION 0.6f
 
+// A body is under a character's feet if the y of the normal between them is at least the first. The character then
+// weighs at most the second times as much as that body.
+#define TB_UNDERFOOT 0.5f
+#define TB_MOST_BURDEN 16.0f
+
 // Blows on a character are summed in whole numbers, this many to the m/s.
 #define TB_BLOW_UNITS 1048576.0f

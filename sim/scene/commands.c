@@ -72,6 +72,9 @@ static void set_velocity(tb_batch *batch, const tb_msg_Command *command, const t
                          tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_SetVelocity *set = &command->action.set_velocity;
+    if (!set->linear_velocity_count && tb_is_character(&tb_body_with_id(batch->simulation, plan->body)->message)) {
+        return; // it has no spin, and its present velocity would be added to its drive
+    }
     tb_body_state now = state_of(batch, plan);
     tb_body_set_velocity(batch->simulation->world, plan->body, TB_GET_VEC3(set, linear_velocity, now.linear_velocity),
                          TB_GET_VEC3(set, angular_velocity, now.angular_velocity));

@@ -57,6 +57,9 @@ class Manual(TestCase):
     def test_commands(self):
         self.run_page("commands.md")
 
+    def test_characters(self):
+        self.run_page("characters.md")
+
     def test_vehicles(self):
         self.run_page("vehicles.md")
 

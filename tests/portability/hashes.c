@@ -4,6 +4,7 @@
 #include "sim/base/array.h"
 #include "sim/base/hash.h"
 #include "sim/dynamics/body.h"
+#include "sim/dynamics/character.h"
 #include "sim/dynamics/joint.h"
 #include "sim/dynamics/vehicle.h"
 
@@ -175,6 +176,27 @@ static void add_vehicles(maker *m) {
     }
 }
 
+// Characters walk into the heap from each side.
+static void add_characters(maker *m) {
+    tb_body_options options = tb_body_defaults();
+    options.is_character = true;
+    options.character = tb_character_defaults();
+    options.mass = 80;
+    tb_collider capsule = tb_collider_defaults();
+    capsule.shape = (tb_shape){.kind = TB_CAPSULE, .capsule = {0.3f, 0.6f}};
+    capsule.pose.position.y = 0.9f;
+    options.colliders = tb_compound_create(&capsule, 1, &m->error);
+    require(m, options.colliders != NULL);
+    for (int i = 0; i < 6; i++) {
+        tb_vec3 way = {tb_cos((float)i), 0, tb_sin((float)i)};
+        options.pose.position = tb_add_scaled(tb_v3(3, 0, 3), way, -4);
+        tb_body_id body = tb_body_create(m->world, &options, &m->error);
+        require(m, body != 0);
+        tb_character_drive(m->world, body, &(tb_character_input){tb_scale(way, 3), i % 2, true, (float)i});
+    }
+    tb_compound_release(options.colliders);
+}
+
 int main(int argc, char **argv) {
     maker m = {0};
     tb_world_options options = tb_world_defaults();
@@ -186,6 +208,7 @@ int main(int argc, char **argv) {
     make_geometry(&m);
     populate(&m);
     add_vehicles(&m);
+    add_characters(&m);
     for (int tick = 0; tick <= TICKS; tick++) {
         if (tick % 30 == 0) {
             printf("tick %3d: %016" PRIx64 ", %zu manifolds\n", tick, tb_world_hash(m.world),

@@ -1,4 +1,5 @@
 tumble_unit_test(scene_collision SOURCES test_collision.c USES tumble_scene)
+tumble_unit_test(scene_character_bodies SOURCES test_character_bodies.c USES tumble_scene)
 tumble_unit_test(scene_character_ground SOURCES test_character_ground.c USES tumble_scene)
 tumble_unit_test(scene_commands SOURCES test_commands.c USES tumble_scene)
 tumble_unit_test(scene_simulation SOURCES test_simulation.c USES tumble_scene)

@@ -64,7 +64,7 @@ static inline tb_body_state body(tb_body_id id) {
     return tb_body_get_state(tb_simulation_world(simulation), id);
 }
 
-// Runs the test at each of some tick rates.
+// Runs the test at each of some tick rates, and ends at the usual one.
 static inline void at_every_rate(void (*test)(void)) {
     static const float rates[] = {10, 30, 240, 60};
     for (size_t i = 0; i < TB_COUNT(rates); i++) {
