@@ -61,7 +61,7 @@ static bool add_cue(tb_script *script, char *file, tb_cue cue, tb_error *error) 
     }
     for (size_t i = 0; i < batch.commands.count; i++) {
         pb_size_t action = batch.commands.items[i].which_action;
-        script->creates_bodies |= action == tb_msg_Command_create_body_tag;
+        script->creates_bodies |= action == tb_msg_Command_create_body_tag || action == tb_msg_Command_spawn_tag;
         script->asks_about_past |= tb_asks_about_past(&batch.commands.items[i]);
         if (action == tb_msg_Command_step_tag) {
             return tb_fail(error, TB_INVALID,

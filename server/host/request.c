@@ -140,6 +140,9 @@ static bool may_order(const tb_msg_Command *command) {
     if (command->which_action == tb_msg_Command_update_body_tag) {
         return update->mesh || update->has_collision || update->has_type || update->clear.count;
     }
+    if (command->which_action == tb_msg_Command_set_prefab_tag) {
+        return true;
+    }
     return command->which_action == tb_msg_Command_create_body_tag && command->action.create_body.mesh;
 }
 

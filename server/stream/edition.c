@@ -168,6 +168,7 @@ static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *
         return false;
     }
     tb_view_narrow(&edition->view, scene);
+    scene->prefabs.count = 0; // a stream would not keep them up to date
     if (edition->placing) {
         start.content.stream_start.grid = edition->placing->grid;
         poses.content.snapshot.frame = edition->numbering.frame;

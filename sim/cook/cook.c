@@ -4,6 +4,7 @@
 #include "sim/cook/lod.h"
 #include "sim/cook/modes.h"
 #include "sim/scene/limits.h"
+#include "sim/scene/members.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -156,9 +157,12 @@ static bool plan(kitchen *work, tb_error *error) {
     if (!tb_index_meshes(scene, &work->meshes, error)) {
         return false;
     }
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        if (!plan_body(work, &scene->bodies.items[i], error)) {
-            return tb_fail_in(error, "bodies", i, scene->bodies.items[i].name);
+    tb_scene_cursor bodies = {0};
+    for (const tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
+        if (!plan_body(work, body, error)) {
+            (void)tb_fail_in(error, "bodies", bodies.index - 1, body->name);
+            return bodies.part > 0 &&
+                   tb_fail_in(error, "prefabs", bodies.part - 1, tb_scene_part(scene, bodies.part).name);
         }
     }
     for (size_t i = 0; i < scene->meshes.count; i++) {

@@ -1,6 +1,7 @@
 #include "sim/cook/lod.h"
 
 #include "sim/base/text.h"
+#include "sim/scene/members.h"
 
 #include <meshoptimizer.h>
 
@@ -103,8 +104,8 @@ static bool add_wanted(detailer *job) {
     if (!wanted) {
         return false;
     }
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        const tb_msg_Body *body = &scene->bodies.items[i];
+    tb_scene_cursor bodies = {0};
+    for (const tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
         const tb_msg_Mesh *mesh = asks_for_lod(body) ? tb_find_mesh(&job->names, body->mesh, NULL) : NULL;
         if (mesh && mesh->lods.count == 0 && mesh->indices.count > 0) {
             uint32_t *most = &wanted[mesh - scene->meshes.items];
@@ -123,8 +124,9 @@ static bool add_wanted(detailer *job) {
 
 bool tb_add_lods(tb_msg_Scene *scene, tb_arena *arena, tb_error *error) {
     bool is_asked = false;
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        is_asked |= asks_for_lod(&scene->bodies.items[i]);
+    tb_scene_cursor bodies = {0};
+    for (const tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
+        is_asked |= asks_for_lod(body);
     }
     if (!is_asked || scene->meshes.count == 0) {
         return true;

@@ -1,5 +1,6 @@
 #include "sim/cook/strip.h"
 
+#include "sim/scene/members.h"
 #include "sim/shape/precise.h"
 
 enum {
@@ -27,8 +28,8 @@ static void need_for_colliders(stripper *job, const tb_msg_Collider *colliders, 
 }
 
 static void find_needed(stripper *job) {
-    for (size_t i = 0; i < job->scene->bodies.count; i++) {
-        const tb_msg_Body *body = &job->scene->bodies.items[i];
+    tb_scene_cursor bodies = {0};
+    for (const tb_msg_Body *body; (body = tb_next_body(job->scene, &bodies));) {
         need_for_colliders(job, body->colliders.items, body->colliders.count);
         if (body->has_collision && (body->collision.complex_mesh || body->collision.lod > 0)) {
             need(job, tb_complex_mesh(&job->names, body->mesh, &body->collision));

@@ -3,5 +3,6 @@ tumble_library(dynamics
             past.c patch.c plan.c hits.c query.c sleep.c solver.c state_hash.c store.c sweep.c target.c trail.c world.c
             blast.c tyre.c upright.c vehicle.c wheel_footing.c wheel_placing.c wheel_solver.c
             character.c mover.c stance.c surroundings.c
+            grip.c hold.c
     USES tumble_collide)
 add_subdirectory(kernel)

@@ -7,6 +7,7 @@
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
+#include "sim/dynamics/grip.h"
 #include "sim/dynamics/sleep.h"
 #include "sim/dynamics/target.h"
 #include "sim/dynamics/trail.h"
@@ -220,7 +221,7 @@ static void refresh_joints(tb_world *world, const tb_body *body) {
     }
     for (uint32_t edge = body->first_joint; edge != TB_NONE; edge = tb_joint_edge(world, edge)->next) {
         tb_joint *joint = &world->joints.all.items[edge / 2];
-        joint->color = tb_take_colors(world, joint->slots, TB_STAGE_JOINTS, 1);
+        joint->color = tb_take_colors(world, joint->slots, TB_STAGE_JOINTS, joint->id != 0);
         tb_rebuild_joint(world, joint, joint->options);
     }
 }
@@ -230,6 +231,9 @@ void tb_body_update(tb_world *world, tb_body_id id, const tb_body_options *optio
     tb_body *body = &world->bodies.records[slot];
     tb_note_likeness(world, slot, false);
     tb_wake_neighbours(world, slot);
+    if (options->type != body->type || options->is_character != body->is_character) {
+        tb_end_holds_of(world, slot);
+    }
     if (!keeps_contacts(body, options)) {
         destroy_contacts(world, body);
     }
@@ -255,6 +259,7 @@ void tb_body_remove(tb_world *world, tb_body_id id) {
     tb_body *body = &world->bodies.records[slot];
     tb_note_likeness(world, slot, true);
     tb_wake_neighbours(world, slot);
+    tb_end_holds_of(world, slot);
     while (body->first_joint != TB_NONE) {
         tb_joint_remove(world, world->joints.all.items[body->first_joint / 2].id);
     }

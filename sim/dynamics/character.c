@@ -202,6 +202,10 @@ static void add_blow(const tb_world *world, const tb_character *character, uint3
     if (!is_plain_dynamic(world, other) || world->bodies.records[other].id == character->state.ground) {
         return;
     }
+    const tb_hold_options *hold = tb_hold_on(world, world->bodies.records[other].id);
+    if (hold && hold->holder == character->mover.body) {
+        return;
+    }
     tb_vec3 center = world->bodies.frames[character->slot].center;
     tb_vec3 approach = tb_sub(tb_velocity_at(world, other, center), ground_velocity(world, character));
     for (const tb_patch *patch = contact->patches; patch < contact->patches + contact->patch_count; patch++) {

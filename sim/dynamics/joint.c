@@ -72,7 +72,7 @@ static size_t joint_size(int row_count) {
 // A joint's rows are set aside at their largest, and cut down once their number is known.
 bool tb_joints_reserve(tb_world *world, size_t more) {
     tb_joints *joints = &world->joints;
-    size_t total = joints->by_id.count + more;
+    size_t total = tb_stored_joint_count(world) + more;
     if (!tb_reserve(&joints->all, total) || !tb_reserve(&joints->free, total) ||
         !tb_map_reserve(&joints->by_id, total) || !tb_map_reserve(&joints->excluded_pairs, total) ||
         !tb_reserve(&joints->spares, more)) {
@@ -188,7 +188,9 @@ tb_joint *tb_store_joint(tb_world *world, tb_joint_id id, const tb_joint_options
         .options = joints->spares.items[--joints->spares.count],
     };
     tb_rebuild_joint(world, joint, options);
-    tb_map_set(&joints->by_id, id, index);
+    if (id != 0) {
+        tb_map_set(&joints->by_id, id, index);
+    }
     for (uint32_t side = 0; side < 2; side++) {
         tb_link_edge(world, tb_joint_edge, &world->bodies.records[joint->slots[side]].first_joint, 2 * index + side);
     }
@@ -237,9 +239,8 @@ void tb_joint_update(tb_world *world, tb_joint_id id, const tb_joint_options *op
     tb_rebuild_joint(world, joint, options);
 }
 
-void tb_joint_remove(tb_world *world, tb_joint_id id) {
+void tb_discard_joint(tb_world *world, uint32_t index) {
     tb_joints *joints = &world->joints;
-    uint32_t index = tb_map_get(&joints->by_id, id);
     tb_joint *joint = &joints->all.items[index];
     wake_ends(world, joint->slots);
     if (!joint->options->collide) {
@@ -252,15 +253,21 @@ void tb_joint_remove(tb_world *world, tb_joint_id id) {
     joints->breakable_count -= is_breakable(joint->options);
     free(joint->options);
     *joint = (tb_joint){0};
-    tb_map_remove(&joints->by_id, id);
     tb_append_index(&joints->free, index);
+}
+
+void tb_joint_remove(tb_world *world, tb_joint_id id) {
+    tb_discard_joint(world, tb_map_get(&world->joints.by_id, id));
+    tb_map_remove(&world->joints.by_id, id);
 }
 
 void tb_body_visit_joints(const tb_world *world, tb_body_id body, void (*visit)(void *context, tb_joint_id joint),
                           void *context) {
     for (uint32_t edge = world->bodies.records[tb_slot_of(world, body)].first_joint; edge != TB_NONE;) {
         const tb_joint *joint = &world->joints.all.items[edge / 2];
-        visit(context, joint->id);
+        if (joint->id != 0) {
+            visit(context, joint->id);
+        }
         edge = joint->edges[edge % 2].next;
     }
 }

@@ -88,7 +88,7 @@ static bool list_contacts(planner *p) {
 
 static bool list_joints(planner *p) {
     tb_world *world = p->world;
-    for (size_t i = 0; world->joints.by_id.count > 0 && i < world->bodies.awake.count; i++) {
+    for (size_t i = 0; tb_stored_joint_count(world) > 0 && i < world->bodies.awake.count; i++) {
         uint32_t slot = world->bodies.awake.items[i];
         uint32_t edge = tb_is_dynamic(world, slot) ? world->bodies.records[slot].first_joint : TB_NONE;
         for (; edge != TB_NONE; edge = tb_joint_edge(world, edge)->next) {
@@ -123,7 +123,7 @@ static bool find_islands(planner *p) {
     tb_world *world = p->world;
     uint32_t count = (uint32_t)world->bodies.awake.count;
     uint32_t *islands = p->plan->islands = TB_NEW_RAW(&p->plan->memory, uint32_t, count);
-    p->constraints.capacity = 2 * world->contacts.patched_count + world->joints.by_id.count;
+    p->constraints.capacity = 2 * world->contacts.patched_count + tb_stored_joint_count(world);
     p->constraints.items = TB_NEW_RAW(&world->scratch, tb_constraint, p->constraints.capacity);
     if (!islands || !p->constraints.items) {
         return false;

@@ -282,3 +282,14 @@ size_t tb_world_closest_point(const tb_world *world, tb_vec3 point, float max_di
         .probe = {.position = tb_widen(point), .rotation = TB_QUAT_IDENTITY},
     });
 }
+
+bool tb_body_closest_point(const tb_world *world, tb_body_id body, tb_vec3 point, tb_hit *hit) {
+    tb_query_filter filter = tb_query_defaults();
+    probe_search state = {
+        .common = {.world = world, .filter = &filter, .hits = {hit, 0, 1, 4 * TB_MAX_DISTANCE}},
+        .test = tb_probe_nearest,
+        .probe = {.position = tb_widen(point), .rotation = TB_QUAT_IDENTITY},
+    };
+    search_round_probe(&state, tb_slot_of(world, body));
+    return tb_sort_hits(&state.common.hits) > 0;
+}

@@ -52,3 +52,6 @@ size_t tb_world_overlap(const tb_world *world, const tb_shape *shape, tb_transfo
 // From inside a solid, the distance is 0, the point is the given one and the normal is its shortest way out.
 size_t tb_world_closest_point(const tb_world *world, tb_vec3 point, float max_distance, const tb_query_filter *filter,
                               tb_hit *hits, size_t capacity);
+
+// The same for one body's simple colliders, at any distance. False if it has none but sensors.
+bool tb_body_closest_point(const tb_world *world, tb_body_id body, tb_vec3 point, tb_hit *hit);

@@ -122,7 +122,8 @@ static void keep_passengers_awake(tb_world *world) {
 static bool is_driven(tb_world *world, uint32_t slot) {
     for (uint32_t edge = world->bodies.records[slot].first_joint; edge != TB_NONE;
          edge = tb_joint_edge(world, edge)->next) {
-        if (tb_is_dynamic(world, slot) && tb_joint_is_driving(world, &world->joints.all.items[edge / 2])) {
+        const tb_joint *joint = &world->joints.all.items[edge / 2];
+        if (joint->id != 0 && tb_is_dynamic(world, slot) && tb_joint_is_driving(world, joint)) {
             return true;
         }
     }

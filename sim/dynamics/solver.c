@@ -156,7 +156,7 @@ static bool space_passes(wave *w) {
     for (size_t i = 1; w->lags && i < s->pass_count; i++) {
         tb_pass before = pass_at(s, i - 1);
         bool is_for_bodies =
-            before == TB_PASS_ADVANCE || (before == TB_PASS_WARM_START && !s->world->joints.by_id.count);
+            before == TB_PASS_ADVANCE || (before == TB_PASS_WARM_START && tb_stored_joint_count(s->world) == 0);
         w->lags[i] = w->lags[i - 1] + !is_for_bodies + (stretch_of(w, i) != stretch_of(w, i - 1));
     }
     return w->lags != NULL;

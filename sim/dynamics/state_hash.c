@@ -60,6 +60,18 @@ static uint64_t hash_target(const tb_world *world, const tb_target *target) {
     return FOLD(hash, target->pose);
 }
 
+static uint64_t hash_holds(const tb_world *world) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < world->holds.count; i++) {
+        tb_hold_state hold = tb_world_hold_at(world, i);
+        sum += tb_hash_bytes(10, &hold, sizeof hold);
+    }
+    for (size_t i = 0; i < world->recoveries.count; i++) {
+        sum += tb_hash_bytes(11, &world->recoveries.items[i], sizeof(tb_recovery));
+    }
+    return sum;
+}
+
 uint64_t tb_world_hash(const tb_world *world) {
     uint64_t sum = tb_hash_characters(world);
     for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
@@ -75,6 +87,7 @@ uint64_t tb_world_hash(const tb_world *world) {
         sum += hash_target(world, &world->targets.items[i]);
     }
     sum += tb_hash_vehicles(world);
+    sum += hash_holds(world);
     uint64_t counters[] = {world->tick, world->bodies.next_id, world->joints.next_id, world->options.sleep};
     FOLD(sum, counters);
     FOLD(sum, world->options.gravity);

@@ -10,6 +10,7 @@
 #include "sim/collide/tree.h"
 #include "sim/dynamics/body.h"
 #include "sim/dynamics/event.h"
+#include "sim/dynamics/hold.h"
 #include "sim/dynamics/mover.h"
 #include "sim/dynamics/plan.h"
 
@@ -93,7 +94,7 @@ typedef struct tb_contacts {
 } tb_contacts;
 
 typedef struct tb_joint {
-    tb_joint_id id; // 0 in a free joint
+    tb_joint_id id; // 0 in a free joint, and in the grip of a hold
     uint32_t slots[2];
     tb_edge edges[2];
     uint64_t color; // one bit, or none if it is solved serially
@@ -126,6 +127,13 @@ typedef struct tb_character {
     tb_character_pushes pushes; // of the tick that is running
 } tb_character;
 
+typedef struct tb_hold {
+    tb_hold_options options;
+    uint32_t grip; // among the joints
+    tb_vec3 aim;
+    uint32_t idle_ticks, strained_ticks;
+} tb_hold;
+
 // An index to be put in a canonical order.
 typedef struct tb_keyed {
     uint64_t key;
@@ -153,6 +161,8 @@ struct tb_world {
     TB_ARRAY(tb_target) targets;
     struct tb_vehicle *vehicles;       // the first of a list
     TB_ARRAY(tb_character) characters; // by id
+    TB_ARRAY(tb_hold) holds;           // by their bodies' ids
+    TB_ARRAY(tb_recovery) recoveries;
     tb_tree static_tree, moving_tree;
 
     uint32_t watched; // kinds of event
@@ -233,6 +243,14 @@ void tb_sort_events(tb_world *world);
 
 // Adds a joint from checked options, in reserved memory. It has no colour yet, and wakes nothing.
 tb_joint *tb_store_joint(tb_world *world, tb_joint_id id, const tb_joint_options *options);
+
+// Removes the joint at an index, and wakes its bodies.
+void tb_discard_joint(tb_world *world, uint32_t index);
+
+// With the grips of holds.
+static inline size_t tb_stored_joint_count(const tb_world *world) {
+    return world->joints.all.count - world->joints.free.count;
+}
 
 // Builds a joint's rows again, for new options or a new centre of mass.
 void tb_rebuild_joint(tb_world *world, tb_joint *joint, const tb_joint_options *options);

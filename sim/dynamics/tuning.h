@@ -70,6 +70,34 @@
 #define TB_STALL_SHARE 0.1f
 #define TB_STALL_TIME 60.0f
 
+// A held point closes on its target at this rate (1/s), or at half the tick rate if that is less, and no faster than it
+// can stop from with half the force that its weight leaves, or that share of its force if this is more. A hand that
+// cannot throw still moves a body at the lesser speed (m/s), and the world drags one at the greater.
+#define TB_HOLD_RATE 20.0f
+#define TB_HOLD_LEAST_BRAKING 0.2f
+#define TB_LEAST_CARRY_SPEED 3.0f
+#define TB_DRAG_SPEED 100.0f
+#define TB_HOLD_SPIN_DAMPING 10.0f // 1/s
+
+// Whatever its limit, a hold uses no more force than gives the body this acceleration (m/s^2), which presses it under
+// 2 mm into a wall; or than this many times the weight of all that is jointed to it, up to that many times its own
+// mass.
+#define TB_HOLD_ACCELERATION 150.0f
+#define TB_HOLD_WEIGHTS 3.0f
+#define TB_HOLD_MASS_RATIO 200.0f
+
+// The share of a hold's force that each axis is thought to need for what cannot be foreseen.
+#define TB_HOLD_SPARE_SHARE 0.05f
+
+// A hold ends when its point has been this many times its reach away for the time (s).
+#define TB_HOLD_STRAIN 1.5f
+#define TB_HOLD_STRAIN_TIME 0.25f
+
+// A throw has the holder's force for up to this long (s), about the swing of an arm. The holder then has none for this
+// many times as long as it took.
+#define TB_THROW_TIME 0.3f
+#define TB_THROW_RECOVERY 2.0f
+
 // No principal moment is less than this share of the largest, which keeps a needle's inertia invertible in floats.
 #define TB_MIN_MOMENT_SHARE 1e-4f
 #define TB_MIN_MASS 1e-12f // kg

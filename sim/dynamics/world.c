@@ -5,6 +5,7 @@
 #include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/contact.h"
+#include "sim/dynamics/grip.h"
 #include "sim/dynamics/motion.h"
 #include "sim/dynamics/narrow_phase.h"
 #include "sim/dynamics/sleep.h"
@@ -27,6 +28,7 @@ static const struct {
 } stages[] = {
     // clang-format off
     {tb_steer_to_targets, TB_PHASE_MOVE},
+    {tb_steer_holds, TB_PHASE_MOVE},
     {tb_find_pairs, TB_PHASE_BROAD},
     {tb_update_contacts, TB_PHASE_NARROW},
     {tb_place_wheels, TB_PHASE_NARROW},
@@ -58,7 +60,8 @@ static void run_stages(tb_world *world) {
 
 bool tb_world_step(tb_world *world, tb_error *error) {
     world->tick += !world->failed;
-    if (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0) {
+    if (world->bodies.awake.count > 0 || world->bodies.unpaired.count > 0 || world->holds.count > 0 ||
+        world->recoveries.count > 0) {
         tb_sort_events(world);
         run_stages(world);
         tb_sort_events(world);
@@ -162,6 +165,8 @@ void tb_world_destroy(tb_world *world) {
     tb_joints_free(&world->joints);
     tb_array_free(&world->targets);
     tb_array_free(&world->characters);
+    tb_array_free(&world->holds);
+    tb_array_free(&world->recoveries);
     tb_array_free(&world->events);
     tb_tree_free(&world->static_tree);
     tb_tree_free(&world->moving_tree);

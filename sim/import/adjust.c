@@ -1,5 +1,6 @@
 #include "sim/import/adjust.h"
 
+#include "sim/scene/members.h"
 #include "sim/shape/shape.h"
 
 #include <string.h>
@@ -73,6 +74,8 @@ static void resize_vehicle(tb_msg_Vehicle *vehicle, float factor) {
 
 void tb_resize_physics(tb_msg_Body *body, float factor) {
     multiply(body->center_of_mass, 3, factor);
+    body->hand.reach *= factor;
+    body->hand.max_throw_speed *= factor;
     multiply(body->linear_velocity, 3, factor);
     // A stated mass stays as it is, and a computed one grows with the volume.
     multiply(body->inertia, 3, factor * factor * (body->has_mass ? 1 : factor * factor * factor));
@@ -115,16 +118,17 @@ static void resize_joint(tb_msg_Joint *joint, float factor) {
 void tb_resize_scene(tb_msg_Scene *scene, float factor) {
     multiply(scene->bounds.min, 3, factor);
     multiply(scene->bounds.max, 3, factor);
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        tb_msg_Body *body = &scene->bodies.items[i];
+    tb_scene_cursor bodies = {0};
+    for (tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
         multiply(body->position, 3, factor);
         tb_resize_physics(body, factor);
         if (body->mesh) {
             multiply_scale(body->scale, &body->scale_count, factor);
         }
     }
-    for (size_t i = 0; i < scene->joints.count; i++) {
-        resize_joint(&scene->joints.items[i], factor);
+    tb_scene_cursor joints = {0};
+    for (tb_msg_Joint *joint; (joint = tb_next_joint(scene, &joints));) {
+        resize_joint(joint, factor);
     }
 }
 
@@ -228,8 +232,8 @@ void tb_stand_scene_up(tb_msg_Scene *scene) {
     if (scene->has_bounds) {
         turn_bounds(&scene->bounds, &axes);
     }
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        tb_msg_Body *body = &scene->bodies.items[i];
+    tb_scene_cursor bodies = {0};
+    for (tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
         turn_vector(body->position, &axes);
         turn_rotation(body->rotation, &body->rotation_count, &axes);
         turn_vector(body->linear_velocity, &axes);
@@ -237,8 +241,9 @@ void tb_stand_scene_up(tb_msg_Scene *scene) {
         swap_y_and_z(body->locks.linear.items, body->locks.linear.count);
         swap_y_and_z(body->locks.angular.items, body->locks.angular.count);
     }
-    for (size_t i = 0; i < scene->joints.count; i++) {
-        turn_joint(&scene->joints.items[i], &axes);
+    tb_scene_cursor joints = {0};
+    for (tb_msg_Joint *joint; (joint = tb_next_joint(scene, &joints));) {
+        turn_joint(joint, &axes);
     }
 }
 
@@ -246,8 +251,8 @@ void tb_default_collision(tb_msg_Scene *scene, const tb_msg_ImportOptions *optio
     if (!options->has_mode && !options->has_tolerance && !options->has_max_parts && !options->lod) {
         return;
     }
-    for (size_t i = 0; i < scene->bodies.count; i++) {
-        tb_msg_Body *body = &scene->bodies.items[i];
+    tb_scene_cursor bodies = {0};
+    for (tb_msg_Body *body; (body = tb_next_body(scene, &bodies));) {
         tb_msg_Collision *collision = &body->collision;
         if (body->mesh && options->lod && !collision->lod) {
             body->has_collision = true;

@@ -23,6 +23,7 @@ void tb_copy_body_extras(const tb_msg_Body *from, tb_msg_Body *to) {
         to->which_controller = from->which_controller;
         to->controller = from->controller;
     }
+    COPY_OPTIONAL(hand);
 }
 
 void tb_copy_joint_extras(const tb_msg_Joint *from, tb_msg_Joint *to) {

@@ -111,6 +111,12 @@ static inline float tb_distance(tb_vec3 a, tb_vec3 b) {
     return tb_length(tb_sub(a, b));
 }
 
+// The same direction, and no longer than `limit`.
+static inline tb_vec3 tb_no_longer_than(tb_vec3 v, float limit) {
+    float length = tb_length(v);
+    return length > limit ? tb_scale(v, limit / length) : v;
+}
+
 // `fallback` for a vector too short to have a direction.
 static inline tb_vec3 tb_normalize_or(tb_vec3 v, tb_vec3 fallback) {
     float squared = tb_dot(v, v);

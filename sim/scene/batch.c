@@ -1,6 +1,7 @@
 // Applies a batch of commands, all or none.
 #include "sim/scene/command.h"
 
+#include "sim/dynamics/hold.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/order.h"
 #include "sim/scene/queries.h"
@@ -104,10 +105,12 @@ void *tb_take_staged(tb_staging *staging, const tb_plan *plan) {
 static bool reserve(tb_batch *batch, tb_error *error) {
     const tb_staging *bodies = &batch->bodies;
     const tb_staging *joints = &batch->joints;
-    return tb_reserve_bodies(batch->simulation, bodies->created_count, bodies->records.count - bodies->created_count,
-                             bodies->removed.count, error) &&
+    size_t grabs = batch->holds.grab_count;
+    return tb_reserve_bodies(batch->simulation, bodies->created_count,
+                             bodies->records.count - bodies->created_count + grabs, bodies->removed.count, error) &&
            tb_reserve_joints(batch->simulation, joints->created_count, joints->records.count - joints->created_count,
                              error) &&
+           (grabs == 0 || tb_world_reserve_holds(batch->simulation->world, grabs, joints->created_count, error)) &&
            (tb_reserve(&batch->joint_ids, joints->created_count) || tb_fail_memory(error));
 }
 
@@ -136,13 +139,19 @@ static bool bring_up_to_date(const tb_batch *batch, tb_plan *plan) {
     return tb_joint_exists(world, plan->joint);
 }
 
+static bool was_in_vain(pb_size_t action, const tb_msg_CommandResult *result) {
+    bool is_about_a_hold = action == tb_msg_Command_grab_tag || action == tb_msg_Command_move_hold_tag ||
+                           action == tb_msg_Command_release_tag;
+    return is_about_a_hold ? !result->has_body_id : action == tb_msg_Command_create_joint_tag && !result->has_joint_id;
+}
+
 // The witness is told what was done, which after a step in the batch may be less than was asked, or to another id.
 static void tell_witness(tb_batch *batch, const tb_msg_Command *asked, const tb_plan *plan,
                          const tb_msg_CommandResult *result) {
     const tb_witness *witness = &batch->simulation->witness;
     pb_size_t action = asked->which_action;
     if (!witness->on_command || tb_is_question(asked) || action == tb_msg_Command_step_tag ||
-        (action == tb_msg_Command_create_joint_tag && !result->has_joint_id)) {
+        was_in_vain(action, result)) {
         return;
     }
     tb_msg_Command done = *asked;
@@ -183,12 +192,15 @@ static void free_batch(tb_batch *batch) {
     for (size_t i = 0; i < batch->bodies.records.count; i++) {
         tb_free_body(batch->simulation, batch->bodies.records.items[i]);
     }
+    tb_free_staged_prefabs(batch);
     tb_free_queries(batch);
     for (size_t i = 0; i < batch->joints.records.count; i++) {
         tb_free_joint(batch->joints.records.items[i]);
     }
     free_staging(&batch->bodies);
     free_staging(&batch->joints);
+    tb_map_free(&batch->holds.bodies);
+    tb_map_free(&batch->holds.holders);
     tb_array_free(&batch->joint_ids);
     tb_arena_free(&batch->scratch);
     tb_assets_take_order(batch->simulation->assets, NULL, NULL);
@@ -220,6 +232,7 @@ bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_Comman
     tb_batch state = {.simulation = simulation, .stop = stop, .arena = arena, .is_paused = simulation->is_paused};
     state.bodies.first_id = tb_world_next_body_id(simulation->world);
     state.joints.first_id = tb_world_next_joint_id(simulation->world);
+    state.prefabs.totals = simulation->prefab_totals;
     state.kept_mark = tb_assets_mark(simulation->assets);
     tb_assets_take_order(simulation->assets, order ? &wanted : NULL, arena);
     bool is_right = check_all(&state, batch, plans, error);

@@ -1,6 +1,7 @@
 // The bodies of a simulation: adding, replacing, removing and finding their records.
 #include "sim/scene/records.h"
 
+#include "sim/dynamics/hold.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/vehicles.h"
 
@@ -20,7 +21,8 @@ bool tb_reserve_bodies(tb_simulation *simulation, size_t additions, size_t updat
     if (additions >= UINT32_MAX - tb_world_next_body_id(simulation->world)) {
         return tb_fail(error, TB_TOO_LARGE, "the world has used up its body ids");
     }
-    // The engine may remove any body in any tick.
+    // The engine may remove any body in any tick, and end any hold.
+    updates += tb_world_hold_count(simulation->world);
     if (!tb_reserve(&simulation->slots, simulation->slots.count + additions) ||
         !tb_reserve(&simulation->removals, simulation->removals.count + most_bodies) ||
         !tb_reserve(&simulation->updated_bodies, simulation->updated_bodies.count + updates) ||
@@ -72,10 +74,7 @@ void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool onl
     record->reported_sleeping = old->reported_sleeping;
     record->is_listed_as_moved = old->is_listed_as_moved;
     record->is_teleported = old->is_teleported;
-    record->is_listed_as_updated = id < simulation->first_new_id;
-    if (record->is_listed_as_updated && !old->is_listed_as_updated) {
-        simulation->updated_bodies.items[simulation->updated_bodies.count++] = id;
-    }
+    record->is_listed_as_updated = old->is_listed_as_updated;
     if (record->message.name) {
         tb_table_remove(&simulation->names, tb_name_key(old->name));
         tb_table_set(&simulation->names, tb_name_key(record->name), record);
@@ -84,6 +83,15 @@ void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool onl
     tb_list_as_owned(record);
     slot->record = record;
     tb_free_body(simulation, old);
+    tb_list_as_updated(simulation, id);
+}
+
+void tb_list_as_updated(tb_simulation *simulation, tb_body_id id) {
+    tb_body_record *record = tb_body_with_id(simulation, id);
+    if (record && id < simulation->first_new_id && !record->is_listed_as_updated) {
+        record->is_listed_as_updated = true;
+        simulation->updated_bodies.items[simulation->updated_bodies.count++] = id;
+    }
 }
 
 void tb_remove_body(tb_simulation *simulation, tb_body_id id) {

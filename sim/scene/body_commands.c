@@ -1,6 +1,7 @@
 // The commands that create, remove, update and read a body.
 #include "sim/scene/command.h"
 
+#include "sim/dynamics/hold.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/patch.h"
 #include "sim/scene/vehicles.h"
@@ -68,10 +69,16 @@ bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
 void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
                           tb_msg_CommandResult *result) {
     (void)result;
-    static const char *const labels[] = {"color", "tags", "user_data", "owner"};
+    static const char *const labels[] = {"color", "tags", "user_data", "owner", "hand"};
     tb_patch patch = TB_PATCH(UpdateBody, &command->action.update_body);
     tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan),
                     tb_patch_touches_only(patch, labels, TB_COUNT(labels)));
+
+    // A hold was made within the bounds of the hand as it was.
+    tb_body_id held = tb_patch_touches(patch, "hand") ? tb_held_by(batch->simulation->world, plan->body) : 0;
+    if (held) {
+        tb_hold_release(batch->simulation->world, held);
+    }
 }
 
 // A later command may free the record, so the answer is a copy, which is made while the batch can still fail.
@@ -101,6 +108,7 @@ void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb
     result->sleeping = now.sleeping;
     result->wheels.count = tb_wheel_count(&result->body);
     tb_describe_wheels(batch->simulation->world, &result->body, result->wheels.items);
+    tb_describe_holder(batch->simulation, &result->body);
     TB_SET_POSE(&result->body, now.pose);
     TB_SET_VEC3(&result->body, linear_velocity, now.linear_velocity);
     TB_SET_VEC3(&result->body, angular_velocity, now.angular_velocity);

@@ -121,7 +121,7 @@ static bool check_mass(const tb_msg_Body *body, tb_error *error) {
 
 // Checks what the engine does not, or would read differently.
 static bool check_message(const tb_msg_Body *body, tb_error *error) {
-    if (!check_labels(body, error) || !check_mass(body, error)) {
+    if (!check_labels(body, error) || !check_mass(body, error) || !tb_check_hand(body, error)) {
         return false;
     }
     for (size_t i = 0; i < body->color_count; i++) {
@@ -181,6 +181,7 @@ static bool keep_mesh_name(const tb_assets *assets, const char **name, tb_error 
 static bool fill_record(tb_assets *assets, tb_body_record *record, tb_error *error) {
     tb_msg_Body *body = &record->message;
     body->name = record->name[0] ? record->name : NULL;
+    body->has_holder_id = false;
     if (body->has_locks) {
         TB_KEEP_AXES(&body->locks, linear);
         TB_KEEP_AXES(&body->locks, angular);
@@ -253,6 +254,7 @@ void tb_free_body(tb_simulation *simulation, tb_body_record *record) {
 
 void tb_describe_body(const tb_simulation *simulation, const tb_body_record *record, tb_msg_Body *body) {
     *body = record->message;
+    tb_describe_holder(simulation, body);
     tb_body_state state = {.pose = record->reported_pose};
     if (!record->is_removed) {
         state = tb_body_get_state(simulation->world, body->id);

@@ -2,6 +2,7 @@
 
 #include "sim/scene/characters.h"
 #include "sim/scene/container.h"
+#include "sim/scene/prefab.h"
 #include "sim/scene/records.h"
 #include "sim/scene/saved_contact.h"
 #include "sim/scene/vehicles.h"
@@ -172,7 +173,7 @@ static bool capture_members(const tb_simulation *simulation, tb_capture *capture
         const tb_joint_record *record = tb_joint_at(simulation, i);
         is_saved = !record || save_joint(world, record, arena, &saved->joints.items[saved->joints.count++]);
     }
-    return is_saved;
+    return is_saved && tb_save_holds(world, arena, saved);
 }
 
 static bool restore_members(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb_error *error) {
@@ -217,7 +218,9 @@ bool tb_simulation_capture(const tb_simulation *simulation, tb_capture *capture,
         .next_body_id = counters.next_body_id,
         .next_joint_id = counters.next_joint_id,
     };
-    return (detach_meshes(&capture->checkpoint.scene, &capture->arena) && capture_members(simulation, capture)) ||
+    return (detach_meshes(&capture->checkpoint.scene, &capture->arena) &&
+            tb_list_prefabs(simulation, true, &capture->arena, &capture->checkpoint.scene) &&
+            capture_members(simulation, capture)) ||
            tb_fail_memory(error);
 }
 
@@ -261,7 +264,8 @@ static bool resume(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb
     return tb_check_speed(simulation->speed, error) &&
            tb_reserve_bodies(simulation, saved->bodies.count, 0, 0, error) &&
            tb_world_resume(simulation->world, counters, error) && restore_members(simulation, saved, error) &&
-           tb_simulation_take_changes(simulation, NULL, NULL, error) && tb_keep_past(simulation, error);
+           tb_restore_holds(simulation, saved, error) && tb_simulation_take_changes(simulation, NULL, NULL, error) &&
+           tb_keep_past(simulation, error);
 }
 
 tb_simulation *tb_simulation_resume(const tb_msg_Checkpoint *saved, tb_compute compute, tb_error *error) {

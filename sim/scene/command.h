@@ -8,6 +8,9 @@
 #include "sim/dynamics/past.h"
 #include "sim/scene/records.h"
 
+#define TB_CHECK_VECTOR(message, field, limit, error)                                                                  \
+    tb_check_vector(#field, TB_GET_VEC3(message, field, tb_splat(0)), limit, error)
+
 // What a batch's queries share.
 typedef struct tb_batch_queries {
     tb_arena memory;
@@ -27,6 +30,19 @@ typedef struct tb_staging {
     uint32_t created_count;
 } tb_staging;
 
+// What the commands checked so far will do to holds.
+typedef struct tb_batch_holds {
+    size_t grab_count;
+    bool is_unsettled;      // one of them may move a body or end a hold
+    tb_map bodies, holders; // of the grabs before that
+} tb_batch_holds;
+
+typedef struct tb_batch_prefabs {
+    TB_ARRAY(struct tb_prefab *) given; // the batch owns each until it is installed, and then NULL
+    tb_table latest;                    // by name
+    tb_prefab_totals totals, spawned;
+} tb_batch_prefabs;
+
 typedef struct tb_batch {
     tb_simulation *simulation;
     const atomic_bool *stop;
@@ -36,6 +52,8 @@ typedef struct tb_batch {
 
     // What the commands checked so far will do.
     tb_staging bodies, joints;
+    tb_batch_holds holds;
+    tb_batch_prefabs prefabs;
     size_t answer_size; // bytes
     bool is_paused;
     uint64_t ticks;
@@ -59,6 +77,8 @@ typedef struct tb_plan {
         const void *answer; // in the results' arena
         tb_quat rotation;   // normalized
         const struct tb_query *query;
+        tb_body_id holder;
+        struct tb_spawning *spawning;
     };
 } tb_plan;
 
@@ -109,6 +129,15 @@ tb_command_action tb_apply_drive_character;
 // inspection.c
 tb_command_check tb_check_get_measures, tb_check_get_contacts;
 tb_command_action tb_answer_get_measures, tb_answer_get_contacts;
+
+// hold_commands.c
+tb_command_check tb_check_grab, tb_check_move_hold, tb_check_release;
+tb_command_action tb_apply_grab, tb_apply_move_hold, tb_apply_release;
+
+// prefab_commands.c
+tb_command_check tb_check_set_prefab, tb_check_spawn;
+tb_command_action tb_apply_set_prefab, tb_apply_spawn;
+void tb_free_staged_prefabs(tb_batch *batch);
 
 // joint_commands.c
 tb_command_check tb_check_create_joint, tb_check_remove_joint, tb_check_update_joint, tb_check_get_joint;

@@ -6,9 +6,6 @@
 #include "sim/scene/limits.h"
 #include "sim/scene/queries.h"
 
-#define CHECK_VECTOR(message, field, limit, error)                                                                     \
-    tb_check_vector(#field, TB_GET_VEC3(message, field, tb_splat(0)), limit, error)
-
 // Sets of body types, for the commands that would do nothing to the others.
 enum {
     DYNAMIC = 1 << tb_msg_Body_Type_DYNAMIC,
@@ -47,6 +44,7 @@ static tb_body_state state_of(const tb_batch *batch, const tb_plan *plan) {
 
 static bool check_set_pose(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_SetPose *set = &command->action.set_pose;
+    batch->holds.is_unsettled = true;
     return plan_body(batch, set->body, set->body_id, ANY_TYPE, plan, error) &&
            plan_pose(TB_GET_POSE(set, TB_TRANSFORM_IDENTITY), plan, error);
 }
@@ -64,8 +62,8 @@ static void set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_pl
 static bool check_set_velocity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_SetVelocity *set = &command->action.set_velocity;
     return plan_body(batch, set->body, set->body_id, DYNAMIC | KINEMATIC, plan, error) &&
-           CHECK_VECTOR(set, linear_velocity, TB_MAX_SPEED, error) &&
-           CHECK_VECTOR(set, angular_velocity, TB_MAX_SPIN, error);
+           TB_CHECK_VECTOR(set, linear_velocity, TB_MAX_SPEED, error) &&
+           TB_CHECK_VECTOR(set, angular_velocity, TB_MAX_SPIN, error);
 }
 
 static void set_velocity(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
@@ -83,8 +81,9 @@ static void set_velocity(tb_batch *batch, const tb_msg_Command *command, const t
 static bool check_apply_force(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_ApplyForce *push = &command->action.apply_force;
     return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
-           CHECK_VECTOR(push, force, TB_MAX_MAGNITUDE, error) && CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
-           CHECK_VECTOR(push, torque, TB_MAX_MAGNITUDE, error);
+           TB_CHECK_VECTOR(push, force, TB_MAX_MAGNITUDE, error) &&
+           TB_CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
+           TB_CHECK_VECTOR(push, torque, TB_MAX_MAGNITUDE, error);
 }
 
 static void apply_force(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
@@ -99,8 +98,9 @@ static void apply_force(tb_batch *batch, const tb_msg_Command *command, const tb
 static bool check_apply_impulse(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_ApplyImpulse *push = &command->action.apply_impulse;
     return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
-           CHECK_VECTOR(push, impulse, TB_MAX_MAGNITUDE, error) && CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
-           CHECK_VECTOR(push, angular_impulse, TB_MAX_MAGNITUDE, error);
+           TB_CHECK_VECTOR(push, impulse, TB_MAX_MAGNITUDE, error) &&
+           TB_CHECK_VECTOR(push, point, TB_MAX_DISTANCE, error) &&
+           TB_CHECK_VECTOR(push, angular_impulse, TB_MAX_MAGNITUDE, error);
 }
 
 static void apply_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
@@ -152,7 +152,7 @@ static void set_kinematic_target(tb_batch *batch, const tb_msg_Command *command,
 static bool check_set_gravity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     (void)batch, (void)plan;
     const tb_msg_SetGravity *set = &command->action.set_gravity;
-    return set->gravity_count ? CHECK_VECTOR(set, gravity, TB_MAX_MAGNITUDE, error)
+    return set->gravity_count ? TB_CHECK_VECTOR(set, gravity, TB_MAX_MAGNITUDE, error)
                               : tb_fail(error, TB_INVALID, "gravity is missing");
 }
 
@@ -243,6 +243,8 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_get_measures_tag] = {tb_check_get_measures, tb_answer_get_measures},
     [tb_msg_Command_get_contacts_tag] = {tb_check_get_contacts, tb_answer_get_contacts},
     [tb_msg_Command_add_mesh_tag] = {check_add_mesh, keep_mesh},
+    [tb_msg_Command_set_prefab_tag] = {tb_check_set_prefab, tb_apply_set_prefab},
+    [tb_msg_Command_spawn_tag] = {tb_check_spawn, tb_apply_spawn},
     [tb_msg_Command_create_joint_tag] = {tb_check_create_joint, tb_apply_create_joint},
     [tb_msg_Command_remove_joint_tag] = {tb_check_remove_joint, tb_apply_remove_joint},
     [tb_msg_Command_update_joint_tag] = {tb_check_update_joint, tb_apply_update_joint},
@@ -255,6 +257,9 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_drive_vehicle_tag] = {tb_check_drive_vehicle, tb_apply_drive_vehicle},
     [tb_msg_Command_set_kinematic_target_tag] = {check_set_kinematic_target, set_kinematic_target},
     [tb_msg_Command_drive_character_tag] = {tb_check_drive_character, tb_apply_drive_character},
+    [tb_msg_Command_grab_tag] = {tb_check_grab, tb_apply_grab},
+    [tb_msg_Command_move_hold_tag] = {tb_check_move_hold, tb_apply_move_hold},
+    [tb_msg_Command_release_tag] = {tb_check_release, tb_apply_release},
     [tb_msg_Command_set_gravity_tag] = {check_set_gravity, set_gravity},
     [tb_msg_Command_set_bounds_tag] = {check_set_bounds, set_bounds},
     [tb_msg_Command_pause_tag] = {check_pause_or_resume, pause_or_resume},

@@ -32,6 +32,8 @@ void tb_drain_events(tb_simulation *simulation) {
     for (size_t i = 0; i < count; i++) {
         if (events[i].kind == TB_EVENT_OUT_OF_BOUNDS) {
             tb_remove_body(simulation, events[i].body_a);
+        } else if (events[i].kind == TB_EVENT_GRAB || events[i].kind == TB_EVENT_RELEASE) {
+            tb_list_as_updated(simulation, events[i].body_a);
         }
         if (includes(listener->kinds, events[i].kind)) {
             listener->hear(listener->context, &events[i]);

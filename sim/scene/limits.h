@@ -12,6 +12,10 @@ enum {
     TB_MAX_COOKED_VARIANTS = 256,      // the different collision options that one mesh is cooked with
     TB_MAX_LEVEL_SET_CELLS = 1 << 27,  // the cubes of the resolutions of a world's different level sets
     TB_MAX_ADDED_MESH_BYTES = 1 << 30, // that commands add to a world
+    TB_MAX_PREFAB_MEMBERS = 4096,      // bodies and joints
+    TB_MAX_WORLD_PREFAB_MEMBERS = 32768,
+    TB_MAX_WORLD_PREFAB_BYTES = 16 << 20,
+    TB_MAX_BATCH_SPAWNED_BYTES = 256 << 20, // each prefab counts as often as it is spawned
     TB_MAX_BATCH_COMMANDS = 100000,
     TB_MAX_BATCH_HITS = 500000, // in the lists of all its queries, which are cut short instead
     TB_MAX_BATCH_TICKS = 1000000,

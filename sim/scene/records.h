@@ -43,6 +43,10 @@ typedef struct tb_joint_record {
     char name[];
 } tb_joint_record;
 
+typedef struct tb_prefab_totals {
+    size_t members, bytes;
+} tb_prefab_totals;
+
 struct tb_simulation {
     tb_world *world;
     tb_assets *assets;
@@ -57,7 +61,9 @@ struct tb_simulation {
     tb_table names;
     TB_ARRAY(tb_joint_record *) joints; // by id
     tb_table joint_names;
-    tb_table estates; // by owner
+    tb_table estates;                     // by owner
+    TB_ARRAY(struct tb_prefab *) prefabs; // by name
+    tb_prefab_totals prefab_totals;
 
     // What tb_simulation_take_changes has yet to report.
     size_t first_new_mesh;
@@ -80,7 +86,7 @@ bool tb_check_speed(float speed, tb_error *error);
 // From the present on. False when memory runs out.
 bool tb_keep_past(tb_simulation *simulation, tb_error *error);
 
-// The scene without its bodies and joints.
+// The scene without its bodies, joints and prefabs.
 tb_msg_Scene tb_describe_setting(const tb_simulation *simulation);
 
 // events.c
@@ -124,6 +130,9 @@ void tb_enter_body(tb_simulation *simulation, tb_body_record *record);
 // two differ `only_in_labels`, the engine is not told.
 void tb_replace_body(tb_simulation *simulation, tb_body_record *record, bool only_in_labels);
 
+// Has the body's description sent again, if it still exists.
+void tb_list_as_updated(tb_simulation *simulation, tb_body_id id);
+
 // The engine may have removed it already.
 void tb_remove_body(tb_simulation *simulation, tb_body_id id);
 
@@ -137,6 +146,19 @@ size_t tb_find_slot(const tb_simulation *simulation, tb_body_id id);
 // The body in a slot, or with an id; NULL if there is none now.
 tb_body_record *tb_body_in_slot(const tb_simulation *simulation, size_t index);
 tb_body_record *tb_body_with_id(const tb_simulation *simulation, tb_body_id id);
+
+// holds.c
+
+// With its defaults filled in.
+tb_msg_Hand tb_hand_of(const tb_msg_Body *body);
+bool tb_check_hand(const tb_msg_Body *body, tb_error *error);
+
+// Sets `holder_id` in a description that has its id.
+void tb_describe_holder(const tb_simulation *simulation, tb_msg_Body *body);
+
+// False when memory runs out.
+bool tb_save_holds(const tb_world *world, tb_arena *arena, tb_msg_Checkpoint *saved);
+bool tb_restore_holds(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb_error *error);
 
 // owners.c
 

@@ -5,6 +5,8 @@
 #include "sim/dynamics/past.h"
 #include "sim/scene/limits.h"
 
+#include "sim/scene/prefab.h"
+
 #include <inttypes.h>
 
 tb_aabb tb_bounds_of(const tb_msg_Aabb *given) {
@@ -115,7 +117,8 @@ static bool build(tb_simulation *simulation, const tb_msg_Scene *scene, tb_compu
     simulation->assets = tb_assets_create(scene, error);
     return simulation->assets && create_world(simulation, scene, compute, error) &&
            add_bodies(simulation, scene, error) && add_joints(simulation, scene, error) &&
-           tb_simulation_take_changes(simulation, NULL, NULL, error) && tb_keep_past(simulation, error);
+           tb_load_prefabs(simulation, scene, error) && tb_simulation_take_changes(simulation, NULL, NULL, error) &&
+           tb_keep_past(simulation, error);
 }
 
 tb_simulation *tb_simulation_create(const tb_msg_Scene *scene, tb_compute compute, tb_error *error) {
@@ -140,6 +143,7 @@ void tb_simulation_destroy(tb_simulation *simulation) {
     for (size_t i = 0; i < simulation->joints.count; i++) {
         tb_free_joint(simulation->joints.items[i]);
     }
+    tb_free_prefabs(simulation);
     tb_assets_destroy(simulation->assets);
     tb_table_free(&simulation->names);
     tb_table_free(&simulation->estates);
@@ -268,7 +272,8 @@ static bool describe_scene(const tb_simulation *simulation, bool as_given, tb_ar
                            tb_error *error) {
     *scene = tb_describe_setting(simulation);
     tb_world_counts counts = tb_world_count(simulation->world);
-    if (!tb_reserve_in(arena, &scene->bodies, counts.bodies) || !tb_reserve_in(arena, &scene->joints, counts.joints)) {
+    if (!tb_reserve_in(arena, &scene->bodies, counts.bodies) || !tb_reserve_in(arena, &scene->joints, counts.joints) ||
+        !tb_list_prefabs(simulation, false, arena, scene)) {
         return tb_fail_memory(error);
     }
     for (size_t i = 0; i < simulation->slots.count; i++) {

@@ -5,6 +5,7 @@
 #include "sim/base/hash.h"
 #include "sim/dynamics/body.h"
 #include "sim/dynamics/character.h"
+#include "sim/dynamics/hold.h"
 #include "sim/dynamics/joint.h"
 #include "sim/dynamics/vehicle.h"
 
@@ -197,6 +198,24 @@ static void add_characters(maker *m) {
     tb_compound_release(options.colliders);
 }
 
+// The world drags a jointed body out of the heap, and one body holds another.
+static void grab(maker *m) {
+    const tb_hold_options holds[] = {
+        {.body = 21, .point = {0.1f, 0.1f, 0}, .target = {3, 4, 3}, .max_force = 1e4f, .max_speed = 5, .reach = 100},
+        {.body = 13,
+         .holder = 14,
+         .target = {0, 1, 0},
+         .max_force = 500,
+         .max_speed = 5,
+         .reach = 3,
+         .timeout_ticks = 99},
+    };
+    require(m, tb_world_reserve_holds(m->world, TB_COUNT(holds), 0, &m->error));
+    for (size_t i = 0; i < TB_COUNT(holds); i++) {
+        tb_hold_create(m->world, &holds[i]);
+    }
+}
+
 int main(int argc, char **argv) {
     maker m = {0};
     tb_world_options options = tb_world_defaults();
@@ -207,6 +226,7 @@ int main(int argc, char **argv) {
     require(&m, options.compute.pool && m.world);
     make_geometry(&m);
     populate(&m);
+    grab(&m);
     add_vehicles(&m);
     add_characters(&m);
     for (int tick = 0; tick <= TICKS; tick++) {

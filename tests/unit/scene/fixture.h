@@ -77,6 +77,11 @@ static inline tb_msg_BatchResult apply(const char *commands) {
     return result;
 }
 
+static inline void expect_refused(const char *commands, tb_code code, const char *words) {
+    tb_msg_BatchResult result;
+    expect_failure(try_apply(commands, &result), code, words);
+}
+
 static inline void step(int ticks) {
     for (int i = 0; i < ticks; i++) {
         expect_success(tb_simulation_step(simulation, &error));
