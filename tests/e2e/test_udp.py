@@ -66,6 +66,14 @@ class Udp(TestCase):
         Mirror(self.session).reach(self.server.state("demo")["tick"] + 3)
         self.assertEqual(select.select(ways, [], [], 0)[0], [])
 
+    def test_datagrams_tell_the_worlds_speed(self):
+        self.server.commands("demo", {"set_speed": {"speed": 2}})
+        way = self.new_socket()
+        way.send(self.channel.seal(challenge=self.knock(way)))
+        while not (datagram := self.channel.open(way.recv(2000))).HasField("snapshot"):
+            pass
+        self.assertEqual(datagram.snapshot.speed, 2)
+
     def test_an_unproven_address_gets_only_challenges_that_are_no_larger_than_their_cause(self):
         first, second = self.new_socket(), self.new_socket()
         first.send(self.channel.seal())
