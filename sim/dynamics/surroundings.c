@@ -266,7 +266,8 @@ void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin,
     tb_shape shape = {.kind = TB_CAPSULE, .capsule = {options->radius, half - options->radius}};
     tb_precise center = tb_precise_add(tb_widen(around->origin), tb_widen(feet));
     center.y += half;
-    surface_search search = {.capsule = {&shape, center, TB_QUAT_IDENTITY}, .margin = margin, .found = found};
+    surface_search search = {
+        .capsule = {&shape, center, .rotation = TB_QUAT_IDENTITY}, .margin = margin, .found = found};
     tb_convex_from_shape(&shape, &search.moving);
     tb_aabb box = tb_aabb_around(tb_narrow(center), tb_v3(options->radius, half, options->radius));
     found->count = 0;

@@ -262,6 +262,31 @@ static void refuses_what_no_character_can_be(void **state) {
     }
 }
 
+static void survives_absurd_numbers(void **state) {
+    (void)state;
+    static const char *const heroes[] = {
+        "'character': {'radius': 0.01, 'height': 1000, 'step_height': 1000, 'max_slope': 1.571}, 'mass': 1e-9",
+        "'character': {'radius': 100, 'max_slope': 0, 'push_force': 1e18}, 'gravity_factor': 1e6",
+        "'character': {'height': 0.02}, 'infinite_mass': true",
+    };
+    static const char *const commands[] = {
+        "{'drive_character': {'body': 'hero', 'velocity': [1e4, 1e4, -1e4], 'heading': 1e6}}",
+        "{'apply_impulse': {'body': 'hero', 'impulse': [1e18, -1e18, 0]}}",
+        "{'apply_force': {'body': 'hero', 'force': [-1e18, 1e18, 0]}}",
+        "{'set_gravity': {'gravity': [1e18, -1e18, 1e18]}}",
+        "{'set_velocity': {'body': 'platform', 'linear_velocity': [1e4, 1, 0], 'angular_velocity': [9, 500, 0]}}",
+    };
+    for (size_t i = 0; i < TB_COUNT(heroes) * TB_COUNT(commands); i++) {
+        stage_with("", heroes[i % 3], TEXT("%s, %s", platform("'type': 'kinematic'"), crate(1, 0.5f, 1)));
+        step(1);
+        apply(commands[i / 3]);
+        step(5);
+        tb_character_state now = hero();
+        assert_true(tb_is_finite(now.pose.position) && tb_is_finite(now.velocity) && tb_is_finite(now.momentum));
+        assert_near(tb_quat_dot(now.pose.rotation, now.pose.rotation), 1, 1e-5);
+    }
+}
+
 static void limits_a_players_drive(void **state) {
     (void)state;
     tb_msg_DriveCharacter given;
@@ -384,6 +409,7 @@ int main(void) {
         FIXTURE_TEST(answers_to_impulses_velocities_and_poses),
         FIXTURE_TEST(an_update_makes_changes_and_unmakes_a_character),
         FIXTURE_TEST(refuses_what_no_character_can_be),
+        FIXTURE_TEST(survives_absurd_numbers),
         FIXTURE_TEST(limits_a_players_drive),
         FIXTURE_TEST(the_mover_alone_predicts_it_and_it_never_sinks_in),
         FIXTURE_TEST(wades_through_clutter_without_launching_it),

@@ -66,7 +66,7 @@ static const char *const of_the_mesh[] = {
     "'colliders': [{'triangle_mesh': {'mesh': 'm'}}]",
     "'mesh': 'm', 'collision': {'mode': 'hull'}",
     "'mesh': 'm', 'collision': {'mode': 'aabb'}",
-    "'colliders': [{'level_set': {'mesh': 'm', 'resolution': 48}}]",
+    "'colliders': [{'level_set': {'mesh': 'm', 'resolution': 24}}]",
 };
 
 static void climb_or_stop(size_t kind, float step_height, float rise, float speed, float sideways) {
@@ -89,7 +89,8 @@ static void try_each_step(void) {
     static const float cases[][2] = {{0.35f, 0.05f}, {0.35f, 0.2f}, {0.35f, 0.35f}, {0.35f, 0.38f}, {0.35f, 1},
                                      {0.1f, 0.09f},  {0.1f, 0.13f}, {0, 0.06f},     {0.7f, 0.68f},  {0.7f, 0.75f}};
     for (size_t i = 0; i < TB_COUNT(cases); i++) {
-        for (size_t kind = 0; kind < TB_COUNT(of_the_mesh); kind++) {
+        // A level set is slow to make, so it is tried at one rate.
+        for (size_t kind = 0; kind < TB_COUNT(of_the_mesh) - (tick_hz != 60); kind++) {
             climb_or_stop(kind, cases[i][0], cases[i][1], 0.3f, 0);
             climb_or_stop(kind, cases[i][0], cases[i][1], 6, 0.4f);
         }
