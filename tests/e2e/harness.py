@@ -34,7 +34,8 @@ FALLING_BALL = {"bodies": [GROUND, ball()]}
 
 
 def environment(extra=None):
-    return {key: value for key, value in os.environ.items() if key == "TUMBLE_SIMD" or not key.startswith("TUMBLE_")} | (extra or {})
+    kept = {key: value for key, value in os.environ.items() if key == "TUMBLE_SIMD" or not key.startswith("TUMBLE_")}
+    return kept | (extra or {})
 
 
 def tumble(*arguments, env=None, **options):
