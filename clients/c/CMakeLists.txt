@@ -6,4 +6,5 @@ tumble_library(client
 tumble_library(player
     SOURCES player.c
         predict/course.c predict/drift.c predict/input_clock.c predict/input_log.c predict/predictor.c predict/scenery.c
+        predict/ties.c
     USES tumble_client tumble_scene)

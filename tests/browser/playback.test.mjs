@@ -19,9 +19,9 @@ const pose = (x, rest) => ({
 /** A mirror of one body at x = 0. Ticks count from `first`. */
 function follow({ tickHz = 60, rate, first = 0 } = {}) {
     const mirror = new WorldMirror("", { rate, events: [] });
-    const push = (tick, arrival, { bodies = [pose(tick)], changes = [], partial = false, speed } = {}) =>
+    const push = (tick, arrival, { bodies = [pose(tick)], changes = [], partial = false, ...pace } = {}) =>
         mirror.apply(
-            { tick: BigInt(first + tick), bodies, changes: changes.map((kind) => ({ kind })), partial, speed },
+            { tick: BigInt(first + tick), bodies, changes: changes.map((kind) => ({ kind })), partial, ...pace },
             arrival,
         );
     const restart = (tick, arrival) => {
@@ -116,6 +116,18 @@ test("it rests on a paused world's last snapshot, and goes on from there without
     );
     assertAll(frames, ({ speed }) => speed >= 0 && speed < 1.11);
     assertAll(between(frames, 66_000), ({ delay, speed }) => delay < 60_030 && speed > 0.9);
+});
+
+test("a pause stops the estimate of the server's tick at once, and a step is shown within a tenth of a second", () => {
+    const { mirror, playback, push, x } = follow();
+    push(1, 17);
+    push(1, 20, { paused: true });
+    assert.equal(mirror.tickAt(120), 1);
+    push(601, 130, { paused: true });
+    playback.advance(180);
+    assert.equal(x(), 301);
+    playback.advance(230);
+    assert.deepEqual([x(), playback.tick, mirror.tickAt(230)], [601, 601, 601]);
 });
 
 test("a paused world's commands are shown at once, and a step of any length within a third of a second", () => {

@@ -1,6 +1,7 @@
 #include "clients/c/predict/scenery.h"
 
 #include "clients/c/predict/drift.h"
+#include "clients/c/predict/ties.h"
 #include "sim/base/keyed.h"
 #include "sim/dynamics/carryover.h"
 #include "sim/dynamics/check.h"
@@ -9,6 +10,9 @@
 
 // No body is carried on for longer than this many seconds, nor taken to have moved evenly between poses further apart.
 static const float LONGEST_DRIFT = 0.5f;
+
+// A tie's key is a joint's id, or else this plus the id of a held body.
+#define HOLD_KEY (UINT64_C(1) << 32)
 
 typedef struct neighbour {
     tb_body_id id;
@@ -36,6 +40,8 @@ struct tb_scenery {
     TB_KEYED(tb_body_id) moving;
     TB_ARRAY(neighbour *) near; // it has room for all of those
     tb_aabb disturbance;
+    size_t walker_count;
+    tb_ties ties;
 };
 
 static tb_aabb bounds_at(const neighbour *body, tb_vec3 pivot) {
@@ -115,24 +121,31 @@ static bool create_body(tb_scenery *self, neighbour *body, const tb_msg_Body *de
     tb_body_options options = options_of(description);
     options.pose = body->drift.pose;
     options.colliders = read_colliders(self, body, description, error);
-    bool is_created = options.colliders &&
-                      (!options.is_character || tb_world_reserve_characters(self->world, self->bodies.count, error)) &&
-                      tb_body_restore(self->world, body->id, &options, &(tb_body_carryover){0}, error);
+    // The server may have a mass for it, from its mesh, that its colliders alone do not give.
+    if (options.type == TB_DYNAMIC && !options.is_character && !tb_body_check(&options, NULL)) {
+        options.type = TB_KINEMATIC;
+    }
+    bool is_created =
+        options.colliders &&
+        (!options.is_character || tb_world_reserve_characters(self->world, self->walker_count + 1, error)) &&
+        tb_body_restore(self->world, body->id, &options, &(tb_body_carryover){0}, error);
     if (is_created) {
         body->reach = tb_compound_reach(options.colliders, tb_splat(0));
     }
     if (is_created && options.is_character) {
         body->walker = (tb_walker){tb_mover_of(body->id, &options), description->controller.character};
+        self->walker_count++;
     }
     tb_compound_release(options.colliders);
     return is_created;
 }
 
-static void release_shapes(tb_scenery *self, neighbour *body) {
+static void release_parts(tb_scenery *self, neighbour *body) {
     for (size_t i = 0; i < body->shapes.count; i++) {
         tb_geometry_return(&self->geometry, body->shapes.items[i]);
     }
     free((void *)body->shapes.items);
+    self->walker_count -= body->walker.mover.body != 0;
 }
 
 static void remove_body(tb_scenery *self, tb_body_id id) {
@@ -140,10 +153,19 @@ static void remove_body(tb_scenery *self, tb_body_id id) {
     if (body) {
         note_disturbance(self, body);
         tb_body_remove(self->world, id);
-        release_shapes(self, body);
+        release_parts(self, body);
+        tb_ties_remove(&self->ties, self->world, HOLD_KEY + id);
         tb_keyed_remove(&self->moving, id);
         tb_keyed_remove(&self->bodies, id);
     }
+}
+
+// What a character carries moves out of its way on the server, but here it would trail by a round trip.
+static bool note_holder(tb_scenery *self, const tb_msg_Body *description, tb_error *error) {
+    uint64_t key = HOLD_KEY + description->id;
+    tb_ties_remove(&self->ties, self->world, key);
+    return description->holder_id == 0 || tb_ties_add(&self->ties, key, description->holder_id, description->id) ||
+           tb_fail_memory(error);
 }
 
 // One that is described again keeps its motion, and is built before its old shapes go, as it mostly shares them.
@@ -171,13 +193,20 @@ static bool add_body(tb_scenery *self, const tb_msg_Body *description, uint64_t 
         .is_moving = is_moving,
     };
     bool is_created = create_body(self, body, description, error);
-    release_shapes(self, &old);
+    release_parts(self, &old);
     if (!is_created) {
         return tb_fail_at(error, "the stream's body %u", description->id);
     }
     place(self, body, tick);
     note_disturbance(self, body);
-    return true;
+    return note_holder(self, description, error);
+}
+
+static bool add_joint(tb_scenery *self, const tb_msg_Joint *joint, tb_error *error) {
+    tb_ties_remove(&self->ties, self->world, joint->id);
+    bool has_walker = tb_scenery_walker(self, joint->body_a_id) || tb_scenery_walker(self, joint->body_b_id);
+    return joint->collide || !has_walker || tb_ties_add(&self->ties, joint->id, joint->body_a_id, joint->body_b_id) ||
+           tb_fail_memory(error);
 }
 
 static bool apply_change(tb_scenery *self, const tb_msg_Change *change, uint64_t tick, tb_error *error) {
@@ -189,6 +218,12 @@ static bool apply_change(tb_scenery *self, const tb_msg_Change *change, uint64_t
     case tb_msg_Change_body_removed_tag:
     case tb_msg_Change_body_left_tag:
         remove_body(self, change->kind.body_removed);
+        return true;
+    case tb_msg_Change_joint_created_tag:
+    case tb_msg_Change_joint_updated_tag:
+        return add_joint(self, &change->kind.joint_created, error);
+    case tb_msg_Change_joint_removed_tag:
+        tb_ties_remove(&self->ties, self->world, change->kind.joint_removed);
         return true;
     case tb_msg_Change_mesh_added_tag:
         return tb_mesh_list_add(&self->geometry.meshes, &change->kind.mesh_added, error);
@@ -240,7 +275,7 @@ bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_e
     for (size_t i = 0; is_applied && i < snapshot->bodies.count; i++) {
         is_applied = apply_pose(scenery, &snapshot->bodies.items[i], snapshot->tick) || tb_fail_memory(error);
     }
-    return is_applied;
+    return is_applied && tb_ties_bind(&scenery->ties, scenery->world, error);
 }
 
 // The world takes the stream's ids, as they decide between hits at equal distances.
@@ -258,6 +293,9 @@ static bool build(tb_scenery *self, const tb_msg_StreamStart *start, tb_error *e
                     tb_world_resume(self->world, (tb_counters){0, TB_NONE - 1, 1}, error);
     for (size_t i = 0; is_built && i < start->scene.bodies.count; i++) {
         is_built = add_body(self, &start->scene.bodies.items[i], self->newest, error);
+    }
+    for (size_t i = 0; is_built && i < start->scene.joints.count; i++) {
+        is_built = add_joint(self, &start->scene.joints.items[i], error);
     }
     return is_built;
 }
@@ -277,10 +315,11 @@ void tb_scenery_destroy(tb_scenery *scenery) {
     }
     tb_world_destroy(scenery->world);
     for (size_t i = 0; i < scenery->bodies.count; i++) {
-        release_shapes(scenery, &scenery->bodies.items[i]);
+        release_parts(scenery, &scenery->bodies.items[i]);
     }
     tb_keyed_free(&scenery->bodies);
     tb_keyed_free(&scenery->moving);
+    tb_keyed_free(&scenery->ties);
     free((void *)scenery->near.items);
     tb_geometry_free(&scenery->geometry);
     tb_arena_free(&scenery->scratch);

@@ -32,11 +32,14 @@ const DEEPEST_MS = 250;
 const MOST_STRETCH = 0.1;
 /** The time constant of that change. */
 const STEERING_MS = 300;
+/** A paused world's step is played out in no longer than this. */
+const STEP_MS = 100;
 
 export class Clock {
     readonly #tickHz: number;
     readonly #rate: number | undefined;
     #speed = 1;
+    #isPaused = false;
     /** The world's time counts from here, so that a high tick costs no precision. */
     #firstTick: number;
     readonly #samples: Sample[] = [];
@@ -60,10 +63,11 @@ export class Clock {
         return this.tickMs * (this.#rate ? Math.ceil((this.#tickHz * this.#speed) / this.#rate) : 1);
     }
 
-    /** At another speed, the world's time counts afresh from the last snapshot. */
-    setSpeed(speed: number): void {
-        if (speed !== this.#speed) {
+    /** At another speed, or after a pause, the world's time counts afresh from the last snapshot. */
+    setPace(speed: number, isPaused: boolean): void {
+        if (speed !== this.#speed || isPaused !== this.#isPaused) {
             this.#speed = speed;
+            this.#isPaused = isPaused;
             this.#firstTick = this.#last.tick;
             this.#leastLag = this.#last.arrival;
             this.#samples.length = 0;
@@ -77,7 +81,7 @@ export class Clock {
     /** The tick that the quickest snapshot would bring if it came now; the last one's if they have stopped. */
     tickAt(now: number): number {
         const { arrival, tick } = this.#last;
-        const hasStopped = now - arrival > this.#beatMs + DEEPEST_MS;
+        const hasStopped = this.#isPaused || now - arrival > this.#beatMs + DEEPEST_MS;
         return hasStopped ? tick : Math.max(this.#firstTick + (now - this.#leastLag) / this.tickMs, tick);
     }
 
@@ -85,7 +89,9 @@ export class Clock {
         const fromTick = this.#last.tick;
         const start = Math.max(this.#last.end, arrival);
         let duration = 0;
-        if (tick > fromTick) {
+        if (this.#isPaused) {
+            duration = Math.min(Math.max(tick - fromTick, 0) * this.tickMs, STEP_MS);
+        } else if (tick > fromTick) {
             const from = this.#worldTime(fromTick);
             const to = this.#worldTime(tick);
             const need = this.#learn(arrival, arrival - to, arrival - from);

@@ -135,10 +135,10 @@ export class WorldMirror implements Mirror {
         const update = this.#report(snapshot, tally.total(), moved);
         if (start) {
             this.#clock = new Clock(this.tickHz, this.#terms.rate, Number(this.tick), arrival);
-            this.#clock.setSpeed(this.speed);
+            this.#clock.setPace(this.speed, this.paused);
             this.#playback?.restart(this.bodies.values(), this.#clock);
         } else {
-            this.#clock.setSpeed(this.speed);
+            this.#clock.setPace(this.speed, this.paused);
             this.#clock.schedule(Number(this.tick), arrival);
             this.#playback?.push(update, snapshot.partial);
         }

@@ -32,7 +32,7 @@ export interface SubscribeOptions {
     onMessage?: (message: GameMessage) => void;
     /** Hears why the server dropped an input of this player's, or a command in one. */
     onRefusal?: (refusal: Refusal) => void;
-    /** Hears each start and snapshot as an encoded ServerMessage, before the mirror takes it, and when it came. */
+    /** Hears each start and snapshot first, as an encoded ServerMessage, and when it came. A throw ends the stream. */
     onBytes?: (message: Uint8Array, arrival: number) => void;
     /** Called once the mirror has taken each snapshot, the first one included. */
     onUpdate?: (update: MirrorUpdate, mirror: Mirror) => void;
@@ -134,8 +134,8 @@ export class Subscription {
         if (this.#state === "over") {
             return;
         }
-        if (content.case === "streamStart" || content.case === "snapshot") {
-            this.#options.onBytes?.(session.heard, session.heardAt);
+        if ((content.case === "streamStart" || content.case === "snapshot") && !this.#passOn(session)) {
+            return;
         }
         if (content.case === "streamStart") {
             this.#mirror.restart(content.value);
@@ -149,6 +149,16 @@ export class Subscription {
             // A server that still answers has deleted the world. One that is stopping may come back with it.
             const end = () => this.end(new TumbleError("stream_ended", content.value.reason));
             session.ping().then(end, () => {});
+        }
+    }
+
+    #passOn({ heard, heardAt }: Session): boolean {
+        try {
+            this.#options.onBytes?.(heard, heardAt);
+            return true;
+        } catch (error) {
+            this.end(error instanceof TumbleError ? error : new TumbleError("protocol", `onBytes: ${error}`));
+            return false;
         }
     }
 

@@ -202,7 +202,9 @@ tally play(match *self, double seconds) {
     for (double end = self->time + seconds; self->time < end;) {
         self->time += MOMENT;
         take_inputs(self);
-        for (self->ticks_owed += MOMENT * tick_hz * self->speed; self->ticks_owed >= 1; self->ticks_owed--) {
+        self->ticks_owed += MOMENT * tick_hz * self->speed;
+        while (self->ticks_owed >= 1) {
+            self->ticks_owed--;
             run_tick(self);
         }
         for (tb_msg_ServerMessage came; collect(self, &self->down, &tb_type_ServerMessage, &came);) {

@@ -115,6 +115,33 @@ TEST(walls_that_come_and_go_are_met_before_the_server_has_reached_them) {
     close_match(game);
 }
 
+TEST(it_passes_through_a_body_for_as_long_as_a_joint_lets_it) {
+    match *game = open_match(SCENE("{'type': 'static', 'colliders': [{'box': {'half_extents': [0.5,3,3]}}]}"), true);
+    rule(game, "{'set_pose': {'body_id': 1, 'position': [-2,0,0]}}");
+    rule(game, "{'create_joint': {'type': 'generic', 'body_a_id': 1, 'body_b_id': 3}}");
+    play(game, 1);
+    rule(game, "{'update_body': {'body_id': 3, 'friction': 0.1}}");
+    wish(game, WALK("[2,0,0]"));
+    assert_int_equal(play(game, 2).corrections, 0);
+    rule(game, "{'remove_joint': {'joint_id': 1}}");
+    wish(game, WALK("[-2,0,0]"));
+    assert_int_equal(play(game, 2).corrections, 0);
+    assert_near(drawn_position(game).x, 0.8, 0.01);
+    close_match(game);
+}
+
+TEST(what_it_carries_is_not_in_its_way) {
+    match *game =
+        open_match(SCENE("{'position': [1,1,0], 'mass': 2, 'colliders': [{'sphere': {'radius': 0.3}}]}"), true);
+    rule(game, "{'update_body': {'body_id': 1, 'hand': {}}}");
+    rule(game, "{'grab': {'body_id': 3, 'holder_id': 1}}");
+    play(game, 1);
+    wish(game, WALK("[4,0,0]"));
+    assert_int_equal(play(game, 1).corrections, 0);
+    assert_true(true_position(game, 3).x > 4);
+    close_match(game);
+}
+
 TEST(a_blow_is_smoothed_and_a_teleport_is_not) {
     match *game = open_match(SCENE(FLOOR), true);
     play(game, 1);
@@ -163,6 +190,8 @@ int main(void) {
         cmocka_unit_test(pushing_a_crate_is_corrected_by_centimetres),
         cmocka_unit_test(brushing_past_another_character_is_corrected_by_centimetres),
         cmocka_unit_test(walls_that_come_and_go_are_met_before_the_server_has_reached_them),
+        cmocka_unit_test(it_passes_through_a_body_for_as_long_as_a_joint_lets_it),
+        cmocka_unit_test(what_it_carries_is_not_in_its_way),
         cmocka_unit_test(a_blow_is_smoothed_and_a_teleport_is_not),
         cmocka_unit_test(malformed_commands_fail_at_once_and_spoil_no_input),
     };
