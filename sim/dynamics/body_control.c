@@ -84,17 +84,21 @@ static float strongest_useful(const tb_world *world, float inertia, float top_sp
     return tb_minf(inertia * top_speed * 16 * world->options.tick_hz, TB_MAX_MAGNITUDE);
 }
 
+void tb_add_load(tb_world *world, uint32_t slot, tb_vec3 force, tb_vec3 torque) {
+    const tb_inertia *inertia = &world->bodies.inertias[slot];
+    tb_load *load = &world->bodies.loads[slot];
+    load->force =
+        limit_length(tb_add(load->force, force), strongest_useful(world, 1 / inertia->inverse_mass, TB_MAX_SPEED));
+    load->torque =
+        limit_length(tb_add(load->torque, torque), strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
+}
+
 void tb_body_apply_force(tb_world *world, tb_body_id body, tb_vec3 force, const tb_vec3 *point, tb_vec3 torque) {
     uint32_t slot = tb_slot_of(world, body);
     if (!tb_is_dynamic(world, slot)) {
         return;
     }
-    const tb_inertia *inertia = &world->bodies.inertias[slot];
-    tb_load *load = &world->bodies.loads[slot];
-    load->force =
-        limit_length(tb_add(load->force, force), strongest_useful(world, 1 / inertia->inverse_mass, TB_MAX_SPEED));
-    load->torque = limit_length(tb_add(load->torque, moment_of(world, slot, force, point, torque)),
-                                strongest_useful(world, tb_largest(inertia->moments), TB_MAX_SPIN));
+    tb_add_load(world, slot, force, moment_of(world, slot, force, point, torque));
     tb_wake(world, slot);
 }
 

@@ -15,7 +15,7 @@ enum {
 };
 
 // A drive with no force at all would have no row.
-#define NO_FORCE FLT_MIN
+#define NO_FORCE 1e-20f
 
 tb_joint_options tb_grip_options(tb_body_id body) {
     tb_joint_options grip = tb_joint_defaults();
@@ -40,6 +40,11 @@ static float mass_of(const tb_world *world, uint32_t slot) {
     return 1 / world->bodies.inertias[slot].inverse_mass;
 }
 
+// The inverse mass with which a holder gives way to its load. A character does not, so that its moves can be predicted.
+static float mobility_of(const tb_world *world, uint32_t slot) {
+    return world->bodies.records[slot].is_character ? 0 : world->bodies.inertias[slot].inverse_mass;
+}
+
 // Of the body and those that are jointed to it. A body's joints are listed by id, so the sum's order is canonical.
 static float jointed_mass(tb_world *world, uint32_t slot) {
     uint32_t links[MOST_LINKS] = {slot};
@@ -60,11 +65,16 @@ static float jointed_mass(tb_world *world, uint32_t slot) {
     return tb_minf(mass, TB_HOLD_MASS_RATIO * mass_of(world, slot));
 }
 
-// Otherwise it could draw the body under its feet, land on it, and jump again.
-static bool is_leaping_over(const tb_world *world, tb_body_id holder, uint32_t slot) {
-    const tb_body *body = &world->bodies.records[tb_slot_of(world, holder)];
-    return body->is_character && tb_character_get_state(world, holder).ground == 0 &&
-           world->bodies.frames[slot].center.y < body->pivot.y;
+// A character that lifted a body in mid-jump could draw it under its feet, land on it, and jump again.
+bool tb_is_limp(const tb_world *world, const tb_hold_options *hold) {
+    for (size_t i = 0; i < world->recoveries.count; i++) {
+        if (world->recoveries.items[i].holder == hold->holder) {
+            return true;
+        }
+    }
+    const tb_body *holder = &world->bodies.records[tb_slot_of(world, hold->holder)];
+    return holder->is_character && tb_character_get_state(world, hold->holder).ground == 0 &&
+           world->bodies.frames[tb_slot_of(world, hold->body)].center.y < holder->pivot.y;
 }
 
 // What a hold has to move in this tick, and what it has to do it with.
@@ -77,8 +87,7 @@ static exertion effort_of(tb_world *world, const tb_hold_options *hold, uint32_t
     float mass = jointed_mass(world, slot);
     float gravity = tb_length(world->options.gravity) * fabsf(world->bodies.freedoms[slot].gravity_factor);
     float useful = tb_maxf(mass_of(world, slot) * TB_HOLD_ACCELERATION, mass * TB_HOLD_WEIGHTS * tb_maxf(gravity, 10));
-    bool is_limp = tb_recovery_of(world, hold->holder) || is_leaping_over(world, hold->holder, slot);
-    return (exertion){mass, is_limp ? 0 : tb_minf(hold->max_force, useful), gravity};
+    return (exertion){mass, tb_is_limp(world, hold) ? 0 : tb_minf(hold->max_force, useful), gravity};
 }
 
 // The velocity that closes a gap as fast as it can be closed without overshooting.
@@ -108,7 +117,7 @@ static tb_vec3 wanted_velocity(tb_world *world, const tb_hold_state *hold, exert
     uint32_t slot = tb_slot_of(world, hold->options.body);
     uint32_t holder = tb_slot_of(world, hold->options.holder);
     tb_vec3 carried = world->bodies.velocities[holder].linear;
-    float mobility = tb_holder_mobility(world, holder);
+    float mobility = mobility_of(world, holder);
     if (mobility == 0) {
         return tb_add(carried, closing);
     }
@@ -164,23 +173,23 @@ static uint32_t ground_of(const tb_world *world, tb_body_id holder) {
     return ground == TB_NONE ? TB_WORLD_SLOT : ground;
 }
 
-// The holder bears what it holds, so it cannot lift itself. A character passes the weight on to its ground.
+tb_recoil tb_recoil_of(const tb_world *world, tb_body_id holder, tb_vec3 push) {
+    uint32_t slot = tb_slot_of(world, holder);
+    bool is_character = world->bodies.records[slot].is_character;
+    uint32_t bearer = is_character ? ground_of(world, holder) : slot;
+    tb_vec3 linear = tb_negate(is_character ? tb_v3(0, push.y, 0) : push);
+    tb_vec3 arm = tb_sub(world->bodies.frames[slot].center, world->bodies.frames[bearer].center);
+    return (tb_recoil){mobility_of(world, bearer) > 0 ? bearer : TB_WORLD_SLOT, linear, tb_cross(arm, linear)};
+}
+
+// A load at rest leaves its bearer asleep.
 static void push_back(tb_world *world, const tb_hold_state *hold) {
-    uint32_t holder = tb_slot_of(world, hold->options.holder);
-    bool is_character = world->bodies.records[holder].is_character;
-    uint32_t bearer = is_character ? ground_of(world, hold->options.holder) : holder;
-    if (tb_holder_mobility(world, bearer) == 0) {
-        return;
-    }
+    tb_recoil recoil = tb_recoil_of(world, hold->options.holder, hold->force);
     if (tb_length(world->bodies.velocities[tb_slot_of(world, hold->options.body)].linear) > TB_REST_SPEED) {
-        tb_wake_if_dynamic(world, bearer);
+        tb_wake_if_dynamic(world, recoil.slot);
     }
-    if (tb_is_awake(world, bearer)) {
-        tb_vec3 force = tb_negate(is_character ? tb_v3(0, hold->force.y, 0) : hold->force);
-        tb_vec3 arm = tb_sub(world->bodies.frames[holder].center, world->bodies.frames[bearer].center);
-        tb_load *load = &world->bodies.loads[bearer];
-        load->force = tb_add(load->force, force);
-        load->torque = tb_add(load->torque, tb_cross(arm, force));
+    if (tb_is_awake(world, recoil.slot)) {
+        tb_add_load(world, recoil.slot, recoil.linear, recoil.angular);
     }
 }
 
@@ -198,7 +207,7 @@ static bool steer(tb_world *world, size_t index) {
         return false;
     }
     tb_vec3 aim = tb_add(origin, hold->options.target);
-    if (!tb_is_zero(tb_sub(aim, hold->aim)) || tb_recovery_of(world, hold->options.holder)) {
+    if (!tb_is_zero(tb_sub(aim, hold->aim)) || tb_is_limp(world, &hold->options)) {
         tb_wake_if_dynamic(world, slot);
     }
     hold->aim = aim;

@@ -19,10 +19,13 @@ void tb_set_grip_load(tb_joint_rows *grip, const tb_hold_state *state);
 // A grip that has yet to be steered.
 tb_joint_options tb_grip_options(tb_body_id body);
 
-// Where the holder's recovery is, or NULL if it needs none.
-tb_recovery *tb_recovery_of(const tb_world *world, tb_body_id holder);
+// Whether the holder has no force for this hold at present.
+bool tb_is_limp(const tb_world *world, const tb_hold_options *hold);
 
-// The inverse mass with which a holder gives way to its load. A character does not, so that its moves can be predicted.
-static inline float tb_holder_mobility(const tb_world *world, uint32_t slot) {
-    return world->bodies.records[slot].is_character ? 0 : world->bodies.inertias[slot].inverse_mass;
-}
+// The reaction to a holder's force or impulse, which keeps it from lifting itself.
+typedef struct tb_recoil {
+    uint32_t slot; // a dynamic holder's, that of a character's dynamic ground, or else the world's
+    tb_vec3 linear, angular;
+} tb_recoil;
+
+tb_recoil tb_recoil_of(const tb_world *world, tb_body_id holder, tb_vec3 push);

@@ -48,15 +48,6 @@ tb_body_id tb_held_by(const tb_world *world, tb_body_id holder) {
     return 0;
 }
 
-tb_recovery *tb_recovery_of(const tb_world *world, tb_body_id holder) {
-    for (size_t i = 0; i < world->recoveries.count; i++) {
-        if (world->recoveries.items[i].holder == holder) {
-            return &world->recoveries.items[i];
-        }
-    }
-    return NULL;
-}
-
 static tb_hold *store_hold(tb_world *world, const tb_hold_options *options) {
     size_t at = place_of(world, options->body);
     tb_hold *hold = &world->holds.items[at];
@@ -90,7 +81,7 @@ void tb_hold_release(tb_world *world, tb_body_id body) {
 
 // A throw is paid for with time, so that throwing again and again lifts no more than holding does.
 static tb_vec3 affordable(tb_world *world, const tb_hold_options *hold, tb_vec3 change, float mass) {
-    if (tb_recovery_of(world, hold->holder)) {
+    if (tb_is_limp(world, hold)) {
         return tb_splat(0);
     }
     float acceleration = tb_minf(hold->max_force / mass, TB_MAX_MAGNITUDE);
@@ -106,17 +97,16 @@ void tb_hold_throw(tb_world *world, tb_body_id body, tb_vec3 velocity) {
     tb_hold_options hold = *tb_hold_on(world, body);
     tb_hold_release(world, body);
     uint32_t slot = tb_slot_of(world, body);
-    tb_velocity now = world->bodies.velocities[slot];
+    const tb_velocity *velocities = world->bodies.velocities;
     tb_vec3 change =
-        tb_sub(tb_add(velocity, world->bodies.velocities[tb_slot_of(world, hold.holder)].linear), now.linear);
+        tb_sub(tb_add(velocity, velocities[tb_slot_of(world, hold.holder)].linear), velocities[slot].linear);
     if (hold.holder != 0) {
         float mass = 1 / world->bodies.inertias[slot].inverse_mass;
         change = affordable(world, &hold, change, mass);
-        if (tb_holder_mobility(world, tb_slot_of(world, hold.holder)) > 0) {
-            tb_body_apply_impulse(world, hold.holder, tb_scale(change, -mass), NULL, tb_splat(0));
-        }
+        tb_recoil recoil = tb_recoil_of(world, hold.holder, tb_scale(change, mass));
+        tb_body_apply_impulse(world, world->bodies.records[recoil.slot].id, recoil.linear, NULL, recoil.angular);
     }
-    tb_set_velocity(world, slot, tb_add(now.linear, change), now.angular);
+    tb_set_velocity(world, slot, tb_add(velocities[slot].linear, change), velocities[slot].angular);
 }
 
 void tb_end_holds_of(tb_world *world, uint32_t slot) {

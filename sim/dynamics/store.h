@@ -228,6 +228,9 @@ void tb_place_body(tb_world *world, uint32_t slot, tb_transform pose);
 // Holds both to their limits and locks, and refits the body's bounds.
 void tb_set_velocity(tb_world *world, uint32_t slot, tb_vec3 linear, tb_vec3 angular);
 
+// Adds to what acts on a dynamic body in the next solve, within what it can take, without waking it.
+void tb_add_load(tb_world *world, uint32_t slot, tb_vec3 force, tb_vec3 torque);
+
 // Notes a body for the next tb_world_drain_moved.
 void tb_touch_body(tb_world *world, uint32_t slot);
 

@@ -63,5 +63,8 @@ class Manual(TestCase):
     def test_vehicles(self):
         self.run_page("vehicles.md")
 
+    def test_grabbing(self):
+        self.run_page("grabbing.md")
+
     def test_joints(self):
         self.run_page("joints.md")

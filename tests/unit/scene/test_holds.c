@@ -174,9 +174,10 @@ static void a_character_carries_a_body_as_it_walks(void **state) {
 
 static void a_character_cannot_fly_on_what_it_holds(void **state) {
     (void)state;
-    for (int trial = 0; trial < 4; trial++) {
+    for (int trial = 0; trial < 8; trial++) {
         bool has_pallet = trial % 2;
-        bool jumps = trial / 2;
+        bool jumps = trial / 2 % 2;
+        const char *throw = trial / 4 ? "'velocity': [0,15,0]," : "";
         plan_body("floor", "", FLOOR);
         plan_body("crate", "'position': [0,0.1,0]", PALLET);
         plan_body("pallet", has_pallet ? "'position': [0,0.3,0]" : "'position': [9,0.1,0]", PALLET);
@@ -188,7 +189,8 @@ static void a_character_cannot_fly_on_what_it_holds(void **state) {
                 "{'release': {'holder': 'hero'}}, {'grab': {'body': 'crate', 'holder': 'hero', 'target': [0,1,0]}},"
                 "{'drive_character': {'body': 'hero', 'jump': %s}}",
                 jumps ? "true" : "false"));
-            step(tick % 3 ? 1 : 10);
+            step(tick % 3 * 5);
+            apply(TEXT("{'release': {%s 'holder': 'hero'}}", throw));
             assert_true(position_of("hero").y < (jumps ? 2.5 : 1)); // a jump is 1.3 m high
         }
     }
@@ -271,6 +273,16 @@ static void a_hold_that_is_not_moved_times_out_even_asleep(void **state) {
     assert_near(position_of("crate").y, 0.2, 0.01);
 }
 
+static void reload(void) {
+    const char *hash = current_state().hash;
+    tb_bytes saved;
+    expect_success(tb_simulation_save(simulation, &arena, &saved, &error));
+    tb_simulation_destroy(simulation);
+    simulation = tb_simulation_restore(saved, 0, tb_world_defaults().compute, &error);
+    expect_success(simulation != NULL);
+    assert_string_equal(current_state().hash, hash);
+}
+
 static const char *random_command(uint64_t *seed) {
     const char *const bodies[] = {"crate", "link", "mule"};
     const char *const holders[] = {"", "'holder': 'hero',", "'holder': 'mule',"};
@@ -298,13 +310,7 @@ static const char *hash_after_a_story(bool is_interrupted) {
         taken += try_apply(random_command(&seed), &result) && result.results.items[0].has_body_id;
         step(turn % 20 ? 3 : 70);
         if (is_interrupted) {
-            const char *hash = current_state().hash;
-            tb_bytes saved;
-            expect_success(tb_simulation_save(simulation, &arena, &saved, &error));
-            tb_simulation_destroy(simulation);
-            simulation = tb_simulation_restore(saved, 0, tb_world_defaults().compute, &error);
-            expect_success(simulation != NULL);
-            assert_string_equal(current_state().hash, hash);
+            reload();
         }
     }
     assert_true(taken > 50);
@@ -314,6 +320,29 @@ static const char *hash_after_a_story(bool is_interrupted) {
 static void restoring_changes_no_later_hash(void **state) {
     (void)state;
     assert_string_equal(hash_after_a_story(true), hash_after_a_story(false));
+}
+
+static void absurd_holds_leave_a_world_that_can_be_restored(void **state) {
+    (void)state;
+    const double masses[] = {1e-11, 1, 1e17};
+    const double sizes[] = {0, 1e-30, 1, 1e4};
+    const double forces[] = {0, 1e-38, 1, 1e18};
+    const int rates[] = {1, 60, 10000};
+    uint64_t seed = 3;
+    for (int trial = 0; trial < 300; trial++) {
+        plan_body("hero", "", TEXT("'mass': %g, 'hand': {'reach': 1e7, 'max_force': 1e18}", PICK(&seed, masses)));
+        plan_body("crate", "'position': [1,0,0]", TEXT("'mass': %g, " CRATE, PICK(&seed, masses)));
+        double gravity = PICK(&seed, sizes);
+        start(TEXT("'gravity': [0,%g,0], 'tick_hz': %d", -gravity, PICK(&seed, rates)));
+        const char *ends = trial % 3 ? "'body': 'crate', 'holder': 'hero'" : "'body': 'crate'";
+        double size = PICK(&seed, sizes);
+        const char *grab = TEXT("{'grab': {%s, 'point': [0,1e7,1], 'target': [%g,0,0], 'max_force': %g}}", ends, size,
+                                PICK(&seed, forces));
+        apply(TEXT("{'pause': {}}, %s, {'step': {'ticks': 5}}, {'release': {%s, 'velocity': [%g,0,0]}}, %s,"
+                   "{'step': {'ticks': 3}}",
+                   grab, ends, PICK(&seed, sizes), grab));
+        reload();
+    }
 }
 
 int main(void) {
@@ -333,6 +362,7 @@ int main(void) {
         HOLD_TEST(a_hold_ends_with_either_body_and_subscribers_are_told),
         HOLD_TEST(a_departing_players_holds_can_be_released),
         HOLD_TEST(a_hold_that_is_not_moved_times_out_even_asleep),
+        HOLD_TEST(absurd_holds_leave_a_world_that_can_be_restored),
         HOLD_TEST(restoring_changes_no_later_hash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
