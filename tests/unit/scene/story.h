@@ -98,9 +98,10 @@ static inline const char *yard(uint64_t *seed) {
                 ", {'type': 'static', 'position': [-3, 0, -3], 'colliders': [{'heightfield': {'rows': 3, 'columns': 3,"
                 "   'cell_size': 1.5, 'heights': [0.3, 0.1, 0.2, 0, 0.3, 0.1, 0.2, 0, 0.1]}}]},"
                 " {'type': 'static', 'mesh': 'wedge', 'scale': [1, 0.5, 2]},"
-                " {'name': 'paddle', 'type': 'kinematic', 'position': [3, 0.5, 0], " BALL "},"
+                " {'name': 'paddle', 'type': 'kinematic', 'hand': {'reach': 5}, 'position': [3, 0.5, 0], " BALL "},"
                 " {'name': 'gate', 'type': 'static', 'sensor': true, 'position': [0, 0.5, 0], " BALL "},"
-                " {'name': 'ghost', 'gravity_factor': 0}, {'name': 'wheel', 'position': [-9, 3, 0], " BALL "}%s]}",
+                " {'name': 'ghost', 'gravity_factor': 0}, {'name': 'wheel', 'hand': {'reach': 20}, 'position': [-9, 3, "
+                "0], " BALL "}%s]}",
                 PICK(seed, rates), pieces);
 }
 
@@ -142,6 +143,11 @@ static inline const char *any_command(uint64_t *seed) {
         TEXT("{'set_pose': {'body': 'gate', %s}}", pose),
         TEXT("{'set_kinematic_target': {'body': 'paddle', 'ticks': %d, %s}}", 1 + 9 * link, pose),
         TEXT("{'set_kinematic_target': {'body': 'p%d', 'ticks': 20, %s}}", piece, pose),
+        TEXT("{'grab': {'body': 'p%d', 'point': %s, 'target': [0, 2, 0], 'timeout': 0.%d}}", piece, vector, link),
+        TEXT("{'grab': {'body': 'p%d', 'holder': '%s', 'target': %s}}", piece, link % 2 ? "paddle" : "wheel", vector),
+        TEXT("{'release': {'holder': '%s', 'velocity': %s}}", link % 2 ? "paddle" : "wheel", vector),
+        TEXT("{'set_prefab': {'name': 'f', 'bodies': [{'mesh': 'wedge', %s}]}}", trait),
+        TEXT("{'spawn': {'prefab': 'f', 'name': 'p%d', 'owner': 'o%d', %s}}", piece, link, pose),
         TEXT("{'set_gravity': {'gravity': [0, %d, -0.0]}}", -8 - link),
     };
     return PICK(seed, commands);

@@ -130,6 +130,12 @@ static void play(const char *commands, uint64_t *seed) {
     }
 }
 
+static void count_events(uint64_t heard[TB_EVENT_KIND_COUNT]) {
+    for (tb_event_kind kind = 0; kind < TB_EVENT_KIND_COUNT; kind++) {
+        heard[kind] += unbroken.events.heard[kind];
+    }
+}
+
 static void tell_story(uint64_t seed, uint64_t heard[TB_EVENT_KIND_COUNT]) {
     story_seed = seed;
     const char *scene = yard(&seed);
@@ -142,11 +148,10 @@ static void tell_story(uint64_t seed, uint64_t heard[TB_EVENT_KIND_COUNT]) {
     for (int tick = 0; tick < TICKS; tick++) {
         while (tick % SPELL < BUSY_TICKS && random_bits(&seed) % 2) {
             play(any_command(&seed), &seed);
+            count_events(heard);
         }
         play("{'step': {}}", &seed);
-        for (tb_event_kind kind = 0; kind < TB_EVENT_KIND_COUNT; kind++) {
-            heard[kind] += unbroken.events.heard[kind];
-        }
+        count_events(heard);
         tb_arena_reset(&arena);
     }
 }
