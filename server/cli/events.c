@@ -20,6 +20,9 @@ static void print_event(const tb_msg_Event *event) {
     if (event->has_body_b) {
         printf(" with %" PRIu32, event->body_b);
     }
+    if (event->player) {
+        printf(" %s", event->player);
+    }
     if (event->has_joint_id) {
         printf(", joint %" PRIu32, event->joint_id);
     }

@@ -234,10 +234,10 @@ static bool follow(watcher *self, tb_error *error) {
 }
 
 static bool subscribe(watcher *self, const char *world, tb_error *error) {
-    tb_msg_Event_Kind kinds[TB_EVENT_KIND_COUNT];
+    tb_msg_Event_Kind kinds[_tb_msg_Event_Kind_MAX];
     tb_msg_Subscribe options = self->terms;
     options.events.items = kinds;
-    for (tb_msg_Event_Kind kind = tb_msg_Event_Kind_ALL + 1; (int)kind <= TB_EVENT_KIND_COUNT; kind++) {
+    for (tb_msg_Event_Kind kind = tb_msg_Event_Kind_ALL + 1; kind <= _tb_msg_Event_Kind_MAX; kind++) {
         if (self->event_kinds & tb_event_kinds_of(&kind, 1)) {
             kinds[options.events.count++] = kind;
         }

@@ -1,6 +1,7 @@
 #include "server/host/host.h"
 
 #include "server/host/historian.h"
+#include "server/host/lobby.h"
 #include "server/host/log.h"
 #include "server/host/upload.h"
 #include "sim/scene/collision.h"
@@ -74,6 +75,11 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) 
     return world;
 }
 
+bool tb_host_check_removal(const tb_host *host, const tb_grant *grant, tb_error *error) {
+    const tb_hosted *world = look_up(host, grant->world);
+    return !world || tb_removals_check(&world->roster.removals, grant, error);
+}
+
 static bool check_room_for_more(const tb_host *host, tb_error *error) {
     return host->worlds.count + host->historian.founding_count < TB_LIMIT_WORLDS ||
            tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
@@ -125,6 +131,13 @@ static void pass_to_world(tb_host *host, tb_request *request) {
         tb_hosted_submit(world, request);
     } else {
         tb_request_return(request);
+    }
+}
+
+static void pass_to_lobby(const tb_host *host, tb_request *request) {
+    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
+    if (world) {
+        tb_lobby_serve(&world->roster, request);
     }
 }
 
@@ -191,6 +204,10 @@ static void report_status(tb_host *host, tb_request *request) {
 
 void tb_host_submit(tb_host *host, tb_request *request) {
     request->lent = true;
+    if (!tb_host_check_removal(host, &request->grant, &request->error)) {
+        tb_request_return(request);
+        return;
+    }
     switch (request->message.which_request) {
     case tb_msg_ClientMessage_list_worlds_tag:
         list_worlds(host, request);
@@ -230,8 +247,14 @@ void tb_host_submit(tb_host *host, tb_request *request) {
     case tb_msg_ClientMessage_fork_world_tag:
     case tb_msg_ClientMessage_step_world_tag:
     case tb_msg_ClientMessage_commands_tag:
+    case tb_msg_ClientMessage_answer_tick_tag:
         pass_to_world(host, request);
         return;
+    case tb_msg_ClientMessage_list_players_tag:
+    case tb_msg_ClientMessage_remove_player_tag:
+    case tb_msg_ClientMessage_send_message_tag:
+        pass_to_lobby(host, request);
+        break;
     default:
         tb_error_set(&request->error, TB_UNSUPPORTED, "the message holds no request that this server knows");
     }

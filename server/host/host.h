@@ -49,3 +49,6 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error);
 // A name is safe as it stands in a URL, a file name, a log and a metric's label.
 bool tb_is_world_name_character(char character);
 bool tb_check_world_name(const char *name, tb_error *error);
+
+// False if it is a player's, from before that player was removed from its world.
+bool tb_host_check_removal(const tb_host *host, const tb_grant *grant, tb_error *error);

@@ -25,6 +25,22 @@ enum {
     TB_LIMIT_EVENTS = 65536,         // of each kind, in one snapshot or one step's reply
 };
 
+// Of a game's players.
+enum {
+    TB_LIMIT_PLAYERS = 256,         // in one world
+    TB_LIMIT_REMOVALS = 65536,      // names that one world remembers
+    TB_LIMIT_INPUT = 512,           // bytes
+    TB_LIMIT_INPUT_COMMANDS = 8,    // also the grabs and releases that wait for a later tick
+    TB_LIMIT_INPUT_LEAD = 127,      // ticks
+    TB_LIMIT_WAITING_INPUTS = 256,  // early or late
+    TB_LIMIT_INTENTS = 24,          // commands in one tick, once late inputs are folded together
+    TB_LIMIT_REFUSALS = 8,          // that a player is told of at once
+    TB_LIMIT_REFUSAL_RATE = 2,      // and then in each second
+    TB_LIMIT_STATUS_CHARACTERS = 4, // so that a status leaves most of a datagram for poses
+    TB_LIMIT_GAME_MESSAGE = 64 * TB_KIB,
+    TB_LIMIT_UNREAD_LETTERS = 8 * TB_MIB, // past this a subscriber is disconnected
+};
+
 // Sizes, in bytes.
 enum {
     TB_LIMIT_HTTP_HEAD = 16 * TB_KIB,
@@ -51,6 +67,8 @@ enum {
     TB_LIMIT_PARTING_SECONDS = 2,  // to answer a peer that has closed its side, or when we are stopping
     TB_LIMIT_LINGER_SECONDS = 5,   // for a peer to read our last words and close
     TB_LIMIT_IMPORT_SECONDS = 120,
+    TB_LIMIT_HOLD_SECONDS = 10,   // of one tick
+    TB_LIMIT_ABSENT_SECONDS = 15, // for a player's connection to acknowledge what we send
 };
 
 // A world that is further behind its clock than this gives the rest of the time up.
@@ -61,3 +79,6 @@ enum {
 
 // Poses go back to the session when datagrams have had no receipt for this long.
 #define TB_LIMIT_RECEIPT_SECONDS 0.7
+
+// A player's bodies stop after this much of the world's time without an input.
+#define TB_LIMIT_INPUT_SILENCE_SECONDS 0.5

@@ -21,6 +21,7 @@ typedef struct tb_metrics {
     uint64_t connections, subscribers, uploads, buffered_bytes;
     uint64_t ticks, requests, refusals, sent_bytes, stream_skips, importer_failures;
     uint64_t refused_datagrams, udp_fallbacks;
+    uint64_t players, hold_timeouts;
     uint64_t cooks, cooks_saved, cook_cache_bytes;
     uint64_t commits, stored_bytes, keyframes, unstored_worlds;
     double dropped_seconds, capture_seconds;

@@ -12,15 +12,28 @@ static const tb_message_type *const reply_types[] = {
     [tb_msg_ServerMessage_status_tag] = &tb_type_Status,
     [tb_msg_ServerMessage_asset_info_tag] = &tb_type_AssetInfo,
     [tb_msg_ServerMessage_history_tag] = &tb_type_History,
+    [tb_msg_ServerMessage_players_tag] = &tb_type_PlayerList,
 };
 
-tb_packet *tb_packet_copy(tb_bytes content) {
-    tb_packet *packet = malloc(sizeof *packet + content.size);
-    if (packet) {
-        *packet = (tb_packet){.references = 1, .size = content.size};
-        memcpy(packet->data, content.size ? content.data : (const uint8_t *)"", content.size);
+tb_packet *tb_packet_join(const tb_bytes *pieces, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += pieces[i].size;
+    }
+    tb_packet *packet = malloc(sizeof *packet + size);
+    if (!packet) {
+        return NULL;
+    }
+    *packet = (tb_packet){.references = 1};
+    for (size_t i = 0; i < count; i++) {
+        memcpy(packet->data + packet->size, pieces[i].size ? pieces[i].data : (const uint8_t *)"", pieces[i].size);
+        packet->size += pieces[i].size;
     }
     return packet;
+}
+
+tb_packet *tb_packet_copy(tb_bytes content) {
+    return tb_packet_join(&content, 1);
 }
 
 static tb_packet *encode(const tb_message_type *type, const void *message, tb_encoding encoding, tb_json_style style,

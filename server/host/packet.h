@@ -17,8 +17,11 @@ typedef struct tb_packet {
     uint8_t data[];
 } tb_packet;
 
+#define TB_TEXT_BYTES(literal) ((tb_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+
 // These return one reference, or NULL on failure.
 tb_packet *tb_packet_copy(tb_bytes content);
+tb_packet *tb_packet_join(const tb_bytes *pieces, size_t count);
 tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error);
 tb_packet *tb_packet_error(uint32_t request_id, const char *code, const char *text, tb_encoding encoding);
 

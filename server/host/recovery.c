@@ -55,10 +55,11 @@ static bool recover(tb_host *host, const char *name, tb_error *error) {
     if (!tb_player_has_doubt(&world.player, &warning) && world.stored.other_engine[0]) {
         tb_warn_of_engine(&warning, world.stored.other_engine);
     }
-    const tb_hosted *hosted = host_world(host, &world, simulation, error);
+    tb_hosted *hosted = host_world(host, &world, simulation, error);
     if (!hosted) {
         return tb_store_blame(store_of(host), name, error);
     }
+    hosted->roster.has_absentees = true;
     tb_log(TB_LOG_INFO, "world \"%s\" is back at tick %" PRIu64 ", %s, with %u bodies", name, hosted->info.tick,
            hosted->info.paused ? "paused" : "running", hosted->info.body_count);
     if (warning.message[0]) {

@@ -101,6 +101,9 @@ tb_msg_CommandBatch tb_commands_of(const tb_request *request) {
         batch.commands.items = request->message.request.step_world.commands.items;
         batch.commands.count = request->message.request.step_world.commands.count;
         batch.idempotency_key = request->message.request.step_world.idempotency_key;
+    } else if (request->message.which_request == tb_msg_ClientMessage_answer_tick_tag) {
+        batch.commands.items = request->message.request.answer_tick.commands.items;
+        batch.commands.count = request->message.request.answer_tick.commands.count;
     }
     return batch;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "server/host/buffer.h"
+#include "server/host/grant.h"
 #include "server/host/packet.h"
 #include "server/host/task.h"
 
@@ -30,6 +31,8 @@ struct tb_request {
     void (*on_return)(tb_request *request);
     void (*on_progress)(tb_request *request, tb_packet *progress); // a ServerMessage, if `message` asks for them
     void *owner;
+    tb_grant grant;
+    struct tb_attendee *attendee; // of its session, if it has one; not to be used once it is abandoned
 
     // The outcome: a reply or an error.
     tb_packet *reply;
@@ -68,7 +71,7 @@ void tb_request_release(tb_request *request);
 // Lends the request out to have its body decoded into `message`, off the loop if it is large. Failure sets `error`.
 void tb_request_decode(tb_request *request, tb_workers *workers);
 
-// Those of a batch or a step, and none for any other request.
+// Those of a batch, a step or an AnswerTick, and none for any other request.
 tb_msg_CommandBatch tb_commands_of(const tb_request *request);
 
 // Whether it asks for more than to look.

@@ -110,6 +110,9 @@ static bool play_tick(tb_turn *turn, tb_error *error) {
 }
 
 static bool run_tick(tb_turn *turn, tb_error *error) {
+    if (!turn->timeline.player) {
+        tb_crew_act(turn->crew, turn->timeline.simulation, &turn->scratch);
+    }
     turn->has_failed =
         !(turn->timeline.player ? play_tick(turn, error) : tb_simulation_step(turn->timeline.simulation, error));
     return !turn->has_failed;
@@ -276,6 +279,7 @@ static void serve(tb_turn *turn, tb_request *request, double slice_end) {
     bool served = false;
     switch (request->message.which_request) {
     case tb_msg_ClientMessage_commands_tag:
+    case tb_msg_ClientMessage_answer_tick_tag:
         reply.which_content = tb_msg_ServerMessage_results_tag;
         served = apply_commands(turn, request, &reply.content.results);
         break;
@@ -355,6 +359,10 @@ void tb_turn_run(tb_turn *turn) {
     const tb_journal *journal = turn->timeline.journal;
     uint64_t first_change = journal ? journal->draft.change_count : 0;
     listen_for(turn, turn->step_events.kinds);
+    if (journal) {
+        tb_crew_see_off(turn->crew, turn->timeline.simulation, &turn->scratch);
+        turn->has_untold_changes |= journal->draft.change_count != first_change;
+    }
     if (turn->ticks_due) {
         run_due_ticks(turn);
     } else {
@@ -366,6 +374,7 @@ void tb_turn_run(tb_turn *turn) {
     turn->ticks_run = turn->info.tick - first_tick;
     turn->info.profiled_ticks += turn->ticks_run;
     turn->profile = tb_simulation_take_profile(turn->timeline.simulation);
+    tb_crew_report(turn->crew, turn->timeline.simulation);
     tell_audience(turn);
 
     if (turn->scratch.reserved > KEPT_SCRATCH) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/host/audience.h"
+#include "server/host/crew.h"
 #include "server/host/timeline.h"
 
 // Belongs to the worker during a turn, and to the loop thread between turns.
@@ -22,6 +23,7 @@ typedef struct tb_turn {
 
     // What to do.
     uint64_t ticks_due;     // 0 to serve requests
+    tb_crew *crew;          // the players
     tb_audience *audience;  // NULL to make no frame
     atomic_bool stop;       // any thread may set it to end the turn early
     atomic_bool stop_batch; // the same for the step commands of the first request

@@ -2,6 +2,7 @@
 
 #include "server/host/historian.h"
 #include "server/host/log.h"
+#include "server/host/tick_hold.h"
 #include "server/host/upload.h"
 #include "sim/base/clock.h"
 
@@ -98,6 +99,11 @@ static bool is_long_turn(const tb_hosted *world) {
     return turn->ticks_due ? is_heavy : tb_turn_may_be_long(turn) || (is_heavy && turn->is_mid_step);
 }
 
+static bool may_change(const tb_hosted *world) {
+    const tb_journal *journal = world->turn.timeline.journal;
+    return !journal || journal->failure.code == TB_OK;
+}
+
 static void stop_batch(void *turn) {
     ((tb_turn *)turn)->stop_batch = true;
 }
@@ -114,6 +120,7 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
     world->is_in_turn = true;
     turn->ticks_due = ticks;
     turn->info.dropped_seconds = world->info.dropped_seconds;
+    turn->crew = tb_roster_begin_turn(&world->roster, ticks, may_change(world));
     turn->audience = is_watched(world) ? world->audience : NULL;
     if (turn->audience) {
         turn->audience->calls->begin_turn(turn->audience);
@@ -162,13 +169,16 @@ void tb_hosted_wake(tb_hosted *world) {
     const tb_journal *journal = world->turn.timeline.journal;
     uint64_t leeway = journal ? tb_journal_leeway(journal, world->info.tick) : UINT64_MAX;
     world->is_dozing &= leeway > 0;
-    uint64_t owed = ticks_owed(world, now);
+    double hold_deadline = tb_hold_deadline(&world->roster, world->info.paused, now);
+    uint64_t owed = hold_deadline > 0 ? 0 : ticks_owed(world, now);
     bool has_requests = world->request_count > 0;
     bool owes_frame = world->audience && world->audience->wants_frame && !world->turn.has_untold_changes;
     if (owed && leeway && !(has_requests && world->requests_go_next)) {
         start_turn(world, !world->is_dozing ? 1 : owed < leeway ? owed : leeway);
-    } else if (has_requests || owes_frame) {
+    } else if (has_requests || owes_frame || (world->roster.vacated && may_change(world))) {
         start_turn(world, 0);
+    } else if (hold_deadline > 0) {
+        tb_schedule_set(&world->facilities->schedule, &world->alarm, hold_deadline);
     } else if (leeway) {
         set_alarm(world, now);
     }
@@ -184,7 +194,10 @@ static void answer(tb_hosted *world, tb_request **list) {
         if (request->order.size && !request->abandoned && !world->end_reason) {
             request->error.code = TB_OK;
             tb_uploads_submit(world->facilities->uploads, request);
-        } else if (journal && tb_journal_concerns(journal, request)) {
+            continue;
+        }
+        tb_hold_note_request(&world->roster, request);
+        if (journal && tb_journal_concerns(journal, request)) {
             tb_journal_hold(journal, request);
         } else if (tb_request_recalls(request) && request->error.code == TB_OK) {
             tb_historian_submit(world->facilities->historian, request);
@@ -207,6 +220,7 @@ static void destroy(tb_hosted *world) {
     if (world->audience) {
         world->audience->calls->destroy(world->audience);
     }
+    tb_roster_free(&world->roster);
     bool is_kept = world->is_kept && !world->replacement.simulation && tb_turn_is_whole(&world->turn);
     tb_timeline_close(&world->turn.timeline, &world->facilities->workers, is_kept);
     tb_timeline_close(&world->replacement, &world->facilities->workers, false);
@@ -220,6 +234,7 @@ static void install_replacement(tb_hosted *world) {
     tb_request *interrupted = turn->is_mid_step ? turn->requests : NULL;
     tb_timeline_close(&turn->timeline, &world->facilities->workers, false);
     tb_turn_load(turn, world->replacement, &world->info);
+    tb_roster_restart(&world->roster, &world->info);
     world->replacement = (tb_timeline){0};
     if (interrupted) {
         turn->requests = interrupted->next;
@@ -308,6 +323,10 @@ static void finish_turn(void *context) {
     if (!world->replacement.simulation) {
         record_turn(world);
     }
+    if (turn->ticks_due) {
+        tb_hold_tick(&world->roster, turn->info.tick);
+    }
+    tb_roster_end_turn(&world->roster, turn->info.tick);
     if (turn->audience) {
         turn->audience->calls->end_turn(turn->audience);
     }
@@ -326,6 +345,7 @@ tb_hosted *tb_hosted_create(tb_facilities *facilities, const char *name) {
     if (world) {
         snprintf(world->name, sizeof world->name, "%s", name);
         world->facilities = facilities;
+        world->roster = (tb_roster){.metrics = &facilities->metrics, .wake = ring, .world = world};
         world->queue_end = &world->queue;
         world->alarm = (tb_alarm){.ring = ring, .context = world};
     }

@@ -3,6 +3,7 @@
 // A world takes one turn at a time on the workers, and the loop never touches its simulation.
 #pragma once
 
+#include "server/host/roster.h"
 #include "server/host/turn.h"
 
 typedef struct tb_hosted {
@@ -11,6 +12,7 @@ typedef struct tb_hosted {
     tb_facilities *facilities;
     tb_msg_WorldInfo info; // as of the last turn
     tb_profile profile;    // of its `profiled_ticks`
+    tb_roster roster;
 
     tb_request *queue; // oldest first
     tb_request **queue_end;

@@ -141,6 +141,8 @@ static void act_on_request(http *self) {
             request->message.request.put_world.file = body;
         } else if (kind == tb_msg_ClientMessage_put_asset_tag) {
             request->message.request.put_asset.file = body;
+        } else if (kind == tb_msg_ClientMessage_send_message_tag) {
+            request->message.request.send_message.data = body;
         }
         ask_host(self);
     }

@@ -210,6 +210,17 @@ static void finish_shutdown(uv_shutdown_t *request, int status) {
     }
 }
 
+void tb_peer_limit_absence(tb_peer *peer, int seconds) {
+#ifdef TCP_USER_TIMEOUT
+    uv_os_fd_t socket = -1;
+    if (uv_fileno((uv_handle_t *)&peer->socket, &socket) == 0) {
+        (void)setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){1000 * seconds}, sizeof(int));
+    }
+#else
+    (void)peer, (void)seconds;
+#endif
+}
+
 void tb_peer_finish(tb_peer *peer) {
     if (peer->is_finished) {
         return;

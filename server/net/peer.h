@@ -72,6 +72,9 @@ void tb_peer_set_deadline(tb_peer *peer, double seconds_from_now);
 // Moves the deadline on for `size` bytes of a body or message, at the slowest rate that we accept.
 void tb_peer_note_progress(tb_peer *peer, size_t size);
 
+// Has the system break the connection once what we send has gone unacknowledged, or unread, for that long.
+void tb_peer_limit_absence(tb_peer *peer, int seconds);
+
 // Closes once all has been sent.
 void tb_peer_finish(tb_peer *peer);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define TEXT_BYTES(literal) ((tb_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 #define ASK(member) tb_msg_ClientMessage_##member##_tag
 
 static const char PROTOBUF_TYPE[] = "application/x-protobuf";
@@ -28,7 +27,7 @@ typedef enum guard {
 
 typedef struct route {
     const char *method;
-    const char *pattern; // '*' stands for a world's name, and a second one for an asset's
+    const char *pattern; // '*' stands for a world's name, and a second one for an asset's or a player's
     pb_size_t request;   // the tag of what to ask the host, or 0
     guard guard;
     bool (*set_parameter)(routing *self, const char *name, const char *value); // NULL if it takes none
@@ -84,6 +83,22 @@ static bool set_request_field(routing *self, const char *name, const char *value
                         self->error);
 }
 
+static bool set_sole_parameter(routing *self, const tb_message_type *type, const char *sole, const char *name,
+                               const char *value) {
+    tb_request *request = self->request;
+    return strcmp(name, sole) == 0
+               ? tb_set_field(type, &request->message.request, name, value, &request->arena, self->error)
+               : refuse_parameter(self, name, sole);
+}
+
+static bool set_removal_parameter(routing *self, const char *name, const char *value) {
+    return set_sole_parameter(self, &tb_type_RemovePlayer, "reason", name, value);
+}
+
+static bool set_message_parameter(routing *self, const char *name, const char *value) {
+    return set_sole_parameter(self, &tb_type_GameMessage, "recipients", name, value);
+}
+
 static bool set_session_parameter(routing *self, const char *name, const char *value) {
     if (strcmp(name, "encoding") != 0) {
         return refuse_parameter(self, name, "\"encoding\"");
@@ -104,12 +119,12 @@ static bool set_stream_parameter(routing *self, const char *name, const char *va
 }
 
 static bool prepare_health(routing *self) {
-    self->plan->response.body = TEXT_BYTES("{\"alive\":true}");
+    self->plan->response.body = TB_TEXT_BYTES("{\"alive\":true}");
     return true;
 }
 
 static bool prepare_readiness(routing *self) {
-    self->plan->response.body = TEXT_BYTES("{\"ready\":true}");
+    self->plan->response.body = TB_TEXT_BYTES("{\"ready\":true}");
     return tb_host_check_ready(self->site->host, self->error);
 }
 
@@ -135,6 +150,11 @@ static bool prepare_commands(routing *self) {
     const tb_message_type *type = message->which_request == ASK(commands) ? &tb_type_CommandBatch : &tb_type_StepWorld;
     const char *key = tb_http_header(self->head, "Idempotency-Key");
     return !key || tb_set_field(type, &message->request, "idempotency_key", key, &self->request->arena, self->error);
+}
+
+static bool prepare_message(routing *self) {
+    self->plan->body_limit = TB_LIMIT_GAME_MESSAGE;
+    return true;
 }
 
 static bool prepare_download(routing *self) {
@@ -197,6 +217,9 @@ static const route routes[] = {
     {"POST", "/v1/worlds/*/fork", ASK(fork_world), TOKEN_IN_HEADER, set_request_field, NULL},
     {"POST", "/v1/worlds/*/step", ASK(step_world), TOKEN_IN_HEADER, set_step_parameter, prepare_commands},
     {"POST", "/v1/worlds/*/commands", ASK(commands), TOKEN_IN_HEADER, NULL, prepare_commands},
+    {"GET", "/v1/worlds/*/players", ASK(list_players), TOKEN_IN_HEADER, NULL, NULL},
+    {"DELETE", "/v1/worlds/*/players/*", ASK(remove_player), TOKEN_IN_HEADER, set_removal_parameter, NULL},
+    {"POST", "/v1/worlds/*/messages", ASK(send_message), TOKEN_IN_HEADER, set_message_parameter, prepare_message},
     {"GET", "/v1/worlds/*/stream", 0, TOKEN_IN_HEADER_OR_HELLO, set_stream_parameter, prepare_session},
 };
 
@@ -236,14 +259,15 @@ static bool read_world_name(routing *self, const route *row) {
     return tb_percent_decode(name, self->error) && tb_check_world_name(name, self->error);
 }
 
-static bool read_asset_name(routing *self, const route *row) {
-    if (row->request != ASK(put_asset)) {
+static bool read_second_name(routing *self, const route *row) {
+    bool is_asset = row->request == ASK(put_asset);
+    if (!is_asset && row->request != ASK(remove_player)) {
         return true;
     }
     char *name = strrchr(self->path, '/') + 1;
     return tb_percent_decode(name, self->error) &&
-           tb_set_field(&tb_type_PutAsset, &self->request->message.request.put_asset, "name", name,
-                        &self->request->arena, self->error);
+           tb_set_field(is_asset ? &tb_type_PutAsset : &tb_type_RemovePlayer, &self->request->message.request,
+                        is_asset ? "name" : "player", name, &self->request->arena, self->error);
 }
 
 static bool read_query(routing *self, const route *row) {
@@ -269,7 +293,7 @@ static bool read_query(routing *self, const route *row) {
 static bool follow(routing *self, const route *row) {
     self->request->message.which_request = row->request;
     self->plan->action = row->request ? TB_ACTION_ASK_HOST : TB_ACTION_RESPOND;
-    return check_token(self, row->guard) && read_asset_name(self, row) && read_world_name(self, row) &&
+    return check_token(self, row->guard) && read_second_name(self, row) && read_world_name(self, row) &&
            read_query(self, row) && (!row->prepare || row->prepare(self));
 }
 

@@ -70,6 +70,13 @@ static void take_datagram(void *session, const tb_msg_ClientDatagram *datagram) 
     if (datagram->has_receipt) {
         tb_subscriber_take_receipt(&((tb_session *)session)->subscriber, datagram->receipt);
     }
+    tb_roster_take_inputs(&((tb_session *)session)->attendee, &datagram->inputs);
+}
+
+static void expel(void *context, const tb_error *cause) {
+    tb_session *session = context;
+    tb_end_subscription(&session->subscriber, cause->message);
+    fail(session, 0, cause);
 }
 
 static bool subscribe(tb_session *session, const char *name, const tb_terms *terms, tb_error *error) {
@@ -92,6 +99,9 @@ static void admit(tb_session *session) {
     *place = session;
     session->is_welcomed = true;
     tb_peer_set_deadline(session->peer, INFINITY);
+    if (session->options.grant.role == TB_ROLE_PLAYER) {
+        tb_peer_limit_absence(session->peer, TB_LIMIT_ABSENT_SECONDS);
+    }
     tb_error error;
     if (session->options.world[0] && !subscribe(session, session->options.world, &session->options.terms, &error)) {
         fail(session, 0, &error);
@@ -99,7 +109,7 @@ static void admit(tb_session *session) {
 }
 
 // The server may not notice for many minutes that a client has lost a connection.
-static void drop_replaced(const tb_session *session, tb_bytes key) {
+static void drop_replaced(tb_session *session, tb_bytes key) {
     uint64_t given[TB_COUNT(session->key)];
     if (key.size != sizeof given) {
         return;
@@ -107,6 +117,7 @@ static void drop_replaced(const tb_session *session, tb_bytes key) {
     memcpy(given, key.data, sizeof given);
     tb_session **old = tb_keyed_find(&session->peer->site->sessions, given[0]);
     if (old && *old != session && sodium_memcmp((*old)->key, given, sizeof given) == 0) {
+        tb_roster_hand_over(&(*old)->attendee, &session->attendee);
         tb_peer_drop((*old)->peer);
     }
 }
@@ -117,8 +128,9 @@ static void greet(tb_session *session, tb_request *request) {
     if (hello->protocol_version == 0) {
         tb_error_set(&request->error, TB_UNSUPPORTED, "protocol version 0 is not supported; this server speaks %d",
                      TB_PROTOCOL_VERSION);
-    } else if (session->options.is_trusted ||
-               tb_access_check_token(&session->peer->site->access, hello->token, &request->error)) {
+    } else if ((session->options.is_trusted ||
+                tb_access_check_token(&session->peer->site->access, hello->token, &request->error)) &&
+               tb_host_check_removal(session->peer->site->host, &session->options.grant, &request->error)) {
         session->options.is_trusted = true;
         drop_replaced(session, hello->replaces);
         tb_msg_ServerMessage reply = welcome(session);
@@ -144,6 +156,13 @@ static void answer_unsubscribe(tb_session *session, tb_request *request) {
     tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
 }
 
+static void take_inputs(tb_session *session, tb_request *request) {
+    tb_roster_take_inputs(&session->attendee, &request->message.request.inputs);
+    if (request->message.request_id) {
+        tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    }
+}
+
 static void answer_open_udp(tb_session *session, tb_request *request) {
     if (!session->udp && !(session->udp = tb_udp_open_channel(&session->peer->site->udp, take_datagram, session))) {
         (void)tb_fail_memory(&request->error);
@@ -161,10 +180,12 @@ static void (*const answers[])(tb_session *session, tb_request *request) = {
     [tb_msg_ClientMessage_subscribe_tag] = answer_subscribe,
     [tb_msg_ClientMessage_unsubscribe_tag] = answer_unsubscribe,
     [tb_msg_ClientMessage_open_udp_tag] = answer_open_udp,
+    [tb_msg_ClientMessage_inputs_tag] = take_inputs,
 };
 
 static void submit(tb_session *session, tb_request *request) {
     tb_msg_ClientMessage *message = &request->message;
+    request->grant = session->options.grant;
     if (!message->world) {
         message->world = tb_arena_copy(&request->arena, session->options.world, sizeof session->options.world);
     }
@@ -183,7 +204,9 @@ static void answer_oldest(tb_session *session) {
     memmove(session->pending.items, session->pending.items + 1, --session->pending.count * sizeof(tb_pending));
     metrics_of(session)->requests++;
     if (request->error.code == TB_OK) {
-        send_packet(session, request->reply);
+        if (request->reply) {
+            send_packet(session, request->reply);
+        }
         if (!session->is_welcomed) {
             admit(session);
         }
@@ -196,7 +219,15 @@ static void answer_oldest(tb_session *session) {
 }
 
 static bool is_batch(const tb_pending *entry) {
-    return entry->request->message.which_request == tb_msg_ClientMessage_commands_tag;
+    pb_size_t kind = entry->request->message.which_request;
+    return kind == tb_msg_ClientMessage_commands_tag || kind == tb_msg_ClientMessage_answer_tick_tag;
+}
+
+// Inputs that want no answer have no place in the order.
+static bool may_follow_at_once(const tb_pending *entry) {
+    const tb_msg_ClientMessage *message = &entry->request->message;
+    return (message->which_request == tb_msg_ClientMessage_inputs_tag && message->request_id == 0) ||
+           (is_batch(entry) && is_batch(entry - 1) && !entry[-1].may_order);
 }
 
 // Does the one thing that is next, if there is any.
@@ -219,7 +250,7 @@ static bool advance_once(tb_session *session) {
         tb_request_decode(entry->request, &session->peer->site->facilities->workers);
         return true;
     }
-    if (next > 0 && !(is_batch(entry) && is_batch(entry - 1) && !entry[-1].may_order)) {
+    if (next > 0 && !may_follow_at_once(entry)) {
         return false;
     }
     entry->stage = TB_PENDING_SUBMITTED;
@@ -257,11 +288,13 @@ void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *tra
                      const tb_session_options *options) {
     static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end, do_datagrams_arrive,
                                               send_datagram};
+    static const tb_attendee_calls attendee_calls = {send_packet, count_unsent, expel};
     *session = (tb_session){
         .peer = peer,
         .transport = transport,
         .options = *options,
-        .subscriber = {.calls = &calls, .context = session},
+        .subscriber = {.calls = &calls, .context = session, .attendee = &session->attendee},
+        .attendee = {&attendee_calls, session, &session->options.grant, options->encoding},
     };
     randombytes_buf(session->key, sizeof session->key);
     tb_peer_set_deadline(peer, TB_LIMIT_OPENING_SECONDS);
@@ -303,6 +336,7 @@ void tb_session_begin_message(tb_session *session, tb_encoding encoding) {
         return;
     }
     session->incoming->body_kind = encoding == TB_ENCODING_JSON ? TB_BODY_MESSAGE_JSON : TB_BODY_MESSAGE;
+    session->incoming->attendee = &session->attendee;
     session->incoming->on_progress = send_progress;
     session->incoming->encoding = session->options.encoding;
     if (session->is_welcomed) {

@@ -19,7 +19,8 @@ typedef struct tb_session_options {
     tb_encoding encoding;                // of all that the server sends
     bool is_trusted;                     // it needs no token, or has shown it already
     char world[TB_LIMIT_WORLD_NAME + 1]; // for a world's own WebSocket; otherwise empty
-    tb_terms terms;                      // of its subscription; they name no ids
+    tb_grant grant;
+    tb_terms terms; // of its subscription; they name no ids
 } tb_session_options;
 
 typedef struct tb_pending {
@@ -42,6 +43,7 @@ struct tb_session {
     tb_request *incoming;         // the message that is arriving
     TB_ARRAY(tb_pending) pending; // oldest first
     tb_subscriber subscriber;
+    tb_attendee attendee;
     tb_udp_channel *udp; // NULL until it asks for one
     uint64_t key[3];     // its place in the site, then a secret
 };

@@ -28,6 +28,7 @@ typedef struct tb_edition {
     bool has_joiners;
     bool may_use_datagrams;
     TB_ARRAY(tb_msg_Receipt) receipts;
+    const tb_msg_PlayerStatus *status; // for its datagrams, if they go to a player
 
     tb_mail mail;
     tb_error failure; // of a capture, for the stream to gather

@@ -7,6 +7,10 @@ enum {
     // A datagram's run ends with the entry that passes the first size. The second leaves room for its other fields.
     FULL_RUN = 1040,
     LONGEST_RUN = TB_LARGEST_DATAGRAM - TB_DATAGRAM_OVERHEAD - 50,
+
+    // Both are shorter by these in a datagram that has a player's status.
+    LONGEST_STATUS = 26,
+    LONGEST_CHARACTER = 100,
 };
 
 static bool has_speed(const tb_msg_BodyPose *pose) {
@@ -149,14 +153,15 @@ static bool write_run(tb_edition *edition, tb_chosen chosen, size_t *next, tb_ar
     if (!run || !tb_ledger_launch(&edition->ledger, part->sequence, snapshot->frame)) {
         return false;
     }
+    size_t taken = snapshot->has_player ? LONGEST_STATUS + LONGEST_CHARACTER * snapshot->player.characters.count : 0;
     tb_entry_coder coder = tb_entry_writer(&edition->placing->grid, snapshot->frame, snapshot->tick, run, LONGEST_RUN);
-    for (; *next < chosen.count && coder.bits.at < FULL_RUN; ++*next) {
+    for (; *next < chosen.count && coder.bits.at + taken < FULL_RUN; ++*next) {
         if (!write_entry(edition, &coder, chosen.ids[*next], true)) {
             return false;
         }
     }
     size_t size = chosen.count > 0 ? tb_finish_entries(&coder) : 0;
-    part->has_snapshot = size <= LONGEST_RUN;
+    part->has_snapshot = size + taken <= LONGEST_RUN;
     snapshot->compact = (tb_bytes){run, size};
     return true;
 }
@@ -174,6 +179,10 @@ bool tb_write_datagrams(tb_edition *edition, const tb_msg_Snapshot *snapshot, tb
                          .has_speed = snapshot->has_speed,
                          .speed = snapshot->speed},
         };
+        if (part.part == 0 && edition->status) {
+            part.snapshot.has_player = true;
+            part.snapshot.player = *edition->status;
+        }
         tb_bytes bytes;
         if (!write_run(edition, chosen, &next, arena, &part)) {
             return false;

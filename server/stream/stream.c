@@ -1,6 +1,7 @@
 #include "server/stream/stream.h"
 
 #include "server/host/log.h"
+#include "server/stream/status.h"
 #include "sim/base/team.h"
 
 // A look is one edition's at one body that has moved.
@@ -71,12 +72,18 @@ static tb_edition *edition_for(stream *self, const tb_subscriber *subscriber) {
     return edition;
 }
 
+// NULL unless it is a player.
+static tb_msg_PlayerStatus *status_of(const tb_subscriber *subscriber) {
+    return subscriber->attendee->seat ? &subscriber->attendee->seat->pilot.status : NULL;
+}
+
 static bool prepare_edition(stream *self, tb_subscriber *subscriber) {
     if (!subscriber->edition && !(subscriber->edition = edition_for(self, subscriber))) {
         return false;
     }
     tb_edition *edition = subscriber->edition;
     edition->has_joiners |= subscriber->stage == TB_SUBSCRIBER_JOINING;
+    edition->status = edition->is_private ? status_of(subscriber) : NULL;
     edition->may_use_datagrams = subscriber->takes_datagrams && subscriber->stage == TB_SUBSCRIBER_LIVE &&
                                  subscriber->calls->do_datagrams_arrive(subscriber->context);
     for (size_t i = 0; i < subscriber->receipts.count && edition->receipts.count < TB_LIMIT_RECEIPTS; i++) {
@@ -160,10 +167,34 @@ static void send_own(tb_subscriber *subscriber, const tb_msg_ServerMessage *mess
     tb_packet_release(packet);
 }
 
+// A snapshot too large to copy for each player is followed by one that holds the status alone.
+static void send_snapshot(tb_subscriber *subscriber, tb_packet *snapshot) {
+    const tb_msg_PlayerStatus *status = status_of(subscriber);
+    bool is_copied = status && snapshot->size <= TB_LIMIT_UNSENT;
+    tb_packet *packet =
+        is_copied ? tb_add_status(snapshot, status, subscriber->terms->encoding) : tb_packet_hold(snapshot);
+    subscriber->calls->send(subscriber->context, packet);
+    tb_packet_release(packet);
+    if (status && !is_copied) {
+        const tb_edition *edition = subscriber->edition;
+        send_own(subscriber, &TB_SERVER_MESSAGE(snapshot, .tick = edition->told_tick, .partial = true,
+                                                .paused = edition->was_paused, .has_player = true, .player = *status));
+    }
+}
+
+// After each frame that it has been sent.
+static void note_told(const tb_subscriber *subscriber) {
+    tb_msg_PlayerStatus *status = status_of(subscriber);
+    if (status) {
+        status->has_lead = false;
+    }
+    tb_attendee_note_snapshot(subscriber->attendee, subscriber->edition->told_tick, subscriber->edition->was_paused);
+}
+
 static void send_opening(tb_subscriber *subscriber) {
     const tb_edition *edition = subscriber->edition;
     subscriber->calls->send(subscriber->context, edition->mail.start);
-    subscriber->calls->send(subscriber->context, edition->mail.poses);
+    send_snapshot(subscriber, edition->mail.poses);
     if (subscriber->missed_events) {
         send_own(subscriber, &TB_SERVER_MESSAGE(snapshot, .tick = edition->told_tick, .has_events_dropped = true,
                                                 .events_dropped = subscriber->missed_events));
@@ -172,17 +203,19 @@ static void send_opening(tb_subscriber *subscriber) {
     subscriber->missed_events = 0;
     subscriber->has_started = true;
     set_stage(subscriber, TB_SUBSCRIBER_LIVE);
+    note_told(subscriber);
 }
 
 static void send_news(tb_subscriber *subscriber) {
     const tb_mail *mail = &subscriber->edition->mail;
     if (mail->snapshot) {
-        subscriber->calls->send(subscriber->context, mail->snapshot);
+        send_snapshot(subscriber, mail->snapshot);
         subscriber->start_bytes += mail->has_meshes ? mail->snapshot->size : 0;
     }
     for (size_t i = 0; i < mail->datagrams.count; i++) {
         subscriber->calls->send_datagram(subscriber->context, mail->datagrams.items[i]);
     }
+    note_told(subscriber);
 }
 
 static void deliver(stream *self, tb_subscriber *subscriber) {
@@ -204,12 +237,18 @@ static void deliver(stream *self, tb_subscriber *subscriber) {
     subscriber->numbering = subscriber->takes_datagrams ? subscriber->edition->numbering : subscriber->numbering;
 }
 
+void tb_end_subscription(tb_subscriber *subscriber, const char *reason) {
+    if (subscriber->stream) {
+        send_own(subscriber, &TB_SERVER_MESSAGE(stream_end, .reason = reason));
+    }
+    tb_unsubscribe(subscriber);
+}
+
 static void dismiss(tb_audience *audience, const char *reason) {
     stream *self = (stream *)audience;
     while (self->subscribers.count) {
         tb_subscriber *subscriber = self->subscribers.items[self->subscribers.count - 1];
-        send_own(subscriber, &TB_SERVER_MESSAGE(stream_end, .reason = reason));
-        tb_unsubscribe(subscriber);
+        tb_end_subscription(subscriber, reason);
         subscriber->calls->on_end(subscriber->context);
     }
 }
@@ -278,6 +317,28 @@ static stream *stream_of(tb_hosted *world) {
     return (stream *)world->audience;
 }
 
+static void leave_stream(tb_subscriber *subscriber) {
+    stream *self = subscriber->stream;
+    if (!self) {
+        return;
+    }
+    tb_subscriber *last = self->subscribers.items[--self->subscribers.count];
+    self->subscribers.items[subscriber->place] = last;
+    last->place = subscriber->place;
+    free(subscriber->terms);
+    tb_array_free(&subscriber->receipts);
+    *subscriber = (tb_subscriber){.calls = subscriber->calls,
+                                  .context = subscriber->context,
+                                  .attendee = subscriber->attendee,
+                                  .numbering = subscriber->numbering};
+    self->world->facilities->metrics.subscribers--;
+    self->audience.is_present = self->subscribers.count > 0;
+    self->audience.wants_frame &= self->audience.is_present;
+    if (!self->audience.is_present && !self->is_in_turn) {
+        retire_editions(self);
+    }
+}
+
 bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *terms, bool has_datagrams,
                   tb_error *error) {
     stream *self = stream_of(world);
@@ -285,10 +346,14 @@ bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *t
     if (!copy) {
         return tb_fail_memory(error);
     }
-    tb_unsubscribe(subscriber);
+    if (!tb_roster_admit(&world->roster, subscriber->attendee, terms->event_kinds, terms->hold, error)) {
+        free(copy);
+        return false;
+    }
+    leave_stream(subscriber);
     subscriber->stream = self;
     subscriber->terms = copy;
-    subscriber->takes_datagrams = has_datagrams && terms->is_compact;
+    subscriber->takes_datagrams = has_datagrams && terms->is_compact && terms->hold == 0;
     subscriber->place = self->subscribers.count++;
     self->subscribers.items[subscriber->place] = subscriber;
     self->audience.is_present = true;
@@ -299,23 +364,8 @@ bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *t
 }
 
 void tb_unsubscribe(tb_subscriber *subscriber) {
-    stream *self = subscriber->stream;
-    if (!self) {
-        return;
-    }
-    tb_subscriber *last = self->subscribers.items[--self->subscribers.count];
-    self->subscribers.items[subscriber->place] = last;
-    last->place = subscriber->place;
-    free(subscriber->terms);
-    tb_array_free(&subscriber->receipts);
-    *subscriber =
-        (tb_subscriber){.calls = subscriber->calls, .context = subscriber->context, .numbering = subscriber->numbering};
-    self->world->facilities->metrics.subscribers--;
-    self->audience.is_present = self->subscribers.count > 0;
-    self->audience.wants_frame &= self->audience.is_present;
-    if (!self->audience.is_present && !self->is_in_turn) {
-        retire_editions(self);
-    }
+    leave_stream(subscriber);
+    tb_roster_leave(subscriber->attendee);
 }
 
 void tb_subscriber_drained(tb_subscriber *subscriber) {

@@ -25,10 +25,11 @@ typedef enum tb_subscriber_stage {
     TB_SUBSCRIBER_BEHIND, // waits for its transport to drain
 } tb_subscriber_stage;
 
-// Set the first two and zero the rest. For the loop thread.
+// Set the first three and zero the rest. For the loop thread.
 struct tb_subscriber {
     const tb_subscriber_calls *calls;
     void *context;
+    tb_attendee *attendee; // which attends a world for as long as this subscribes to it
 
     struct tb_stream *stream; // NULL when it is not subscribed
     size_t place;             // among the stream's subscribers
@@ -48,6 +49,9 @@ struct tb_subscriber {
 bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *terms, bool has_datagrams,
                   tb_error *error);
 void tb_unsubscribe(tb_subscriber *subscriber);
+
+// Sends StreamEnd if it is subscribed, and unsubscribes it.
+void tb_end_subscription(tb_subscriber *subscriber, const char *reason);
 
 // The transport calls this whenever it has sent everything.
 void tb_subscriber_drained(tb_subscriber *subscriber);

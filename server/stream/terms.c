@@ -43,6 +43,7 @@ bool tb_read_terms(tb_msg_Subscribe *asked, tb_encoding encoding, tb_terms *term
         .event_kinds = tb_event_kinds_of(asked->events.items, asked->events.count),
         .rate = asked->rate,
         .budget = asked->budget,
+        .hold = asked->hold,
         .precision = {TB_GET(asked, position_precision, DEFAULT_PRECISION.metres),
                       TB_GET(asked, rotation_precision, DEFAULT_PRECISION.radians), asked->velocities},
     };
@@ -50,7 +51,11 @@ bool tb_read_terms(tb_msg_Subscribe *asked, tb_encoding encoding, tb_terms *term
         return tb_fail(error, TB_INVALID, "budget is %u bytes a second, but must be at least %d", asked->budget,
                        TB_LIMIT_LEAST_BUDGET);
     }
-    return (!asked->has_rate || tb_check_range("rate", asked->rate, 0.1f, 10000, error)) &&
+    if (asked->has_hold && (asked->has_rate || asked->has_budget)) {
+        return tb_fail(error, TB_INVALID, "hold needs a snapshot of every tick, so it goes with no rate or budget");
+    }
+    return (!asked->has_hold || tb_check_range("hold", asked->hold, 0.001f, TB_LIMIT_HOLD_SECONDS, error)) &&
+           (!asked->has_rate || tb_check_range("rate", asked->rate, 0.1f, 10000, error)) &&
            tb_check_range("position_precision", terms->precision.metres, TB_FINEST_POSITION, TB_COARSEST_POSITION,
                           error) &&
            tb_check_range("rotation_precision", terms->precision.radians, TB_FINEST_ROTATION, TB_COARSEST_ROTATION,

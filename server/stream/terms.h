@@ -28,6 +28,7 @@ typedef struct tb_terms {
     tb_event_kinds event_kinds;
     float rate;      // snapshots a second; 0 for one in every tick
     uint32_t budget; // bytes a second; 0 for no limit
+    float hold;      // seconds; 0 for none. It changes nothing that is sent.
     tb_precision precision;
     tb_interest interest;
 } tb_terms;

@@ -4,7 +4,7 @@
 
 // The protocol's kinds are the engine's in the same order, after ALL. Those of players follow, and are the server's.
 _Static_assert((int)tb_msg_Event_Kind_OUT_OF_BOUNDS == TB_EVENT_OUT_OF_BOUNDS + 1 &&
-                   (int)tb_msg_Event_Kind_PLAYER_JOINED > TB_EVENT_KIND_COUNT,
+                   (int)tb_msg_Event_Kind_PLAYER_JOINED == TB_EVENT_KIND_COUNT + 1,
                "event.proto and event.h must agree");
 
 static bool includes(tb_event_kinds kinds, tb_event_kind kind) {

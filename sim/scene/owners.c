@@ -91,3 +91,13 @@ const tb_body_id *tb_simulation_owned(const tb_simulation *simulation, const cha
     *count = estate ? estate->ids.count : 0;
     return estate ? estate->ids.items : NULL;
 }
+
+const char *tb_simulation_next_owner(const tb_simulation *simulation, size_t *place) {
+    while (simulation->estates.count > 0 && *place < simulation->slots.count) {
+        const tb_body_record *record = tb_body_in_slot(simulation, (*place)++);
+        if (record && record->estate && record->estate->ids.items[0] == record->message.id) {
+            return record->message.owner;
+        }
+    }
+    return NULL;
+}

@@ -11,3 +11,7 @@ const char *tb_simulation_owner(const tb_simulation *simulation, tb_body_id id);
 
 // The ids of a player's bodies, rising. They are valid until the simulation next changes. It costs one hash lookup.
 const tb_body_id *tb_simulation_owned(const tb_simulation *simulation, const char *owner, size_t *count);
+
+// Walks the owners in the order of their first bodies, from a `*place` of 0, and ends with NULL. No body may come, go
+// or change its owner meanwhile.
+const char *tb_simulation_next_owner(const tb_simulation *simulation, size_t *place);

@@ -1,6 +1,8 @@
 """Protobuf sessions over raw sockets, for the server's tests. They share no code with the server or its clients."""
 
 import base64
+import ctypes
+import ctypes.util
 import hashlib
 import http.client
 import json
@@ -10,9 +12,10 @@ import struct
 
 from google.protobuf import json_format
 from harness import PATIENCE, Response
-from tumble.v1 import session_pb2
+from tumble.v1 import datagram_pb2, session_pb2
 
 TEXT, BINARY, CLOSE, PING, PONG = 1, 2, 8, 9, 10
+SODIUM = ctypes.CDLL(ctypes.util.find_library("sodium"))
 
 
 def varint(value):
@@ -140,6 +143,30 @@ class WebSocket(Session):
         opcode, payload = self.read_frame()
         assert opcode == CLOSE, (opcode, payload)
         return int.from_bytes(payload[:2], "big")
+
+
+class Channel:
+    """Seals and opens the datagrams of a UdpChannel."""
+
+    def __init__(self, offer):
+        self.offer, self.sent = offer, 0
+
+    def seal(self, **fields):
+        self.sent += 1
+        head = self.offer.id + self.sent.to_bytes(8, "little")
+        text = datagram_pb2.ClientDatagram(**fields).SerializeToString()
+        sealed = ctypes.create_string_buffer(len(text) + 16)
+        size, head_size, nonce = ctypes.c_uint64(len(text)), ctypes.c_uint64(16), bytes(4) + head[8:]
+        encrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_encrypt
+        encrypt(sealed, None, text, size, head, head_size, None, nonce, self.offer.key)
+        return head + sealed.raw
+
+    def open(self, data):
+        text = ctypes.create_string_buffer(len(data) - 32)
+        size, head_size, nonce = ctypes.c_uint64(len(data) - 16), ctypes.c_uint64(16), b"\1\0\0\0" + data[8:16]
+        decrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_decrypt
+        assert decrypt(text, None, None, data[16:], size, data, head_size, nonce, self.offer.key) == 0
+        return datagram_pb2.ServerDatagram.FromString(text.raw)
 
 
 def batch(*commands):

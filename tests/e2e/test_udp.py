@@ -1,38 +1,11 @@
 """The server's UDP channel, from a client that is written from docs/streaming.md alone."""
 
-import ctypes
-import ctypes.util
 import select
 import socket
 
 from harness import PATIENCE, TestCase, wait_until
-from sessions import Mirror, Tcp
-from tumble.v1 import datagram_pb2
+from sessions import Channel, Mirror, Tcp
 from watchers import drifters
-
-SODIUM = ctypes.CDLL(ctypes.util.find_library("sodium"))
-
-
-class Channel:
-    def __init__(self, offer):
-        self.offer, self.sent = offer, 0
-
-    def seal(self, **fields):
-        self.sent += 1
-        head = self.offer.id + self.sent.to_bytes(8, "little")
-        text = datagram_pb2.ClientDatagram(**fields).SerializeToString()
-        sealed = ctypes.create_string_buffer(len(text) + 16)
-        size, head_size, nonce = ctypes.c_uint64(len(text)), ctypes.c_uint64(16), bytes(4) + head[8:]
-        encrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_encrypt
-        encrypt(sealed, None, text, size, head, head_size, None, nonce, self.offer.key)
-        return head + sealed.raw
-
-    def open(self, data):
-        text = ctypes.create_string_buffer(len(data) - 32)
-        size, head_size, nonce = ctypes.c_uint64(len(data) - 16), ctypes.c_uint64(16), b"\1\0\0\0" + data[8:16]
-        decrypt = SODIUM.crypto_aead_chacha20poly1305_ietf_decrypt
-        assert decrypt(text, None, None, data[16:], size, data, head_size, nonce, self.offer.key) == 0
-        return datagram_pb2.ServerDatagram.FromString(text.raw)
 
 
 class Udp(TestCase):

@@ -49,6 +49,7 @@ class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._unread = bytearray()
+        self._stream: collections.deque[ServerMessage] = collections.deque()  # what came while a reply was awaited
         self._last_id = 0
         self._turn = threading.RLock()
         patience = CONNECT_SECONDS if endpoint.timeout is None else endpoint.timeout
@@ -86,6 +87,9 @@ class Connection:
                 take(self._reply_to(request_id, self.endpoint.timeout))
 
     def receive(self, timeout: float | None) -> ServerMessage:
+        return self._stream.popleft() if self._stream else self._read(timeout)
+
+    def _read(self, timeout: float | None) -> ServerMessage:
         deadline = None if timeout is None else time.monotonic() + timeout
         while (message := self._take_message()) is None:
             try:
@@ -126,13 +130,15 @@ class Connection:
     def _reply_to(self, request_id: int, timeout: float | None, progress: Progress | None = None) -> ServerMessage:
         """Passes over the replies to earlier requests, for which nobody waits any more."""
         while True:
-            message = self.receive(timeout)
+            message = self._read(timeout)
             if message.HasField("error") and message.request_id in (0, request_id):
                 raise TumbleError(message.error.code, message.error.message)
             if message.request_id == request_id and not message.HasField("progress"):
                 return message
             if message.request_id == request_id and progress:
                 progress(message.progress.share)
+            elif message.request_id == 0:
+                self._stream.append(message)
 
     def _take_message(self) -> ServerMessage | None:
         size = 0

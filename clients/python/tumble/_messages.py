@@ -11,7 +11,10 @@ import numpy as np
 from google.protobuf.message import Message
 
 from tumble._connection import TumbleError
+from tumble.v1 import command_pb2
+from tumble.v1.session_pb2 import ClientMessage
 
+Command = Mapping[str, Any] | command_pb2.Command
 M = TypeVar("M", bound=Message)
 
 
@@ -20,6 +23,13 @@ def build(kind: type[M], /, **fields: object) -> M:
     message: M = kind()
     _fill(message, fields, "")
     return message
+
+
+def build_request(world: str, **request: object) -> ClientMessage:
+    try:
+        return build(ClientMessage, world=world, **request)
+    except TumbleError as error:  # whose place starts with the request's own field, which the caller never wrote
+        raise TumbleError(error.code, error.message.partition(".")[2] or error.message) from None
 
 
 def _unknown(what: str, name: object, known: Iterable[str]) -> ValueError:

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from tumble._connection import Connection, Endpoint
+from tumble._messages import Command, build_request
 from tumble._state import Floats
+from tumble.v1.command_pb2 import BatchResult
 from tumble.v1.event_pb2 import Event
+from tumble.v1.player_pb2 import GameMessage
 from tumble.v1.scene_pb2 import Body, Joint, Mesh
 from tumble.v1.session_pb2 import ClientMessage, StreamStart
 from tumble.v1.state_pb2 import Change, Snapshot
@@ -28,15 +31,17 @@ class MirroredBody:
 
 @dataclass(frozen=True)
 class Update:
-    """What one snapshot did, by body id."""
+    """What one snapshot did, by body id, or else a message."""
 
     tick: int
-    reset: bool  # all that was held before is forgotten, and every body is in `created`
-    created: frozenset[int]
-    removed: frozenset[int]
-    moved: frozenset[int]  # or fell asleep, or woke
-    events: Sequence[Event]
-    events_dropped: int
+    reset: bool = False  # all that was held before is forgotten, and every body is in `created`
+    created: frozenset[int] = frozenset()
+    removed: frozenset[int] = frozenset()
+    moved: frozenset[int] = frozenset()  # or fell asleep, or woke
+    events: Sequence[Event] = ()
+    events_dropped: int = 0
+    ticked: bool = False  # it is the first update of its tick
+    messages: Sequence[GameMessage] = ()
 
 
 def _placed(definition: Body, motion: Any, sleeping: bool = False) -> MirroredBody:
@@ -60,10 +65,12 @@ class Subscription:
         self.meshes: dict[str, Mesh] = {}
         self.end_reason: str | None = None
         self._start: StreamStart | None = None
+        self._world = request.world
         self._connection = Connection(endpoint)
         try:
             self._connection.ask(request)
-            self.next(endpoint.timeout)
+            if self.next(endpoint.timeout) and request.subscribe.hold:
+                self.answer()  # the caller gets no update for the first tick, which may be held already
         except BaseException:
             self.close()
             raise
@@ -91,17 +98,24 @@ class Subscription:
         self._connection.close()
 
     def next(self, timeout: float | None = None) -> Update | None:
-        """Waits for a snapshot and applies it, or raises TimeoutError. None once the stream has ended."""
+        """Waits for a message, or for a snapshot to apply, or raises TimeoutError. None once the stream has ended."""
         while self.end_reason is None:
             message = self._connection.receive(timeout)
             if message.HasField("snapshot"):
                 return self._apply(message.snapshot)
+            if message.HasField("message"):
+                return Update(self.tick, messages=(message.message,))
             if message.HasField("stream_start"):
                 self._start = message.stream_start  # kept back, so that nobody sees a scene without its poses
             elif message.HasField("stream_end"):
                 self.end_reason = message.stream_end.reason
                 self.close()
         return None
+
+    def answer(self, *commands: Command) -> BatchResult:
+        """Applies the commands, and lets a world that holds for this subscription go on from the mirror's tick."""
+        request = build_request(self._world, answer_tick={"tick": self.tick, "commands": commands})
+        return self._connection.ask(request).results
 
     def _apply(self, snapshot: Snapshot) -> Update:
         start, self._start = self._start, None
@@ -115,6 +129,7 @@ class Subscription:
             self._change(change)
         for pose in snapshot.bodies:
             self.bodies[pose.id] = _placed(self.bodies[pose.id].definition, pose, pose.sleeping)
+        ticked = start is not None or snapshot.tick != self.tick
         self.tick = snapshot.tick
         after = frozenset(self.bodies)
         moved = frozenset(pose.id for pose in snapshot.bodies)
@@ -126,6 +141,7 @@ class Subscription:
             moved,
             snapshot.events,
             snapshot.events_dropped,
+            ticked,
         )
 
     def _change(self, change: Change) -> None:

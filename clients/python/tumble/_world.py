@@ -8,15 +8,13 @@ from numpy.typing import ArrayLike
 
 from tumble import _files
 from tumble._connection import Connection, Progress, TumbleError
-from tumble._messages import build
+from tumble._messages import Command, build, build_request
 from tumble._mirror import Subscription
 from tumble._state import State, Trajectory
 from tumble.v1 import command_pb2
 from tumble.v1.query_pb2 import Hit
 from tumble.v1.scene_pb2 import Scene
 from tumble.v1.session_pb2 import AssetInfo, ClientMessage, ServerMessage, StepWorld
-
-Command = Mapping[str, Any] | command_pb2.Command
 
 
 def unused_name() -> str:
@@ -44,11 +42,7 @@ class World:
                 raise
 
     def _ask(self, progress: Progress | None = None, **request: object) -> ServerMessage:
-        try:
-            message = build(ClientMessage, world=self.name, **request)
-        except TumbleError as error:  # whose place starts with the request's own field, which the caller never wrote
-            raise TumbleError(error.code, error.message.partition(".")[2] or error.message) from None
-        return self._connection.ask(message, progress)
+        return self._connection.ask(build_request(self.name, **request), progress)
 
     def apply(self, *commands: Command) -> command_pb2.BatchResult:
         """Applies the commands between two ticks, all or none, and gives a result for each."""
@@ -116,9 +110,25 @@ class World:
         rate: float | None = None,
         velocities: bool = False,
         interest: Mapping[str, Any] | None = None,
+        hold: float | None = None,
     ) -> Subscription:
-        terms = {"events": events, "rate": rate, "velocities": velocities, "interest": interest}
+        """With `hold`, a running world waits up to that many seconds after each tick for `Subscription.answer`."""
+        terms = {"events": events, "rate": rate, "velocities": velocities, "interest": interest, "hold": hold}
         return Subscription(self._connection.endpoint, build(ClientMessage, world=self.name, subscribe=terms))
+
+    def players(self) -> list[str]:
+        """The names of those who have joined and not left, in order."""
+        return [player.name for player in self._ask(list_players={}).players.players]
+
+    def remove_player(self, player: str, reason: str = "") -> None:
+        """Ends the player's session, and refuses the tokens that it has been given so far."""
+        self._ask(remove_player={"player": player, "reason": reason})
+
+    def send(self, data: bytes, to: Iterable[str] | None = None) -> None:
+        """Sends a message to the players with those names, or else to every player and spectator."""
+        recipients = None if to is None else [to] if isinstance(to, str) else list(to)
+        if recipients != []:
+            self._ask(send_message={"data": data, "recipients": recipients})
 
     def delete(self) -> None:
         self._ask(delete_world={})
