@@ -100,6 +100,10 @@ bool tb_simulation_character(const tb_simulation *simulation, tb_body_id id, tb_
     }
     tb_character_state now = tb_character_get_state(simulation->world, id);
     *state = tb_character_state_message(id, &now);
+    tb_vec3 gravity = tb_world_get_options(simulation->world).gravity;
+    if (!tb_is_zero(tb_sub(gravity, tb_world_defaults().gravity))) {
+        TB_SET_VEC3(state, gravity, gravity);
+    }
     return true;
 }
 

@@ -17,6 +17,9 @@ static const double CUSHION_TICKS = 0.5;
 static const double CUSHION_SECONDS = 10;
 static const double MOST_CUSHION = 0.1;
 
+// How much sooner than the reach says a lucky input may come.
+static const double LUCKY_SECONDS = 0.02;
+
 // A longer frame is a hitch, which no margin should cover.
 static const double LONGEST_FRAME = 0.1;
 
@@ -77,6 +80,10 @@ void tb_input_clock_miss(tb_input_clock *clock, double sent_at) {
     if (clock->rate > 0 && clock->is_measured && sent_at > fmax(clock->leapt_at, clock->reach_at)) {
         clock->cushion = fmin(clock->cushion + CUSHION_TICKS / clock->rate, MOST_CUSHION);
     }
+}
+
+double tb_input_clock_timely(const tb_input_clock *clock) {
+    return clock->is_measured ? fmax(reach_at(clock, clock->ticked_at) - 1 - LUCKY_SECONDS * clock->rate, 0) : 0;
 }
 
 // In ticks. An input waits for the next frame to be sent, and if that datagram is lost then for the one after.

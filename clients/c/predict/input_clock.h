@@ -36,5 +36,8 @@ void tb_input_clock_measure(tb_input_clock *clock, double sent_at, double tick, 
 // Learns that an input missed its tick.
 void tb_input_clock_miss(tb_input_clock *clock, double sent_at);
 
+// An input for any earlier tick than this is sure to be late if it is sent now.
+double tb_input_clock_timely(const tb_input_clock *clock);
+
 // Moves `tick` on to `time`. It never falls. Returns how many ticks of that were a leap, and not the passing of time.
 double tb_input_clock_advance(tb_input_clock *clock, double time);

@@ -133,12 +133,13 @@ static bool spell(const tb_input *input, tb_arena *arena, tb_msg_Input *message)
     return true;
 }
 
-bool tb_input_log_list(const tb_input_log *log, tb_arena *arena, tb_msg_Inputs *inputs) {
+bool tb_input_log_list(const tb_input_log *log, uint64_t timely, tb_arena *arena, tb_msg_Inputs *inputs) {
     uint64_t kept = log->next > TB_LOGGED_TICKS ? log->next - TB_LOGGED_TICKS : 0;
     for (uint64_t tick = log->oldest > kept ? log->oldest : kept; tick < log->next; tick++) {
         const tb_input *input = tb_input_log_find(log, tick);
         tb_msg_Input message;
-        if (input && !(spell(input, arena, &message) && tb_push_in(arena, &inputs->inputs, message))) {
+        bool matters = input && (tick >= timely || input->drive.jump || input->deed_count > 0);
+        if (matters && !(spell(input, arena, &message) && tb_push_in(arena, &inputs->inputs, message))) {
             return false;
         }
     }

@@ -45,8 +45,9 @@ void tb_input_log_stamp(tb_input_log *log, uint64_t tick, uint32_t character, do
 // NULL if none has that stamp.
 const tb_input *tb_input_log_find(const tb_input_log *log, uint64_t tick);
 
-// Lists those from `oldest` on. False when memory runs out.
-bool tb_input_log_list(const tb_input_log *log, tb_arena *arena, tb_msg_Inputs *inputs);
+// Lists those from `oldest` on. Those before `timely` would come late and be folded into later ones, so they are left
+// out unless they have a jump or a deed. False when memory runs out.
+bool tb_input_log_list(const tb_input_log *log, uint64_t timely, tb_arena *arena, tb_msg_Inputs *inputs);
 
 // Forgets the inputs and the deeds, but not the drive.
 void tb_input_log_clear(tb_input_log *log);

@@ -93,7 +93,7 @@ static void judge_timing(tb_predictor *self, uint64_t tick, const tb_msg_PlayerS
     }
 }
 
-static void take_status(tb_predictor *self, uint64_t tick, const tb_msg_PlayerStatus *status) {
+static bool take_status(tb_predictor *self, uint64_t tick, const tb_msg_PlayerStatus *status, tb_error *error) {
     const tb_msg_CharacterState *character = status->characters.count > 0 ? status->characters.items : NULL;
     for (size_t i = 0; i < status->characters.count; i++) {
         if (status->characters.items[i].body_id == self->inputs.wish.drive.body_id) {
@@ -109,6 +109,8 @@ static void take_status(tb_predictor *self, uint64_t tick, const tb_msg_PlayerSt
     uint64_t oldest = tick > patience ? tick - patience : 0;
     oldest = status->has_last_input && status->last_input >= oldest ? status->last_input + 1 : oldest;
     self->inputs.oldest = oldest > self->inputs.oldest ? oldest : self->inputs.oldest;
+    return !character ||
+           tb_scenery_set_gravity(self->scenery, TB_GET_VEC3(character, gravity, tb_world_defaults().gravity), error);
 }
 
 static bool follow(tb_predictor *self, const tb_msg_Snapshot *snapshot, double time, tb_error *error) {
@@ -120,8 +122,9 @@ static bool follow(tb_predictor *self, const tb_msg_Snapshot *snapshot, double t
     if (snapshot->has_player && snapshot->tick > self->confirmed.tick) {
         judge_timing(self, snapshot->tick, &snapshot->player, time);
     }
-    if (snapshot->has_player && snapshot->tick >= self->confirmed.tick) {
-        take_status(self, snapshot->tick, &snapshot->player);
+    if (snapshot->has_player && snapshot->tick >= self->confirmed.tick &&
+        !take_status(self, snapshot->tick, &snapshot->player, error)) {
+        return false;
     }
     for (size_t i = 0; i < snapshot->bodies.count; i++) {
         if (snapshot->bodies.items[i].teleported && snapshot->bodies.items[i].id == self->course.body) {
@@ -195,15 +198,19 @@ static void reconcile(tb_predictor *self) {
     }
 }
 
-// Returns whether any was due. The ticks of a leap get none, as theirs would come too late.
-static bool stamp_inputs(tb_predictor *self, bool has_leapt, double time) {
+// The ticks of a leap get none, as theirs would come too late. Without memory none is sent until the next time.
+static void stamp_inputs(tb_predictor *self, bool has_leapt, double time, tb_msg_Inputs *inputs) {
     double tick = self->clock.tick;
     uint64_t first = (uint64_t)fmax(has_leapt ? tick : tick - CATCH_UP_SECONDS * self->clock.rate, self->clock.newest);
     first = first > self->inputs.next ? first : self->inputs.next;
     for (uint64_t stamp = first; stamp <= (uint64_t)tick; stamp++) {
         tb_input_log_stamp(&self->inputs, stamp, self->course.body, time);
     }
-    return first <= (uint64_t)tick;
+    uint64_t timely = (uint64_t)fmin(tb_input_clock_timely(&self->clock), (double)first);
+    tb_arena_reset(&self->scratch);
+    if (first <= (uint64_t)tick && !tb_input_log_list(&self->inputs, timely, &self->scratch, inputs)) {
+        inputs->inputs.count = 0;
+    }
 }
 
 static void predict(tb_predictor *self, double leap) {
@@ -250,13 +257,7 @@ const tb_prediction *tb_predictor_advance(tb_predictor *predictor, double time, 
     double leap = tb_input_clock_advance(&predictor->clock, time);
     prediction->tick = predictor->clock.tick;
     prediction->round_trip = predictor->clock.round_trip;
-
-    // Without memory none is sent now, and all are the next time.
-    tb_arena_reset(&predictor->scratch);
-    if (stamp_inputs(predictor, leap > 0, time) &&
-        !tb_input_log_list(&predictor->inputs, &predictor->scratch, inputs)) {
-        inputs->inputs.count = 0;
-    }
+    stamp_inputs(predictor, leap > 0, time, inputs);
     if (predictor->course.body != 0) {
         predict(predictor, leap);
         show(predictor, elapsed);

@@ -38,6 +38,6 @@ bool tb_predictor_apply(tb_predictor *predictor, const tb_msg_ServerMessage *mes
 // See tb_player_command.
 bool tb_predictor_command(tb_predictor *predictor, const tb_msg_Command *command, tb_error *error);
 
-// Moves on to `time`, at which other bodies are drawn at `at_tick`. If that stamps any input, `inputs` gets all that
-// are unconfirmed, to be sent at once. They last until the next call of any kind.
+// Moves on to `time`, at which other bodies are drawn at `at_tick`. If that stamps any input, `inputs` gets it and
+// the unconfirmed ones that still matter, to be sent at once. They last until the next call of any kind.
 const tb_prediction *tb_predictor_advance(tb_predictor *predictor, double time, double at_tick, tb_msg_Inputs *inputs);

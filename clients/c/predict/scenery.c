@@ -11,6 +11,10 @@
 // No body is carried on for longer than this many seconds, nor taken to have moved evenly between poses further apart.
 static const float LONGEST_DRIFT = 0.5f;
 
+// A survey goes this much further than it is asked to, so that one mostly serves until the next snapshot.
+static const float SURVEY_METRES = 1;
+static const uint64_t SURVEY_TICKS = 4;
+
 // A tie's key is a joint's id, or else this plus the id of a held body.
 #define HOLD_KEY (UINT64_C(1) << 32)
 
@@ -39,6 +43,11 @@ struct tb_scenery {
     TB_KEYED(neighbour) bodies;
     TB_KEYED(tb_body_id) moving;
     TB_ARRAY(neighbour *) near; // it has room for all of those
+    struct {
+        tb_body_id own; // 0 if `near` is out of date
+        tb_aabb region;
+        uint64_t tick;
+    } surveyed;
     tb_aabb disturbance;
     size_t walker_count;
     tb_ties ties;
@@ -237,11 +246,14 @@ static bool follow(tb_scenery *self, neighbour *body, tb_transform pose, uint64_
     uint64_t since = body->drift.tick;
     bool has_rested = (float)(tick - since) > LONGEST_DRIFT * self->tick_hz && !body->is_moving;
     tb_drift_follow(&body->drift, pose, has_rested && self->earlier < tick ? self->earlier : since, tick, self->blur);
-    body->is_moving = true;
     body->detour = tb_splat(0);
+    if (body->is_moving) {
+        return true;
+    }
     tb_body_id *listed = tb_reserve(&self->near, self->moving.count + 1) ? tb_keyed_add(&self->moving, body->id) : NULL;
     if (listed) {
         *listed = body->id;
+        body->is_moving = true;
     }
     return listed != NULL;
 }
@@ -268,6 +280,7 @@ bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_e
         scenery->newest = snapshot->tick;
     }
     scenery->near.count = 0;
+    scenery->surveyed.own = 0;
     bool is_applied = true;
     for (size_t i = 0; is_applied && i < snapshot->changes.count; i++) {
         is_applied = apply_change(scenery, &snapshot->changes.items[i], snapshot->tick, error);
@@ -278,10 +291,20 @@ bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_e
     return is_applied && tb_ties_bind(&scenery->ties, scenery->world, error);
 }
 
+bool tb_scenery_set_gravity(tb_scenery *scenery, tb_vec3 gravity, tb_error *error) {
+    if (!tb_check_vector("gravity", gravity, TB_MAX_MAGNITUDE, error)) {
+        return false;
+    }
+    if (!tb_is_zero(tb_sub(gravity, tb_world_get_options(scenery->world).gravity))) {
+        tb_world_set_gravity(scenery->world, gravity);
+        scenery->disturbance = tb_aabb_around(tb_splat(0), tb_splat(FLT_MAX));
+    }
+    return true;
+}
+
 // The world takes the stream's ids, as they decide between hits at equal distances.
 static bool build(tb_scenery *self, const tb_msg_StreamStart *start, tb_error *error) {
     tb_world_options options = tb_world_defaults();
-    options.gravity = TB_GET_VEC3(&start->scene, gravity, options.gravity);
     options.tick_hz = self->tick_hz = start->world.tick_hz;
     self->newest = self->earlier = start->world.tick;
     self->disturbance = TB_AABB_EMPTY;
@@ -336,6 +359,13 @@ static tb_vec3 pivot_at(const tb_scenery *self, const neighbour *body, uint64_t 
 }
 
 void tb_scenery_survey(tb_scenery *scenery, tb_body_id own, tb_aabb region, uint64_t tick) {
+    if (scenery->surveyed.own == own && scenery->surveyed.tick >= tick &&
+        tb_aabb_contains(scenery->surveyed.region, region)) {
+        return;
+    }
+    scenery->surveyed.own = own;
+    scenery->surveyed.region = region = tb_aabb_grow(region, SURVEY_METRES);
+    scenery->surveyed.tick = tick += SURVEY_TICKS;
     scenery->near.count = 0;
     for (size_t i = scenery->moving.count; i-- > 0;) {
         neighbour *body = tb_keyed_find(&scenery->bodies, scenery->moving.items[i]);

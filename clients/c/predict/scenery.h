@@ -22,6 +22,9 @@ void tb_scenery_destroy(tb_scenery *scenery);
 // After a failure it can only be destroyed.
 bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_error *error);
 
+// A change disturbs everything.
+bool tb_scenery_set_gravity(tb_scenery *scenery, tb_vec3 gravity, tb_error *error);
+
 // Finds the moving bodies, other than `own`, that may enter the region by that tick.
 void tb_scenery_survey(tb_scenery *scenery, tb_body_id own, tb_aabb region, uint64_t tick);
 

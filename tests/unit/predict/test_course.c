@@ -142,6 +142,17 @@ TEST(what_it_carries_is_not_in_its_way) {
     close_match(game);
 }
 
+TEST(it_falls_by_the_gravity_of_the_moment) {
+    match *game = open_match(SCENE(FLOOR), true);
+    game->is_erratic = true;
+    play(game, 1);
+    rule(game, "{'set_gravity': {'gravity': [0,-3,0]}}");
+    play(game, 0.1);
+    tally seen = play(game, 10);
+    assert_true(seen.jumps > 0 && seen.corrections == 0);
+    close_match(game);
+}
+
 TEST(a_blow_is_smoothed_and_a_teleport_is_not) {
     match *game = open_match(SCENE(FLOOR), true);
     play(game, 1);
@@ -192,6 +203,7 @@ int main(void) {
         cmocka_unit_test(walls_that_come_and_go_are_met_before_the_server_has_reached_them),
         cmocka_unit_test(it_passes_through_a_body_for_as_long_as_a_joint_lets_it),
         cmocka_unit_test(what_it_carries_is_not_in_its_way),
+        cmocka_unit_test(it_falls_by_the_gravity_of_the_moment),
         cmocka_unit_test(a_blow_is_smoothed_and_a_teleport_is_not),
         cmocka_unit_test(malformed_commands_fail_at_once_and_spoil_no_input),
     };
