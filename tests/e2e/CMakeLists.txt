@@ -14,6 +14,9 @@ add_custom_command(
     COMMENT "Generating the Python modules for the end-to-end tests")
 add_custom_target(e2e_modules ALL DEPENDS "${generated}/tumble/v1/session_pb2.py")
 
+add_executable(tumble_bot bot.c)
+target_link_libraries(tumble_bot PRIVATE tumble_player)
+
 file(GLOB tests CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS tests)
     cmake_path(GET file STEM module)

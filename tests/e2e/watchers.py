@@ -40,10 +40,12 @@ def mismatch(line, state, metres=0.001, radians=math.pi / 1800):
     return None
 
 
-class Watcher:
-    def __init__(self, url, *flags):
-        command = [TUMBLE, "watch", url, "--json", *map(str, flags)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment())
+class Talker:
+    """A program that prints lines of JSON, and is killed on leaving a `with` block."""
+
+    def __init__(self, command):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.process = subprocess.Popen(command, env=environment(), **pipes)
         self._lines = []
         self._reader = threading.Thread(target=self._read)
         self._reader.start()
@@ -72,17 +74,22 @@ class Watcher:
 
         return wait_until(look)
 
-    def reach(self, tick):
-        return self.until(lambda line: line["tick"] >= tick)
-
-    def match(self, state):
-        return self.until(lambda line: line["tick"] >= state["tick"] and not mismatch(line, state))
-
     def finish(self):
         """The exit code and the standard error."""
         code = self.process.wait(PATIENCE)
         self._reader.join()
         return code, self.process.stderr.read().decode()
+
+
+class Watcher(Talker):
+    def __init__(self, url, *flags):
+        super().__init__([TUMBLE, "watch", url, "--json", *map(str, flags)])
+
+    def reach(self, tick):
+        return self.until(lambda line: line["tick"] >= tick)
+
+    def match(self, state):
+        return self.until(lambda line: line["tick"] >= state["tick"] and not mismatch(line, state))
 
 
 class WatchingCase(TestCase):

@@ -39,6 +39,20 @@ TEST(among_still_bodies_of_every_shape_nothing_is_corrected_or_replayed) {
     }
 }
 
+// The server does not move one that sleeps, and the client does not know that it does.
+TEST(coming_to_rest_anywhere_is_not_corrected_either) {
+    match *game = open_match(EVERY_SHAPE, true);
+    play(game, 1);
+    for (int i = 0; i < 30; i++) {
+        game->is_erratic = true;
+        play(game, 0.7);
+        game->is_erratic = false;
+        wish(game, WALK("[0,0,0]"));
+        assert_int_equal(play(game, 2).corrections, 0);
+    }
+    close_match(game);
+}
+
 TEST(the_character_answers_at_once_and_is_drawn_evenly_between_ticks) {
     match *game = open_match(SCENE(FLOOR), true);
     game->frame_seconds = 0.004;
@@ -195,6 +209,7 @@ TEST(malformed_commands_fail_at_once_and_spoil_no_input) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(among_still_bodies_of_every_shape_nothing_is_corrected_or_replayed),
+        cmocka_unit_test(coming_to_rest_anywhere_is_not_corrected_either),
         cmocka_unit_test(the_character_answers_at_once_and_is_drawn_evenly_between_ticks),
         cmocka_unit_test(a_body_that_moves_far_away_costs_no_replay),
         cmocka_unit_test(a_rider_is_corrected_little_and_drawn_where_its_platform_is),
