@@ -24,11 +24,17 @@ const spell = ({ id, position, largest, rotation, linearVelocity, angularVelocit
     teleports,
 });
 
+function tracksOf(decoder, snapshot) {
+    const tracks = [];
+    decoder.decode(snapshot, (track) => tracks.push(structuredClone(track)));
+    return tracks;
+}
+
 for (const { name, grid, snapshots } of streams) {
     test(`vectors: ${name}`, () => {
         const decoder = decoderFor(grid);
         for (const vector of snapshots) {
-            const decode = () => decoder.decode(snapshotOf(vector)).map(spell);
+            const decode = () => tracksOf(decoder, snapshotOf(vector)).map(spell);
             if (vector.refused) {
                 assert.throws(decode, REFUSALS[vector.refused]);
             } else {
@@ -44,13 +50,13 @@ test("a snapshot with a changed byte or cut short is refused, or gives unit rota
     for (let round = 0; round < 500; round++) {
         const { grid, snapshots } = streams[below(4)];
         const decoder = decoderFor(grid);
-        decoder.decode(snapshotOf(snapshots[0]));
+        tracksOf(decoder, snapshotOf(snapshots[0]));
         const snapshot = snapshotOf(snapshots[below(2)]);
         snapshot.compact[below(snapshot.compact.length)] = below(256);
         snapshot.compact = snapshot.compact.subarray(0, 1 + below(3 * snapshot.compact.length));
         let tracks = [];
         try {
-            tracks = decoder.decode(snapshot);
+            tracks = tracksOf(decoder, snapshot);
         } catch (error) {
             assert.equal(error.code, "protocol");
             refusals++;
@@ -63,4 +69,17 @@ test("a snapshot with a changed byte or cut short is refused, or gives unit rota
         }
     }
     assert.ok(refusals > 250, `${refusals} were refused`);
+});
+
+test("a table by id holds what a Map would", () => {
+    const { IdTable } = load("clients/js/src/id_table.ts");
+    const [table, expected, below] = [new IdTable(), new Map(), randomBelow(11)];
+    const ids = [0, 1, 255, 256, 257, 70_000, 2 ** 31, 2 ** 32 - 1];
+    for (let round = 0; round < 5000; round++) {
+        const [method, id] = [below(100) === 0 ? "clear" : below(2) ? "set" : "delete", ids[below(ids.length)]];
+        table[method](id, round);
+        expected[method](id, round);
+        const asked = ids[below(ids.length)];
+        assert.equal(table.get(asked), expected.get(asked));
+    }
 });

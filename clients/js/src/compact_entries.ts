@@ -1,37 +1,13 @@
 // Reads the entries of one compact snapshot, by docs/compact-snapshots.md.
 
 import { TumbleError } from "./error.js";
-import { copy, createRotation, createVector } from "./pose.js";
+import { copy, createVector } from "./pose.js";
 import { createModel, Gauge, type Model, Odds, RangeDecoder } from "./range_decoder.js";
+import { Track, type TrackStore } from "./tracks.js";
 import type { Grid } from "./tumble/v1/state_pb.js";
 
 type Three = [number, number, number];
 type Four = [number, number, number, number];
-
-/** A body's pose on the grid, and what predicts its next. */
-export class Track {
-    id = 0;
-    frame = NaN;
-    tick = NaN;
-    sleeping = false;
-    teleports = 0;
-    largest = 0;
-    span = 0;
-    readonly position = createVector();
-    readonly rotation = createRotation();
-    readonly linearVelocity = createVector();
-    readonly angularVelocity = createVector();
-    readonly shift = createVector();
-    readonly earlier = createRotation();
-    readonly gauges: Three = [0, 0, 0];
-}
-
-export interface TrackStore {
-    /** The body's newest track whose frame is at most `horizon`. */
-    baseline(id: number, horizon: number): Track | undefined;
-    /** One to write over. */
-    blank(): Track;
-}
 
 const LAST_ID = 2 ** 32 - 1;
 const FARTHEST = 2 ** 44;
@@ -71,36 +47,34 @@ export class EntryReader {
         this.#bits = new RangeDecoder(bytes);
     }
 
-    /** Throws a TumbleError if the run is damaged or lacks a baseline. */
-    readAll(store: TrackStore): Track[] {
+    /** Writes a record for each entry. Throws a TumbleError if the run is damaged or lacks a baseline. */
+    readAll(store: TrackStore, records: number[]): void {
         const bits = this.#bits;
         const [gapGauge, ageGauge] = [new Gauge(), new Gauge()];
-        const tracks: Track[] = [];
+        const [track, base] = [new Track(), new Track()];
         let id = 0;
         let horizon = this.frame - 1;
         for (let gap = bits.number(this.#gaps, gapGauge); gap !== 0; gap = bits.number(this.#gaps, gapGauge)) {
             id += gap;
             check(id <= LAST_ID, "an id is out of range");
             check(bits.remaining >= 0, "it is cut short");
-            const track = store.blank();
             track.id = id;
             track.frame = this.frame;
-            tracks.push(track);
             if (!bits.bit(this.#hasBaseline)) {
                 this.#whole(track);
+                records.push(store.write(track));
                 continue;
             }
             if (bits.bit(this.#movesHorizon)) {
                 horizon = this.frame - 1 - bits.number(this.#others, ageGauge);
             }
-            const base = store.baseline(id, horizon);
-            if (!base) {
+            if (!store.findBaseline(id, horizon, base)) {
                 throw new TumbleError("protocol", `a compact snapshot has no baseline for body ${id}`);
             }
             this.#change(track, base);
+            records.push(store.write(track));
         }
         check(bits.remaining === 0, "it does not end with its entries");
-        return tracks;
     }
 
     #change(track: Track, base: Track): void {
@@ -133,7 +107,9 @@ export class EntryReader {
         track.shift[0] = track.position[0] - base.position[0];
         track.shift[1] = track.position[1] - base.position[1];
         track.shift[2] = track.position[2] - base.position[2];
-        copy(track.earlier, base.rotation);
+        for (let i = 0; i < 4; i++) {
+            track.earlier[i] = base.rotation[i] as number;
+        }
         track.span = isWithin(track.shift, LONGEST_SHIFT) ? ticks : 0;
         track.tick = this.tick;
     }
@@ -169,11 +145,12 @@ export class EntryReader {
     }
 
     /** Turns guesses into the true values. */
-    #correct(values: number[], model: Model, gauge: Gauge, limit: number): void {
+    #correct(values: Three | Four, model: Model, gauge: Gauge, limit: number): void {
         for (let i = 0; i < values.length; i++) {
-            values[i] = (values[i] as number) + this.#bits.difference(model, gauge);
+            const value = (values[i] as number) + this.#bits.difference(model, gauge);
+            check(Math.abs(value) <= limit, "a value is out of range");
+            values[i] = value;
         }
-        check(isWithin(values, limit), "a value is out of range");
     }
 
     #correctRotation(track: Track, model: Model, gauge: Gauge): void {
@@ -240,13 +217,8 @@ function indexOfLargest(values: Readonly<Four>): number {
     return largest;
 }
 
-function isWithin(values: readonly number[], limit: number): boolean {
-    for (let i = 0; i < values.length; i++) {
-        if (Math.abs(values[i] as number) > limit) {
-            return false;
-        }
-    }
-    return true;
+function isWithin(values: Readonly<Three>, limit: number): boolean {
+    return Math.abs(values[0]) <= limit && Math.abs(values[1]) <= limit && Math.abs(values[2]) <= limit;
 }
 
 function check(holds: boolean, fault: string): void {

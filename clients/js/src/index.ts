@@ -18,6 +18,7 @@ export type { Pose, Rotation, Vector } from "./pose.js";
 export { createScene, type SceneInit, type Upload } from "./scene.js";
 export type { SubscribeOptions } from "./subscription.js";
 export type { BatchResult } from "./tumble/v1/command_pb.js";
+export type { Vehicle, WheelState } from "./tumble/v1/controller_pb.js";
 export { type Event, Event_Kind as EventKind } from "./tumble/v1/event_pb.js";
 export { type GameMessage, MintToken_Role as Role, type Refusal, type Token } from "./tumble/v1/player_pb.js";
 export type { ContactPoint } from "./tumble/v1/query_pb.js";

@@ -3,6 +3,7 @@
 import { Clock } from "./clock.js";
 import { CompactDecoder } from "./compact.js";
 import { TumbleError } from "./error.js";
+import { IdTable } from "./id_table.js";
 import { type Playback, WorldPlayback } from "./playback.js";
 import { copy, createRotation, createVector, type MutableMotion, type Pose, type Vector } from "./pose.js";
 import { Tally, type Turnover } from "./tally.js";
@@ -79,6 +80,8 @@ export class WorldMirror implements Mirror {
     readonly joints = new Map<number, Joint>();
     readonly meshes = new Map<string, Mesh>();
 
+    /** The same bodies, for poses to find theirs quickly. */
+    readonly #index = new IdTable<HeldBody>();
     readonly #terms: Subscribe;
     #start: StreamStart | undefined;
     #wasInterrupted = false;
@@ -158,7 +161,7 @@ export class WorldMirror implements Mirror {
     #takePlain(snapshot: Snapshot): MirroredBody[] {
         const moved: MirroredBody[] = [];
         for (const pose of snapshot.bodies) {
-            const body = this.bodies.get(pose.id);
+            const body = this.#index.get(pose.id);
             if (body) {
                 copy(body.position, pose.position);
                 copy(body.rotation, pose.rotation);
@@ -174,8 +177,8 @@ export class WorldMirror implements Mirror {
 
     #takeCompact(snapshot: Snapshot, decoder: CompactDecoder): MirroredBody[] {
         const moved: MirroredBody[] = [];
-        for (const track of decoder.decode(snapshot)) {
-            const body = this.bodies.get(track.id);
+        decoder.decode(snapshot, (track) => {
+            const body = this.#index.get(track.id);
             if (body) {
                 decoder.measure(track, body);
                 body.sleeping = track.sleeping;
@@ -183,7 +186,7 @@ export class WorldMirror implements Mirror {
                 body.teleports = track.teleports;
                 moved.push(body);
             }
-        }
+        });
         return moved;
     }
 
@@ -216,6 +219,7 @@ export class WorldMirror implements Mirror {
         this.tickHz = world?.tickHz ?? 0;
         this.meshes.clear();
         this.bodies.clear();
+        this.#index.clear();
         this.joints.clear();
         for (const mesh of scene?.meshes ?? []) {
             this.meshes.set(mesh.name, mesh);
@@ -241,6 +245,7 @@ export class WorldMirror implements Mirror {
             teleports: 0,
         };
         this.bodies.set(body.id, body);
+        this.#index.set(body.id, body);
         tally.create(body);
         if (hasEntered) {
             this.#crossers.add(body);
@@ -251,6 +256,7 @@ export class WorldMirror implements Mirror {
         const body = this.bodies.get(id);
         if (body) {
             this.bodies.delete(id);
+            this.#index.delete(id);
             tally.remove(body);
             if (hasLeft) {
                 this.#crossers.add(body);

@@ -1,7 +1,7 @@
 // The poses that one body has yet to reach, and when. They are packed in a ring, since ten thousand bodies would
 // otherwise make more garbage than a frame has time for.
 
-import type { MutablePose, Pose } from "./pose.js";
+import { type MutablePose, type Pose, put3, put4 } from "./pose.js";
 
 // A leg is a journey from the pose before it to its own. These are the places of its numbers.
 const START = 0;
@@ -45,12 +45,8 @@ export class Path {
         const ring = this.#ring;
         ring[leg + START] = start;
         ring[leg + END] = end;
-        for (let i = 0; i < 3; i++) {
-            ring[leg + POSITION + i] = position[i] as number;
-        }
-        for (let i = 0; i < 4; i++) {
-            ring[leg + ROTATION + i] = rotation[i] as number;
-        }
+        put3(ring, leg + POSITION, position);
+        put4(ring, leg + ROTATION, rotation);
         this.#last = leg;
         this.#ahead++;
     }

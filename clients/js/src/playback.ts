@@ -2,6 +2,7 @@
 
 import { Actor, OVERDUE_MS, type PlayedBody } from "./actor.js";
 import type { Clock, Slot } from "./clock.js";
+import { IdTable } from "./id_table.js";
 import type { MirroredBody, MirrorUpdate } from "./mirror.js";
 import { Tally, type Turnover } from "./tally.js";
 import type { Body } from "./tumble/v1/scene_pb.js";
@@ -33,7 +34,7 @@ export class WorldPlayback implements Playback {
     readonly bodies = new Map<number, Actor>();
 
     /** By id, for each body of the mirror, which is ahead. */
-    readonly #actors = new Map<number, Actor>();
+    readonly #actors = new IdTable<Actor>();
     #moving: Actor[] = [];
     #cues: Cue[] = [];
     #tally = new Tally<Actor>(true);

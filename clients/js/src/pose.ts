@@ -38,3 +38,27 @@ export function copy(to: number[], from: readonly number[]): void {
         to[i] = from[i] as number;
     }
 }
+
+// To and from packed arrays, without loops, which would cost more than the copying.
+
+export function put3(cells: Float64Array, place: number, values: Vector | Rotation): void {
+    cells[place] = values[0];
+    cells[place + 1] = values[1];
+    cells[place + 2] = values[2];
+}
+
+export function put4(cells: Float64Array, place: number, values: Rotation): void {
+    put3(cells, place, values);
+    cells[place + 3] = values[3];
+}
+
+export function get3(cells: Float64Array, place: number, values: number[]): void {
+    values[0] = cells[place] as number;
+    values[1] = cells[place + 1] as number;
+    values[2] = cells[place + 2] as number;
+}
+
+export function get4(cells: Float64Array, place: number, values: number[]): void {
+    get3(cells, place, values);
+    values[3] = cells[place + 3] as number;
+}
