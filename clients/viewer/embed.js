@@ -11,6 +11,7 @@ const CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
 };
 
 /**
@@ -41,9 +42,10 @@ if (!output) {
 
 const { outputFiles } = await build({
     absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
-    entryPoints: ["src/viewer.ts", "static/*"],
+    entryPoints: ["src/viewer.tsx", "src/style/viewer.css", "static/*"],
     entryNames: "[name]",
-    loader: { ".html": "copy", ".svg": "copy" },
+    assetNames: "[name]",
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
     conditions: ["tumble-source"],
     bundle: true,
     minify: true,

@@ -310,8 +310,10 @@ static const tb_static_file *find_file(const routing *self) {
 static void plan_file(tb_response *response, const tb_static_file *file) {
     response->content_type = file->content_type;
     response->body = file->content;
-    response->headers = "Content-Security-Policy: default-src 'self'; base-uri 'none'; form-action 'none'; "
-                        "object-src 'none'; frame-ancestors 'self'\r\nReferrer-Policy: no-referrer\r\n";
+    // The viewer may open a WebSocket to any server, but runs and loads only its own files.
+    response->headers = "Content-Security-Policy: default-src 'self'; connect-src 'self' ws: wss:; base-uri 'none'; "
+                        "form-action 'none'; object-src 'none'; frame-ancestors 'self'; "
+                        "require-trusted-types-for 'script'\r\nReferrer-Policy: no-referrer\r\n";
 }
 
 // Answers OPTIONS, which is how a browser asks before a cross-origin request, and refuses any other method.

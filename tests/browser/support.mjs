@@ -11,6 +11,7 @@ import { inspect } from "node:util";
 
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const requirePackage = createRequire(fromRoot("clients/package.json"));
+export const PROGRAM = process.env.TUMBLE_BIN ?? fromRoot("build/tumble");
 
 /** A TypeScript module's exports. */
 export function load(path) {
@@ -18,6 +19,7 @@ export function load(path) {
         entryPoints: [fromRoot(path)],
         bundle: true,
         platform: "node",
+        conditions: ["tumble-source"],
         write: false,
     });
     const module = {};
@@ -25,13 +27,13 @@ export function load(path) {
     return module.exports;
 }
 
-export const { Client, TumbleError, BodyType, CollisionMode, createScene, EventKind } = load("clients/js/src/index.ts");
+export const { Client, TumbleError, BodyType, CollisionMode, createScene, EventKind, Role } =
+    load("clients/js/src/index.ts");
 
 /** Starts a server on free ports, unless the arguments name one. It stops with the test, and must exit cleanly. */
 export async function serve(test, ...extra) {
-    const program = process.env.TUMBLE_BIN ?? fromRoot("build/tumble");
     const port = extra.includes("--port") ? [] : ["--port", "0"];
-    const child = spawn(program, ["serve", ...port, "--game-port", "0", "--threads", "1", ...extra], {
+    const child = spawn(PROGRAM, ["serve", ...port, "--game-port", "0", "--threads", "1", ...extra], {
         env: { ...process.env, TUMBLE_TOKEN: undefined },
     });
     let log = "";
