@@ -44,19 +44,18 @@ static void vacate(tb_roster *roster, tb_seat *seat) {
     }
 }
 
-static void set_hold(tb_attendee *attendee, float seconds) {
-    attendee->roster->holder_count -= attendee->hold_seconds > 0;
-    attendee->roster->holder_count += seconds > 0;
+static void set_hold(tb_roster *roster, tb_attendee *attendee, float seconds) {
+    roster->holder_count -= attendee->hold_seconds > 0;
+    roster->holder_count += seconds > 0;
     attendee->hold_seconds = seconds;
     attendee->held_until = 0;
 }
 
-static void strike_off(tb_attendee *attendee) {
-    tb_roster *roster = attendee->roster;
+static void strike_off(tb_roster *roster, tb_attendee *attendee) {
     tb_attendee *last = roster->attendees.items[--roster->attendees.count];
     roster->attendees.items[attendee->place] = last;
     last->place = attendee->place;
-    set_hold(attendee, 0);
+    set_hold(roster, attendee, 0);
     tb_attendee_drop_letters(attendee);
     if (attendee->seat) {
         vacate(roster, attendee->seat);
@@ -71,7 +70,7 @@ void tb_roster_leave(tb_attendee *attendee) {
         return;
     }
     bool is_news = attendee->seat || attendee->held_until > 0;
-    strike_off(attendee);
+    strike_off(roster, attendee);
     if (is_news) {
         roster->wake(roster->world);
     }
@@ -86,7 +85,7 @@ static void fill_seat(tb_roster *roster, tb_seat *seat, tb_attendee *attendee) {
         tb_attendee *replaced = former->attendee;
         seat->has_played = seat->pilot.is_active = former->has_played;
         former->is_replaced = true;
-        strike_off(replaced);
+        strike_off(roster, replaced);
         replaced->calls->expel(replaced->context, &(tb_error){TB_CONFLICT, "the player has joined by another session"});
     }
     size_t place = place_of(roster, name_of(seat));
@@ -139,7 +138,7 @@ bool tb_roster_admit(tb_roster *roster, tb_attendee *attendee, tb_event_kinds ev
     }
     attendee->event_kinds = event_kinds;
     attendee->has_stream = false;
-    set_hold(attendee, hold_seconds);
+    set_hold(roster, attendee, hold_seconds);
     return true;
 }
 
@@ -248,7 +247,7 @@ void tb_roster_free(tb_roster *roster) {
         roster->attendees.items[i]->event_kinds = 0;
     }
     while (roster->attendees.count) {
-        strike_off(roster->attendees.items[roster->attendees.count - 1]);
+        strike_off(roster, roster->attendees.items[roster->attendees.count - 1]);
     }
     free_seats(roster, &roster->vacated);
     tb_array_free(&roster->attendees);
