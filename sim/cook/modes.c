@@ -83,15 +83,9 @@ static bool cook_grid(tb_cooking *job, tb_msg_CookedLevelSet *cooked, tb_error *
     if (!set) {
         return tb_fail_at(error, "level_set");
     }
-    const tb_distance_grid *grid = tb_level_set_grid(set);
-    TB_SET_VEC3(cooked, origin, grid->origin);
-    TB_SET_VEC3(cooked, spacing, grid->spacing);
-    cooked->counts.count = 3;
-    cooked->counts.items = tb_arena_copy(job->arena, grid->counts, sizeof grid->counts);
-    cooked->distances.count = (size_t)grid->counts[0] * grid->counts[1] * grid->counts[2];
-    cooked->distances.items = tb_arena_copy(job->arena, grid->values, cooked->distances.count * sizeof(float));
+    bool is_copied = tb_describe_level_set(set, job->arena, cooked);
     tb_level_set_release(set);
-    return (cooked->counts.items && cooked->distances.items) || tb_fail_memory(error);
+    return is_copied || tb_fail_memory(error);
 }
 
 static bool fit_parts(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, tb_error *error) {

@@ -70,6 +70,9 @@ bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered
 // The grid that the mesh holds for that resolution, or NULL.
 const tb_msg_CookedLevelSet *tb_find_level_set(const tb_msg_Mesh *mesh, uint32_t resolution);
 
+// Copies the set's grid into `cooked`, whose `resolution` it leaves. False when memory runs out.
+bool tb_describe_level_set(const tb_level_set *set, tb_arena *arena, tb_msg_CookedLevelSet *cooked);
+
 // Supplies the geometry that colliders borrow. Each returns NULL, with `error` set, on failure. A shape whose function
 // is NULL is refused.
 typedef struct tb_geometry_source {

@@ -127,8 +127,8 @@ tb_command_check tb_check_drive_character;
 tb_command_action tb_apply_drive_character;
 
 // inspection.c
-tb_command_check tb_check_get_measures, tb_check_get_contacts;
-tb_command_action tb_answer_get_measures, tb_answer_get_contacts;
+tb_command_check tb_check_get_measures, tb_check_get_contacts, tb_check_get_level_sets;
+tb_command_action tb_answer_get_measures, tb_answer_get_contacts, tb_answer_get_level_sets;
 
 // hold_commands.c
 tb_command_check tb_check_grab, tb_check_move_hold, tb_check_release;

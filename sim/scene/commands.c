@@ -242,6 +242,7 @@ static const tb_command_handler handlers[] = {
     [tb_msg_Command_get_body_tag] = {tb_check_get_body, tb_answer_get_body},
     [tb_msg_Command_get_measures_tag] = {tb_check_get_measures, tb_answer_get_measures},
     [tb_msg_Command_get_contacts_tag] = {tb_check_get_contacts, tb_answer_get_contacts},
+    [tb_msg_Command_get_level_sets_tag] = {tb_check_get_level_sets, tb_answer_get_level_sets},
     [tb_msg_Command_add_mesh_tag] = {check_add_mesh, keep_mesh},
     [tb_msg_Command_set_prefab_tag] = {tb_check_set_prefab, tb_apply_set_prefab},
     [tb_msg_Command_spawn_tag] = {tb_check_spawn, tb_apply_spawn},
@@ -281,5 +282,5 @@ bool tb_is_question(const tb_msg_Command *command) {
     const tb_command_handler *handler = tb_handler_of(command);
     tb_command_action *action = handler ? handler->apply : NULL;
     return action == tb_answer_query || action == tb_answer_get_body || action == tb_answer_get_joint ||
-           action == tb_answer_get_measures || action == tb_answer_get_contacts;
+           action == tb_answer_get_measures || action == tb_answer_get_contacts || action == tb_answer_get_level_sets;
 }

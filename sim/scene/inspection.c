@@ -1,4 +1,4 @@
-// The commands that show what the engine has worked out: bodies' measures, and contacts.
+// The commands that show what the engine has worked out: bodies' measures, their level sets, and contacts.
 #include "sim/scene/command.h"
 
 #include "sim/dynamics/contact_state.h"
@@ -57,6 +57,43 @@ void tb_answer_get_measures(tb_batch *batch, const tb_msg_Command *command, cons
         const tb_body_record *record = tb_body_in_slot(simulation, i);
         if (record) {
             result->measures.items[result->measures.count++] = measure(simulation, record);
+        }
+    }
+}
+
+bool tb_check_get_level_sets(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+    const tb_msg_GetBody *get = &command->action.get_level_sets;
+    const tb_body_record *record = tb_batch_find_body(batch, get->body, get->body_id, error);
+    if (!record) {
+        return false;
+    }
+    plan->body = record->message.id;
+    const tb_compound *compound = record->colliders->compound;
+    size_t size = 0;
+    for (uint32_t i = 0; i < compound->count; i++) {
+        const tb_shape *shape = &compound->colliders[i].shape;
+        if (shape->kind == TB_LEVEL_SET) {
+            const uint32_t *counts = tb_level_set_grid(shape->level_set.set)->counts;
+            size += sizeof(float) * counts[0] * counts[1] * counts[2];
+        }
+    }
+    return tb_batch_count_answer(batch, size, error);
+}
+
+void tb_answer_get_level_sets(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+                              tb_msg_CommandResult *result) {
+    (void)command;
+    const tb_body_record *record = tb_body_with_id(batch->simulation, plan->body);
+    for (uint32_t i = 0; record && i < record->colliders->compound->count; i++) {
+        const tb_shape *shape = &record->colliders->compound->colliders[i].shape;
+        if (shape->kind != TB_LEVEL_SET) {
+            continue;
+        }
+        tb_msg_CookedLevelSet grid = {.resolution = record->colliders->messages[i].shape.level_set.resolution};
+        if (!tb_describe_level_set(shape->level_set.set, batch->arena, &grid) ||
+            !tb_push_in(batch->arena, &result->level_sets, grid)) {
+            (void)tb_fail_memory(&batch->step_error);
+            return;
         }
     }
 }

@@ -164,3 +164,14 @@ bool tb_center_mesh(const tb_msg_Mesh *mesh, tb_arena *arena, tb_centered_mesh *
     }
     return true;
 }
+
+bool tb_describe_level_set(const tb_level_set *set, tb_arena *arena, tb_msg_CookedLevelSet *cooked) {
+    const tb_distance_grid *grid = tb_level_set_grid(set);
+    TB_SET_VEC3(cooked, origin, grid->origin);
+    TB_SET_VEC3(cooked, spacing, grid->spacing);
+    cooked->counts.count = 3;
+    cooked->counts.items = tb_arena_copy(arena, grid->counts, sizeof grid->counts);
+    cooked->distances.count = (size_t)grid->counts[0] * grid->counts[1] * grid->counts[2];
+    cooked->distances.items = tb_arena_copy(arena, grid->values, cooked->distances.count * sizeof(float));
+    return cooked->counts.items && cooked->distances.items;
+}

@@ -66,6 +66,24 @@ class Measures(World):
         self.assertLess(math.dist(measures[3]["world_center_of_mass"], [-1, 8.5, 0.5]), 1e-3)
         self.assertEqual(self.ask(get_measures={"body_id": 4})["measures"], measures[3:])
 
+    def test_a_level_set_that_a_command_asks_for_has_the_distances_of_its_solid(self):
+        corners = [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
+        faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+        indices = [face[i] for face in faces for i in (0, 1, 2, 0, 2, 3)]
+        self.ask(add_mesh={"name": "cube", "vertices": [x for corner in corners for x in corner], "indices": indices})
+        colliders = [{"sphere": {"radius": 1}}, {"level_set": {"mesh": "cube", "resolution": 8}}]
+        self.ask(update_body={"body": "crate", "colliders": colliders})
+        (grid,) = self.ask(get_level_sets={"body": "crate"})["level_sets"]
+        self.assertEqual((grid["resolution"], len(grid["distances"])), (8, math.prod(grid["counts"])))
+        across, up, deep = grid["counts"]
+        for x in range(across):
+            node = (x, up // 2, deep // 2)
+            point = [grid["origin"][i] + node[i] * grid["spacing"][i] for i in range(3)]
+            distance = grid["distances"][x + across * (node[1] + up * node[2])]
+            self.assertAlmostEqual(distance, max(map(abs, point)) - 1, delta=0.05)
+        self.assertNotIn("level_sets", self.ask(get_level_sets={"body": "ground"}))
+        self.assertIn("nobody", self.refusal(get_level_sets={"body": "nobody"}))
+
     def test_complex_collision_is_a_mesh_that_subscribers_hold(self):
         meshes = [models.mesh("fine", models.icosphere(2)) | {"lods": ["coarse"]}]
         meshes += [models.mesh("coarse", models.icosphere(0)), models.mesh("cube", models.box())]
