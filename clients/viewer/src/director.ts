@@ -6,17 +6,20 @@ import type { Stage } from "./picture/stage.js";
 import { addressOf, opening } from "./session/address.js";
 import { send } from "./session/controls.js";
 import { arrivals } from "./session/creation.js";
+import { gridsFetched } from "./session/grids.js";
 import { chosen, type Subject, subject } from "./session/link.js";
 import { centersOfMass, contacts, wheels } from "./session/probes.js";
-import { isFollowing, overlays, selected, showsLibrary, theme, view } from "./session/settings.js";
+import { folded, isFollowing, overlays, selected, showsLibrary, theme, view } from "./session/settings.js";
 import { advance, pulse } from "./session/show.js";
 
 /** Browsers limit how often a page may rewrite its address. */
 const ADDRESS_MS = 300;
+/** A scene is recognized by this many of its first bodies. */
+const TELLING_BODIES = 3;
 
 export function direct(stage: Stage): void {
     let introduced: Subject | undefined;
-    let scene: string | undefined;
+    let likeness: string | undefined;
     dress(stage);
     keepAddress(stage);
     const step = (now: number) => {
@@ -24,12 +27,9 @@ export function direct(stage: Stage): void {
         const hasChanged = stage.view.show(cast, update);
         const current = subject.peek();
         if (current && current !== introduced) {
-            // After a mere reconnection, the camera and the selection stay as the user has them.
-            const next = `${current.mirror.epoch} ${current.world}`;
-            if (next !== scene) {
-                introduce(stage, current, scene === undefined);
-            }
-            [introduced, scene] = [current, next];
+            const before = likeness;
+            [introduced, likeness] = [current, likenessOf(current)];
+            introduce(stage, current, before === undefined ? "first" : before === likeness ? "same" : "other");
         }
         pulse(now);
         return hasChanged;
@@ -39,20 +39,31 @@ export function direct(stage: Stage): void {
     subject.subscribe(() => queueMicrotask(() => step(performance.now()) && stage.invalidate()));
 }
 
-function introduce(stage: Stage, { world, mirror }: Subject, isFirst: boolean): void {
-    const { keepsCamera, starts, star } = arrivals.get(world) ?? {};
+/** It stays the same through a reconnection, a rewind or a small edit, which should not move the user's camera. */
+function likenessOf({ world, mirror }: Subject): string {
+    const bodies = [...mirror.bodies.values()]
+        .slice(0, TELLING_BODIES)
+        .map(({ definition: { name, mesh, colliders } }) => {
+            return [name, colliders[0]?.shape.case, mirror.meshes.get(mesh)?.vertices.slice(0, 3)];
+        });
+    return JSON.stringify([world, bodies]);
+}
+
+function introduce(stage: Stage, { world, mirror }: Subject, kinship: "first" | "same" | "other"): void {
+    const { keepsCamera = kinship === "same", starts, star } = arrivals.get(world) ?? {};
     arrivals.delete(world);
+    if (starts) {
+        requestAnimationFrame(() => send({ case: "resume", value: {} }));
+    }
     if (keepsCamera) {
         stage.open(stage.shot);
         return;
     }
-    if (starts) {
-        requestAnimationFrame(() => send({ case: "resume", value: {} }));
-    }
     const starId = [...mirror.bodies.values()].find(({ definition }) => definition.name === star)?.id;
-    stage.open(isFirst && world === opening.world ? opening.shot : undefined);
+    selected.value = undefined;
+    stage.open(kinship === "first" && world === opening.world ? opening.shot : undefined);
     batch(() => {
-        selected.value = starId;
+        selected.value = folded.value = starId;
         isFollowing.value = starId !== undefined;
     });
 }
@@ -64,6 +75,10 @@ function dress(stage: Stage): void {
     });
     effect(() => {
         stage.view.restyle({ view: view.value, sensors: overlays.sensors.value, sleeping: overlays.sleeping.value });
+        stage.invalidate();
+    });
+    gridsFetched.subscribe(() => {
+        stage.view.redrawLevelSets();
         stage.invalidate();
     });
     effect(() => stage.view.turnWheels(wheels.value));

@@ -45,15 +45,17 @@ export async function testAccess(suite, browser) {
     await viewer.check(
         "it says that it is reconnecting, and goes on after a restart",
         async () => {
+            const before = await viewer.sees(() => true);
             client.close();
             await server.stop();
             await viewer.shows(".banner strong", "Reconnecting");
             assert.ok(await viewer.button("Step").isDisabled());
             const restarted = await serve(suite, ...FLAGS, "--port", new URL(server.url).port);
             client = await connect(suite, restarted.url, ADMIN);
-            await put(client, "w", scene(-2));
+            await put(client, "w", scene(0));
             await viewer.shows(".banner", "");
-            await viewer.sees((picture) => picture.hasAt(isRed, [-2, 0, 0], 8));
+            const after = await viewer.sees((picture) => picture.hasAt(isRed, [0, 0, 0], 8));
+            assert.deepEqual(after.camera, before.camera);
             await viewer.button("Step").tap();
             await viewer.shows("#tick", "tick 1");
         },

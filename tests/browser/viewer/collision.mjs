@@ -16,8 +16,8 @@ const isVivid = (color) => Math.max(...color) - Math.min(...color) > 30;
 const isLike = (hex) => (color) => color.every((value, i) => Math.abs(value - ((hex >> (16 - 8 * i)) & 255)) < 12);
 
 /** Away from its pivot. It has 2 * `around` * `along` triangles. */
-function ring(name, around, along, radius = 1) {
-    const torus = new TorusGeometry(radius, 0.3, around, along).translate(1.5, 0.5, 0);
+function ring(name, around, along, radius = 1, tube = 0.3) {
+    const torus = new TorusGeometry(radius, tube, around, along).translate(1.5, 0.5, 0);
     return { name, vertices: [...torus.getAttribute("position").array], indices: [...torus.index.array] };
 }
 
@@ -108,6 +108,17 @@ export async function testCollision(suite, browser) {
     await viewer.check("every kind of collider is where the engine's rays hit it", async () => {
         await put(client, "w", EVERY_KIND);
         await viewer.shows(".caption", "10 colliders · 8 triangles");
+        await seesWhatRaysHit(isVivid);
+    });
+
+    await viewer.check("so is a level set that a command asks for, which is thicker than its mesh", async () => {
+        await put(client, "w", {
+            meshes: [ring("hoop", 6, 24, 3, 0.06)],
+            bodies: [{ mesh: "hoop", collision: { mode: "none" } }],
+        });
+        const colliders = [{ shape: { case: "levelSet", value: { mesh: "hoop", resolution: 12 } } }];
+        await ask("updateBody", { bodyId: 1, colliders });
+        await viewer.shows(".caption", "1 collider");
         await seesWhatRaysHit(isVivid);
     });
 

@@ -22,19 +22,19 @@ export function wreckingBall(): SceneInit {
         const course = Math.floor(i / bricks);
         const angle = (2 * Math.PI * (i + (course % 2) / 2)) / bricks;
         return {
-            position: [1.5 + radius * Math.sin(angle), 0.18 + 0.36 * course, radius * Math.cos(angle)],
+            position: [-1.5 + radius * Math.sin(angle), 0.18 + 0.36 * course, radius * Math.cos(angle)],
             rotation: turn(0, angle, 0),
             color: spectrum((0.72 * course) / courses),
             colliders: [box(0.37, 0.18, 0.22)],
         };
     });
-    const anchor = [-1.5, 10, 0];
-    const legs = [-3.4, 3.4].map((z) => at([-1.5, 5, z], cylinder(0.14, 5)));
+    const anchor = [1.5, 10, 0];
+    const legs = [-3.4, 3.4].map((z) => at([1.5, 5, z], cylinder(0.14, 5)));
     const gantry = scenery("gantry", STEEL, [...legs, at(anchor, cylinder(0.18, 3.7), turn(Math.PI / 2, 0, 0))]);
     const pendulum = {
         name: "wrecking ball",
         position: anchor,
-        rotation: turn(0, 0, -1.75),
+        rotation: turn(0, 0, 1.75),
         color: STEEL,
         density: 5000,
         angularDamping: 0.05,

@@ -10,6 +10,9 @@ import { Drag } from "./drag.js";
 const CLICK_PIXELS = 5;
 /** Looking for what is under the pointer takes no more than this share of the time. */
 const HOVER_SHARE = 0.03;
+/** A look that takes longer drops a frame, so there is no other for a long while. */
+const SLOW_HOVER_MS = 25;
+const REST_MS = 30_000;
 
 export class Pointer {
     /** Where it last was over the canvas. */
@@ -65,8 +68,9 @@ export class Pointer {
         } else if (event.buttons === 0 && event.timeStamp > this.#hoverDue) {
             const start = performance.now();
             const { pick, canHold } = this.#pick(event);
-            this.stage.canvas.dataset.cursor = canHold ? "grab" : pick ? "pointer" : "";
-            this.#hoverDue = start + (performance.now() - start) / HOVER_SHARE;
+            const cost = performance.now() - start;
+            this.stage.canvas.dataset.cursor = !pick || cost > SLOW_HOVER_MS ? "" : canHold ? "grab" : "pointer";
+            this.#hoverDue = start + (cost > SLOW_HOVER_MS ? REST_MS : cost / HOVER_SHARE);
         }
     }
 

@@ -83,10 +83,17 @@ export class CameraRig {
         }
     }
 
-    /** Call it every frame with the point to follow, if there is one. */
-    follow(point: Vector3 | undefined): void {
+    /** Call it every frame with the point to follow, if there is one. A `chase` swings round behind it as it goes. */
+    follow(point: Vector3 | undefined, chase = false): void {
         if (point && this.#followed) {
-            this.shift(point.clone().sub(this.#followed));
+            const travel = point.clone().sub(this.#followed);
+            const back = this.camera.position.clone().sub(this.target);
+            this.shift(travel);
+            if (chase) {
+                // As a trailer does.
+                const swing = back.clone().cross(travel).y / Math.max(back.lengthSq(), Number.MIN_VALUE);
+                this.camera.position.copy(this.target).add(back.applyAxisAngle(this.camera.up, -swing));
+            }
         }
         this.#followed = point;
     }

@@ -9,6 +9,8 @@ export interface Extent {
 
 /** A moving body this many times further out than the typical one has strayed. */
 const STRAY_RATIO = 8;
+/** A plane whose normal rises by less is a wall. */
+const LEVEL = 0.7;
 
 /** The points of every body but those that have fallen off the scene or rolled far away. */
 export function pointsOfInterest(extents: readonly Extent[], grounds: readonly Plane[]): Vector3[] {
@@ -23,11 +25,11 @@ export function pointsOfInterest(extents: readonly Extent[], grounds: readonly P
     const middle = new Vector3(...[0, 1, 2].map((axis) => median(centres.map((centre) => centre.getComponent(axis)))));
     const typical = median(present.map(({ bounds }) => bounds.distanceToPoint(middle) + diagonal(bounds)));
     // With no scenery to catch them, bodies will end up on the ground below.
-    const landings = scenery.isEmpty() && present.length > 0 ? grounds : [];
-    return present
+    const floors = scenery.isEmpty() ? grounds.filter(({ normal }) => normal.y > LEVEL) : [];
+    const kept = present
         .filter(({ fixed, bounds }) => fixed || bounds.distanceToPoint(middle) <= STRAY_RATIO * typical)
-        .flatMap(({ points }) => points)
-        .concat(landings.map((plane) => plane.projectPoint(middle, new Vector3())));
+        .flatMap(({ points }) => points);
+    return kept.concat(floors.flatMap((floor) => kept.map((point) => floor.projectPoint(point, new Vector3()))));
 }
 
 /**

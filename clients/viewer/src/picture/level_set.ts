@@ -11,6 +11,17 @@ const AXES = [0, 1, 2];
 const CORNERS = Array.from({ length: 8 }, (_, i) => new Vector3(i & 1, (i >> 1) & 1, i >> 2));
 const PROJECTION_STEPS = 2;
 
+/** Those that the stream does not carry, since they were not cooked with the scene. */
+const lateGrids = new WeakMap<Mesh, Grid[]>();
+
+export function addGrid(mesh: Mesh, grid: Grid): void {
+    lateGrids.set(mesh, [...(lateGrids.get(mesh) ?? []), grid]);
+}
+
+export function gridOf(mesh: Mesh, resolution: number | undefined): Grid | undefined {
+    return [...mesh.levelSets, ...(lateGrids.get(mesh) ?? [])].find((grid) => grid.resolution === resolution);
+}
+
 /** From the grid's own frame, where nodes are 1 apart, to the mesh's. */
 export function gridFrame(grid: Grid, mesh: Mesh): Matrix4 {
     const [origin, spacing] = [toVector(grid.origin), toVector(grid.spacing)];

@@ -46,7 +46,7 @@ export function glassMaterial(opacity: number): MeshLambertMaterial {
 
 /** `shade` multiplies each part's colour. */
 export function outlineMaterial(shade: string): MeshBasicMaterial {
-    return new MeshBasicMaterial({ wireframe: true, color: shade, transparent: true });
+    return new MeshBasicMaterial({ wireframe: true, color: shade, transparent: true, opacity: 0.75 });
 }
 
 /** The offset lets glass and outlines, which lie on the same surface, show. */

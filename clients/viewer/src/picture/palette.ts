@@ -7,7 +7,7 @@ export type Theme = "light" | "dark";
 
 const THEMES = {
     light: { sky: "#f1f3f8", ground: "#e3e7ef", solidGround: "#d3dcf0", grid: "#7683a0", faded: "#eceef2" },
-    dark: { sky: "#0f1118", ground: "#1d212c", solidGround: "#1c2438", grid: "#535d77", faded: "#a3a9b8" },
+    dark: { sky: "#0f1118", ground: "#1d212c", solidGround: "#1c2438", grid: "#4a536b", faded: "#a3a9b8" },
 };
 
 /** Materials hold these very objects, which `setTheme` changes. */

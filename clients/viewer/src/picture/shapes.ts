@@ -26,7 +26,7 @@ import {
     toPoints,
     toVector,
 } from "./geometry.js";
-import { gridFrame, gridGeometry } from "./level_set.js";
+import { gridFrame, gridGeometry, gridOf } from "./level_set.js";
 
 /** Something to draw. Parts with the same key have the same geometry, and share a draw call. */
 export interface Part {
@@ -133,11 +133,12 @@ function trianglePart(key: string, transform: Matrix4, surface: () => BufferGeom
     return { key, transform, surface, outline: surface, reach };
 }
 
-/** A grid that was not cooked with the scene is not streamed, and the mesh that it samples stands in for it. */
+/** Until its grid is known, the mesh that it samples stands in for it. */
 function levelSetPart({ resolution, scale }: ShapeOf["levelSet"], mesh: Mesh | undefined): Part | undefined {
-    const grid = mesh?.levelSets.find((cooked) => cooked.resolution === resolution);
+    const grid = mesh && gridOf(mesh, resolution);
     if (!mesh || !grid) {
-        return meshPart(mesh, scale);
+        const standIn = meshPart(mesh, scale);
+        return standIn && { ...standIn, triangles: 0 };
     }
     const surface = () => gridGeometry(grid);
     return scaled(trianglePart(`level set ${serialOf(grid)}`, gridFrame(grid, mesh), surface), scale);

@@ -53,7 +53,7 @@ export class Stage {
             const hasChanged = advance(now);
             this.view.placeMoved();
             const followed = this.view.bodies.get(this.#dressing?.followed ?? 0);
-            this.rig.follow(this.tether ? undefined : followed?.middle());
+            this.rig.follow(this.tether ? undefined : followed?.middle(), followed?.wheels !== undefined);
             if (this.rig.advance(now - last) || hasChanged || this.#isStale) {
                 this.#draw();
             }

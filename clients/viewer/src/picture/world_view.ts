@@ -31,7 +31,7 @@ export class WorldView extends Group {
     readonly #fade = { value: 0 };
     readonly #layers: Layers = {
         looks: new Layer({ material: looksMaterial(this.#fade), geometry: "surface", shadows: true }),
-        collision: glassLayers(0.55, "#a2a2a2"),
+        collision: glassLayers(0.55, "#909090"),
         sensors: glassLayers(0.14, "#ffffff"),
     };
     readonly #grounds = new Set<Ground>();
@@ -75,6 +75,15 @@ export class WorldView extends Group {
                 this.#dress(body);
             }
             this.#touch(body);
+        }
+    }
+
+    /** Call it when a grid has become known. */
+    redrawLevelSets(): void {
+        for (const { played, definition } of this.bodies.values()) {
+            if (definition.colliders.some(({ shape }) => shape.case === "levelSet")) {
+                this.#draw(played);
+            }
         }
     }
 
@@ -136,8 +145,13 @@ export class WorldView extends Group {
         if (before?.definition === played.definition) {
             before.played = played;
             this.#touch(before);
-            return;
+        } else {
+            this.#draw(played);
         }
+    }
+
+    #draw(played: PlayedBody): void {
+        const before = this.bodies.get(played.id);
         // The new one comes first, so that geometry that both use is not made again.
         const body = new DrawnBody(played, this.cast.meshes, this.#layers);
         this.bodies.set(played.id, body);

@@ -3,7 +3,7 @@
 
 import { batch, signal } from "@preact/signals";
 import { type BranchOptions, type Client, type PutOptions, TumbleError, type Upload } from "tumble-client";
-import { choose, connectAside, worlds } from "./link.js";
+import { choose, connectAside, unlisted, worlds } from "./link.js";
 import { messageOf, tell } from "./notices.js";
 import { showsLibrary } from "./settings.js";
 
@@ -93,7 +93,10 @@ export function cancel(): void {
 async function build(client: Client, recipe: Recipe, signal: AbortSignal, onProgress: (share: number) => void) {
     const { file, fileName, options, isRecording, prepare } = await recipe.read();
     const stem = stemOf(recipe.name);
-    const draft = `${stem}-${crypto.getRandomValues(new BigUint64Array(1))[0]?.toString(36)}`;
+    const draft = `${stem}-${crypto.getRandomValues(new Uint32Array(1))[0]?.toString(36)}`;
+    if (!isRecording) {
+        unlisted.add(draft);
+    }
     // The server stops cooking for a client that has left. To leave any later would strand the draft.
     const leave = () => client.close();
     signal.throwIfAborted();

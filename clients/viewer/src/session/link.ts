@@ -46,6 +46,9 @@ export const isAdmin = computed(() => client.value !== undefined && grant.value 
 /** May send commands to the world, and read its history. */
 export const isInCharge = computed(() => isAdmin.value || grant.value?.role === Role.RULES);
 
+/** Worlds that this page is still preparing. */
+export const unlisted = new Set<string>();
+
 /** Each hears every snapshot. */
 export const listeners = new Set<(update: MirrorUpdate, mirror: Mirror) => void>();
 
@@ -124,7 +127,7 @@ async function follow(connected: Client): Promise<never> {
 }
 
 async function look(connected: Client): Promise<void> {
-    const listed = await connected.listWorlds();
+    const listed = (await connected.listWorlds()).filter(({ name }) => !unlisted.has(name));
     const find = (name: string | undefined) => listed.find((world) => world.name === name);
     const wanted = chosen.value === undefined ? (find(subject.value?.world) ?? listed[0]) : find(chosen.value);
     worlds.value = listed;

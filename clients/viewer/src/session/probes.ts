@@ -62,7 +62,7 @@ function probe<Answer>(
 }
 
 /** The body, the world or the connection has gone, which the viewer learns by other ways. */
-function ignoreRefusal(error: unknown): undefined {
+export function ignoreRefusal(error: unknown): undefined {
     if (!(error instanceof TumbleError)) {
         throw error;
     }

@@ -26,6 +26,8 @@ export const popup = signal<string | undefined>(undefined);
 
 /** A body's id. */
 export const selected = signal<number | undefined>(undefined);
+/** The body whose panel is folded down to its heading. */
+export const folded = signal<number | undefined>(undefined);
 export const isFollowing = signal(false);
 
 const system = matchMedia("(prefers-color-scheme: dark)");

@@ -1,6 +1,6 @@
 // The selected body: its state, its mass and its collision.
 
-import { Crosshair, Maximize, Trash2 } from "lucide";
+import { ChevronDown, ChevronUp, Crosshair, Maximize, Trash2 } from "lucide";
 import type { ComponentChildren } from "preact";
 import { Euler, MathUtils, Quaternion } from "three";
 import { type Body, BodyType, type PlayedBody } from "tumble-client";
@@ -11,7 +11,7 @@ import { canEdit } from "../session/controls.js";
 import { subject } from "../session/link.js";
 import { pastState, pastTick } from "../session/past.js";
 import { measures, motion } from "../session/probes.js";
-import { isFollowing, selected } from "../session/settings.js";
+import { folded, isFollowing, selected } from "../session/settings.js";
 import { shown } from "../session/show.js";
 import { capitalized, count, fixed, mass, nameOf, percent, words } from "./format.js";
 import type { Tools } from "./page.js";
@@ -29,10 +29,10 @@ export function Inspector({ actions: { Bodies } }: Tools) {
     const { id, definition } = body;
     const isStatic = definition.type === BodyType.STATIC;
     const traits = [
-        capitalized(words(BodyType[definition.type])),
-        definition.controller.case,
+        capitalized(definition.controller.case ?? words(BodyType[definition.type])),
         !isStatic && (cast.isAsleep(id) ? "asleep" : "awake"),
     ];
+    const isFolded = folded.value === id;
     const heading = (
         <>
             <i class="swatch large" style={{ background: bodyColor(id, definition).getStyle() }} />
@@ -42,22 +42,32 @@ export function Inspector({ actions: { Bodies } }: Tools) {
                 </h2>
                 <small>{[`#${id}`, ...traits].filter(Boolean).join(" · ")}</small>
             </div>
+            <Button
+                label="Details"
+                icon={isFolded ? ChevronDown : ChevronUp}
+                expanded={!isFolded}
+                onClick={() => (folded.value = isFolded ? undefined : id)}
+            />
         </>
     );
     return (
         <Panel kind="inspector" label="Selected body" heading={heading} onClose={() => (selected.value = undefined)}>
-            <div class="row">
-                <Button kind="soft grow" action={Bodies.frame} label="Focus" icon={Maximize}>
-                    Focus
-                </Button>
-                <Button kind="soft grow" action={Bodies.follow} icon={Crosshair} pressed={isFollowing.value}>
-                    Follow
-                </Button>
-                {canEdit.value && <Button kind="soft danger" action={Bodies.remove} icon={Trash2} />}
-            </div>
-            <State body={body} />
-            <Collision definition={definition} cast={cast} />
-            {canEdit.value && definition.mesh && <Tuner key={id} definition={definition} />}
+            {!isFolded && (
+                <>
+                    <div class="row">
+                        <Button kind="soft grow" action={Bodies.frame} label="Focus" icon={Maximize}>
+                            Focus
+                        </Button>
+                        <Button kind="soft grow" action={Bodies.follow} icon={Crosshair} pressed={isFollowing.value}>
+                            Follow
+                        </Button>
+                        {canEdit.value && <Button kind="soft danger" action={Bodies.remove} icon={Trash2} />}
+                    </div>
+                    <State body={body} />
+                    <Collision definition={definition} cast={cast} />
+                    {canEdit.value && definition.mesh && <Tuner key={id} definition={definition} />}
+                </>
+            )}
         </Panel>
     );
 }

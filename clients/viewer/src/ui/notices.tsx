@@ -13,7 +13,7 @@ export function Banners() {
                     <i class="spinner" />
                     <span>
                         <strong>Reconnecting</strong>
-                        <small>This is the last that the server sent.</small>
+                        <small>The picture is the last one received.</small>
                     </span>
                 </p>
             )}

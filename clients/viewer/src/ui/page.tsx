@@ -5,7 +5,8 @@ import type { Actions } from "../input/actions.js";
 import type { Stage } from "../picture/stage.js";
 import { opening } from "../session/address.js";
 import { chosen, isAdmin, linkState, refusal, subject, worlds } from "../session/link.js";
-import { selected, showsFigures, showsLibrary } from "../session/settings.js";
+import { folded, selected, showsFigures, showsLibrary } from "../session/settings.js";
+import { shown } from "../session/show.js";
 import { Dialogs } from "./dialogs.js";
 import { DropTarget } from "./drop_target.js";
 import { Figures } from "./figures.js";
@@ -32,7 +33,8 @@ phone.addEventListener("change", () => {
 
 export function Page(tools: Tools) {
     useSignalEffect(() => {
-        const hasPanel = selected.value !== undefined || showsFigures.value;
+        const isInspecting = shown.value.cast.bodies.has(selected.value ?? 0) && folded.value !== selected.value;
+        const hasPanel = isInspecting || showsFigures.value;
         const left = showsLibrary.value && !isPhone.value ? LIBRARY_PIXELS : 0;
         tools.stage.rig.covered.set(left, hasPanel && isPhone.value ? PANEL_SHARE * innerHeight : 0);
     });

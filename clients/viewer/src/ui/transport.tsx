@@ -122,7 +122,7 @@ function PastBar() {
     return (
         <div class="bar card past-bar" aria-busy={!pastState.value}>
             <p>
-                <i class="lamp paused" /> In the past
+                <i class="lamp paused" /> {(pastTick.value ?? 0) > status.value.tick ? "Ahead" : "In the past"}
             </p>
             {isAdmin.value && (
                 <Button icon={GitFork} onClick={fork}>

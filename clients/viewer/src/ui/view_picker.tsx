@@ -39,7 +39,7 @@ function Caption({ stage }: Tools) {
     const { parts, triangles } = stage.view.tally;
     const facts = [
         view.value === "complex" && `${counted(triangles, "complex triangle")}`,
-        view.value === "complex" && parts > 0 && `${counted(parts, "collider")} without them`,
+        view.value === "complex" && parts > 0 && `${counted(parts, "simple collider")}`,
         view.value === "colliders" && counted(parts, "collider"),
         view.value === "colliders" && triangles > 0 && counted(triangles, "triangle"),
         overlays.joints.value && counted(stage.view.cast.joints.size, "joint"),

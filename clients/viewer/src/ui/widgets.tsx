@@ -48,7 +48,7 @@ export function Button({ action, label = action?.label, icon, kind = "", childre
             aria-label={label}
             aria-pressed={state.pressed}
             aria-expanded={state.expanded}
-            aria-keyshortcuts={key}
+            aria-keyshortcuts={action?.key.replace(" ", "Space")}
             data-tip={children ? undefined : [label, key].filter(Boolean).join("  ·  ")}
             disabled={state.disabled || action?.when?.value === false}
             onClick={onClick}
@@ -89,6 +89,9 @@ export function Menu({ face, children, ...props }: ButtonProps & { face?: Compon
         for (const type of ["pointerdown", "focusin"]) {
             addEventListener(type, leave, { capture: true, signal: listening.signal });
         }
+        // The focus would otherwise be lost with the panel.
+        const refocus = ({ key }: KeyboardEvent) => key === "Escape" && root.current?.querySelector("button")?.focus();
+        root.current?.addEventListener("keydown", refocus, { signal: listening.signal });
         return () => listening.abort();
     }, [label]);
     return (
@@ -109,7 +112,7 @@ export function Panel(props: Parent & { kind: string; label: string; heading?: C
                 {props.heading ?? <h2>{props.label}</h2>}
                 <Button label="Close" icon={X} onClick={props.onClose} />
             </header>
-            <div class="scroll">{props.children}</div>
+            {props.children && <div class="scroll">{props.children}</div>}
         </section>
     );
 }
