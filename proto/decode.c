@@ -127,15 +127,6 @@ static bool decode_field(decoder *self, const tb_field *field, pb_wire_type_t wi
            (packed.stream.bytes_left == 0 || fail_wire(self, &packed, &place));
 }
 
-static const tb_field *find_field(const tb_message_type *type, uint32_t number) {
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].number == number) {
-            return &type->fields[i];
-        }
-    }
-    return NULL;
-}
-
 static bool check_vectors(decoder *self, const tb_message_type *type, const void *message, const tb_place *parent) {
     for (size_t i = 0; i < type->field_count; i++) {
         const tb_field *field = &type->fields[i];
@@ -164,7 +155,7 @@ static bool decode_message(decoder *self, const tb_message_type *type, tb_bytes 
             return tb_invalid_in(place, self->error, "the protobuf is garbled (field number 0)");
         }
         // A field that we do not know comes from a newer peer, and is skipped.
-        const tb_field *field = find_field(type, number);
+        const tb_field *field = tb_field_numbered(type, number);
         if (!field && !pb_skip_field(&from.stream, wire_type)) {
             return fail_wire(self, &from, place);
         }

@@ -50,3 +50,13 @@ struct tb_message_type {
     const tb_field *fields; // by number
     size_t field_count;
 };
+
+// NULL when the type has no such field.
+static inline const tb_field *tb_field_numbered(const tb_message_type *type, uint32_t number) {
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].number == number) {
+            return &type->fields[i];
+        }
+    }
+    return NULL;
+}

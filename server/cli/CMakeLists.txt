@@ -14,6 +14,7 @@ add_executable(tumble
     serve.c
     settings.c
     setup.c
+    token.c
     watch.c
 )
 target_link_libraries(tumble PRIVATE

@@ -20,5 +20,6 @@ int tb_run_main(int argc, char **argv);
 int tb_cook_main(int argc, char **argv);
 int tb_watch_main(int argc, char **argv);
 int tb_replay_main(int argc, char **argv);
+int tb_token_main(int argc, char **argv);
 int tb_serve_main(int argc, char **argv);
 int tb_import_upload_main(int argc, char **argv);

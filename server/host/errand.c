@@ -173,8 +173,8 @@ static bool host_rewound_world(tb_errand *errand, tb_error *error) {
 static bool show(tb_errand *errand, tb_error *error) {
     tb_request *request = errand->request;
     tb_msg_ServerMessage reply = {0};
-    bool is_shown = replay(errand, error) &&
-                    tb_show_simulation(errand->simulation, &request->message, &errand->player.arena, &reply, error);
+    bool is_shown =
+        replay(errand, error) && tb_show_simulation(errand->simulation, request, &errand->player.arena, &reply, error);
     if (is_shown) {
         tb_request_set_reply(request, &reply);
     }

@@ -2,11 +2,7 @@
 #pragma once
 
 #include "server/host/limits.h"
-#include "sim/base/array.h"
-
-enum {
-    TB_PLAYER_NAME_SIZE = 65 // with its terminator
-};
+#include "sim/scene/sight.h"
 
 typedef enum tb_role {
     TB_ROLE_ADMIN,
@@ -20,10 +16,21 @@ typedef struct tb_grant {
     tb_role role;
     char world[TB_LIMIT_WORLD_NAME + 1];
     char player[TB_PLAYER_NAME_SIZE];
-    uint64_t issued; // by tb_unix_microseconds
+    tb_sight sight;   // all zeros unless it is partial, so that players who see everything can share a stream
+    uint64_t issued;  // by tb_unix_microseconds
+    uint64_t account; // whose allowance its requests are paid from
 } tb_grant;
 
-// Whether it may do everything in its world.
+// Whether it may do everything in its world. Players and spectators, who may not, are guests.
 static inline bool tb_grant_rules(const tb_grant *grant) {
     return grant->role == TB_ROLE_ADMIN || grant->role == TB_ROLE_RULES;
 }
+
+// Whether it is for the world of that name, or the name is NULL or empty.
+bool tb_check_grant_world(const tb_grant *grant, const char *world, tb_error *error);
+
+// Whether it allows the request, as far as that has been filled in. What is not listed in grant.c is the admin's alone.
+bool tb_check_grant(const tb_grant *grant, const tb_msg_ClientMessage *message, tb_error *error);
+
+// The points that a request which a guest may make takes from its allowance.
+size_t tb_price_of(const tb_msg_ClientMessage *message);

@@ -1,5 +1,6 @@
 #include "server/host/host.h"
 
+#include "server/host/allowance.h"
 #include "server/host/historian.h"
 #include "server/host/lobby.h"
 #include "server/host/log.h"
@@ -14,6 +15,7 @@ struct tb_host {
     tb_uploads uploads;
     tb_historian historian;
     TB_ARRAY(tb_hosted *) worlds; // by name
+    tb_accounts accounts;
     uint64_t last_epoch;
     bool has_started, is_stopping;
 };
@@ -75,9 +77,11 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) 
     return world;
 }
 
-bool tb_host_check_removal(const tb_host *host, const tb_grant *grant, tb_error *error) {
+bool tb_host_permit(tb_host *host, const tb_grant *grant, const tb_msg_ClientMessage *message, tb_error *error) {
     const tb_hosted *world = look_up(host, grant->world);
-    return !world || tb_removals_check(&world->roster.removals, grant, error);
+    return (!world || tb_removals_check(&world->roster.removals, grant, error)) &&
+           tb_check_grant(grant, message, error) &&
+           (tb_grant_rules(grant) || tb_charge(&host->accounts, grant->account, tb_price_of(message), error));
 }
 
 static bool check_room_for_more(const tb_host *host, tb_error *error) {
@@ -170,6 +174,9 @@ void tb_host_remove(tb_host *host, const char *name) {
 
 static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
     for (size_t i = 0; i < host->worlds.count; i++) {
+        if (!tb_check_grant_world(&request->grant, host->worlds.items[i]->name, NULL)) {
+            continue;
+        }
         tb_msg_WorldInfo info = tb_hosted_info(host->worlds.items[i]);
         info.has_profile = true;
         if (!tb_describe_profile(&host->worlds.items[i]->profile, &request->arena, &info.profile) ||
@@ -204,9 +211,8 @@ static void report_status(tb_host *host, tb_request *request) {
 
 void tb_host_submit(tb_host *host, tb_request *request) {
     request->lent = true;
-    if (!tb_host_check_removal(host, &request->grant, &request->error)) {
-        tb_request_return(request);
-        return;
+    if (!tb_grant_rules(&request->grant) && request->message.which_request == tb_msg_ClientMessage_commands_tag) {
+        request->message.request.commands.idempotency_key = NULL; // a guest only asks, and may store nothing
     }
     switch (request->message.which_request) {
     case tb_msg_ClientMessage_list_worlds_tag:
@@ -325,6 +331,7 @@ void tb_host_destroy(tb_host *host) {
     uv_run(host->facilities.loop, UV_RUN_DEFAULT);
     tb_store_close(host->facilities.scribe.store);
     tb_cook_cache_free(&host->uploads.cache);
+    tb_accounts_free(&host->accounts);
     tb_array_free(&host->worlds);
     free(host);
 }

@@ -32,7 +32,7 @@ bool tb_host_check_running(const tb_host *host, tb_error *error);
 // Whether a new world would be taken, and all is being stored.
 bool tb_host_check_ready(const tb_host *host, tb_error *error);
 
-// Borrows any request but those about a session itself: hello, subscribe and unsubscribe.
+// Borrows any request that has been permitted, but for MintToken and those about a session itself.
 void tb_host_submit(tb_host *host, tb_request *request);
 
 // Whether a world of that name, new or not, would be taken.
@@ -50,5 +50,5 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error);
 bool tb_is_world_name_character(char character);
 bool tb_check_world_name(const char *name, tb_error *error);
 
-// False if it is a player's, from before that player was removed from its world.
-bool tb_host_check_removal(const tb_host *host, const tb_grant *grant, tb_error *error);
+// Whether the grant still stands and allows the request, which a guest then pays for.
+bool tb_host_permit(tb_host *host, const tb_grant *grant, const tb_msg_ClientMessage *message, tb_error *error);

@@ -41,6 +41,16 @@ enum {
     TB_LIMIT_UNREAD_LETTERS = 8 * TB_MIB, // past this a subscriber is disconnected
 };
 
+// Of each guest, which is a player or a spectator.
+enum {
+    TB_LIMIT_GUEST_POINTS = 300,    // each second, for its requests; grant.c has their prices
+    TB_LIMIT_GUEST_MESSAGES = 2000, // each second in one session, and as many datagrams
+    TB_LIMIT_BURST_SECONDS = 2,     // how much of those may be saved up
+    TB_LIMIT_GUEST_COMMANDS = 64,   // in one batch
+    TB_LIMIT_GUEST_MESSAGE = 128 * TB_KIB,
+    TB_LIMIT_GUEST_DECODED = 8 * TB_MIB,
+};
+
 // Sizes, in bytes.
 enum {
     TB_LIMIT_HTTP_HEAD = 16 * TB_KIB,
@@ -67,8 +77,9 @@ enum {
     TB_LIMIT_PARTING_SECONDS = 2,  // to answer a peer that has closed its side, or when we are stopping
     TB_LIMIT_LINGER_SECONDS = 5,   // for a peer to read our last words and close
     TB_LIMIT_IMPORT_SECONDS = 120,
-    TB_LIMIT_HOLD_SECONDS = 10,   // of one tick
-    TB_LIMIT_ABSENT_SECONDS = 15, // for a player's connection to acknowledge what we send
+    TB_LIMIT_HOLD_SECONDS = 10,       // of one tick
+    TB_LIMIT_CLOCK_SKEW_SECONDS = 60, // by which a token's signer may be ahead of us
+    TB_LIMIT_ABSENT_SECONDS = 15,     // for a player's connection to acknowledge what we send
 };
 
 // A world that is further behind its clock than this gives the rest of the time up.

@@ -1,19 +1,8 @@
 #include "server/host/packet.h"
 
-#include <string.h>
+#include "proto/schema.h"
 
-static const tb_message_type *const reply_types[] = {
-    [tb_msg_ServerMessage_done_tag] = &tb_type_Done,
-    [tb_msg_ServerMessage_worlds_tag] = &tb_type_WorldList,
-    [tb_msg_ServerMessage_world_info_tag] = &tb_type_WorldInfo,
-    [tb_msg_ServerMessage_state_tag] = &tb_type_State,
-    [tb_msg_ServerMessage_scene_tag] = &tb_type_Scene,
-    [tb_msg_ServerMessage_results_tag] = &tb_type_BatchResult,
-    [tb_msg_ServerMessage_status_tag] = &tb_type_Status,
-    [tb_msg_ServerMessage_asset_info_tag] = &tb_type_AssetInfo,
-    [tb_msg_ServerMessage_history_tag] = &tb_type_History,
-    [tb_msg_ServerMessage_players_tag] = &tb_type_PlayerList,
-};
+#include <string.h>
 
 tb_packet *tb_packet_join(const tb_bytes *pieces, size_t count) {
     size_t size = 0;
@@ -82,7 +71,8 @@ tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_enco
         }
         return packet;
     }
-    return encode(reply_types[message->which_content], &message->content, encoding, style_of(message), error);
+    const tb_message_type *type = tb_field_numbered(&tb_type_ServerMessage, message->which_content)->message;
+    return encode(type, &message->content, encoding, style_of(message), error);
 }
 
 tb_packet *tb_packet_error(uint32_t request_id, const char *code, const char *text, tb_encoding encoding) {

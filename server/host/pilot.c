@@ -149,8 +149,8 @@ static bool check_rights(const tb_pilot *pilot, const tb_simulation *simulation,
         return tb_fail(error, TB_FORBIDDEN, "the %s must be one that \"%s\" owns",
                        is_drive(command) ? "body" : "holder", pilot->grant.player);
     }
-    return command->which_action != ACTION(grab) ||
-           tb_body_exists(tb_simulation_world(simulation), command->action.grab.body_id) ||
+    tb_outlook outlook = tb_outlook_of(simulation, &pilot->grant.sight);
+    return command->which_action != ACTION(grab) || tb_sees(&outlook, command->action.grab.body_id) ||
            tb_fail(error, TB_NOT_FOUND, "there is no such body");
 }
 

@@ -19,6 +19,11 @@ tb_request *tb_request_create(uint64_t *buffered_bytes, void (*on_return)(tb_req
     return request;
 }
 
+void tb_request_set_grant(tb_request *request, const tb_grant *grant) {
+    request->grant = *grant;
+    request->arena.limit = tb_grant_rules(grant) ? TB_LIMIT_DECODED : TB_LIMIT_GUEST_DECODED;
+}
+
 void tb_request_release(tb_request *request) {
     if (!request) {
         return;

@@ -31,7 +31,7 @@ struct tb_request {
     void (*on_return)(tb_request *request);
     void (*on_progress)(tb_request *request, tb_packet *progress); // a ServerMessage, if `message` asks for them
     void *owner;
-    tb_grant grant;
+    tb_grant grant;               // by tb_request_set_grant
     struct tb_attendee *attendee; // of its session, if it has one; not to be used once it is abandoned
 
     // The outcome: a reply or an error.
@@ -63,6 +63,9 @@ struct tb_request {
 
 // NULL when memory runs out. `buffered_bytes` is the body's budget.
 tb_request *tb_request_create(uint64_t *buffered_bytes, void (*on_return)(tb_request *), void *owner);
+
+// Before it is decoded, since a guest's may take less memory.
+void tb_request_set_grant(tb_request *request, const tb_grant *grant);
 
 // Ends the transport's ownership; NULL is allowed. If the request is lent out, an upload or a long step is cut short,
 // and `on_return` is not called.

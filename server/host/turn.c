@@ -141,6 +141,10 @@ static bool apply_additions(tb_turn *turn, tb_request *request) {
 
 static bool apply_commands(tb_turn *turn, tb_request *request, tb_msg_BatchResult *result) {
     tb_msg_CommandBatch batch = tb_commands_of(request);
+    if (tb_is_partial(&request->grant.sight)) {
+        return tb_simulation_ask(turn->timeline.simulation, &request->grant.sight, &batch, &turn->stop_batch,
+                                 &turn->scratch, result, &request->error);
+    }
     tb_msg_Scene order = {0};
     turn->has_untold_changes = true;
     bool is_applied = apply_additions(turn, request) &&
@@ -291,7 +295,7 @@ static void serve(tb_turn *turn, tb_request *request, double slice_end) {
         served = serve_step(turn, request, slice_end, &reply.content.state);
         break;
     default:
-        served = tb_show_simulation(turn->timeline.simulation, &request->message, &turn->scratch, &reply, error);
+        served = tb_show_simulation(turn->timeline.simulation, request, &turn->scratch, &reply, error);
     }
     if (!turn->is_mid_step) {
         end_request(turn, request, served ? &reply : NULL);

@@ -12,25 +12,39 @@ static void digest_of(const char *token, uint8_t digest[32]) {
 }
 
 bool tb_access_init(tb_access *access, const char *token, tb_error *error) {
-    if (sodium_init() < 0) {
-        return tb_fail(error, TB_INTERNAL, "libsodium cannot start");
+    access->needs_token = token != NULL;
+    if (!tb_signer_init(&access->signer, token, error)) {
+        return false;
     }
-    *access = (tb_access){.needs_token = token != NULL};
     digest_of(token ? token : "", access->token_digest);
     return true;
 }
 
-bool tb_access_check_token(const tb_access *access, const char *token, tb_error *error) {
+static bool is_admin(const tb_access *access, const char *token) {
     if (!access->needs_token) {
-        return true;
-    }
-    if (!token) {
-        return tb_fail(error, TB_UNAUTHORIZED, "this server needs a token");
+        return !token || !tb_looks_signed(token);
     }
     uint8_t digest[sizeof access->token_digest];
-    digest_of(token, digest);
-    return sodium_memcmp(digest, access->token_digest, sizeof digest) == 0 ||
-           tb_fail(error, TB_UNAUTHORIZED, "the token is wrong");
+    digest_of(token ? token : "", digest);
+    return token && sodium_memcmp(digest, access->token_digest, sizeof digest) == 0;
+}
+
+bool tb_access_check_token(const tb_access *access, const char *token, tb_grant *grant, tb_error *error) {
+    if (is_admin(access, token)) {
+        *grant = (tb_grant){.role = TB_ROLE_ADMIN};
+        return true;
+    }
+    return token ? tb_read_token(&access->signer, token, grant, error)
+                 : tb_fail(error, TB_UNAUTHORIZED, "this server needs a token");
+}
+
+void tb_access_mint(const tb_access *access, tb_request *request) {
+    const tb_msg_ClientMessage *message = &request->message;
+    tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(token, 0);
+    if (tb_mint_token(&access->signer, message->world, &message->request.mint_token, &request->arena,
+                      &reply.content.token, &request->error)) {
+        tb_request_set_reply(request, &reply);
+    }
 }
 
 bool tb_is_loopback_address(const char *address) {

@@ -90,8 +90,17 @@ static void respond(http *self) {
 }
 
 static void ask_host(http *self) {
+    tb_site *site = self->peer->site;
+    tb_request *request = self->request;
     self->phase = ASKING_HOST;
-    tb_host_submit(self->peer->site->host, self->request);
+    if (!tb_host_permit(site->host, &request->grant, &request->message, &request->error)) {
+        respond(self);
+    } else if (request->message.which_request == tb_msg_ClientMessage_mint_token_tag) {
+        tb_access_mint(&site->access, request);
+        respond(self);
+    } else {
+        tb_host_submit(site->host, request);
+    }
 }
 
 static void take_back(tb_request *request) {
@@ -191,7 +200,8 @@ static bool check_body_size(http *self, uint64_t size) {
     tb_error *error = &self->request->error;
     size_t limit = error->code == TB_OK && self->plan.body_limit ? self->plan.body_limit : MOST_DISCARDED;
     if (size > limit && error->code == TB_OK) {
-        tb_error_set(error, TB_TOO_LARGE, "the body is over the limit of %zu MiB", limit / TB_MIB);
+        tb_error_set(error, TB_TOO_LARGE, "the body is over the limit of %zu %s",
+                     limit / (limit < TB_MIB ? TB_KIB : TB_MIB), limit < TB_MIB ? "KiB" : "MiB");
         self->plan.response.status = 0;
     }
     return size <= limit;

@@ -26,6 +26,7 @@ static const status_row statuses[] = {
     {413, TB_TOO_LARGE, "Content Too Large", NULL, ""},
     {415, TB_UNSUPPORTED, "Unsupported Media Type", NULL, ""},
     {TB_HTTP_UPGRADE_REQUIRED, TB_OK, "Upgrade Required", NULL, "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"},
+    {429, TB_RATE_LIMITED, "Too Many Requests", NULL, "Retry-After: 1\r\n"},
     {TB_HTTP_HEAD_TOO_LARGE, TB_OK, "Request Header Fields Too Large", NULL, ""},
     {503, TB_UNAVAILABLE, "Service Unavailable", NULL, "Retry-After: 1\r\n"},
     {500, TB_INTERNAL, "Internal Server Error", NULL, ""},

@@ -1,5 +1,6 @@
 #include "server/net/routes.h"
 
+#include "proto/schema.h"
 #include "server/net/websocket.h"
 
 #include <stdio.h>
@@ -73,14 +74,9 @@ static bool set_step_parameter(routing *self, const char *name, const char *valu
 
 // For a route whose parameters are just the fields of its request.
 static bool set_request_field(routing *self, const char *name, const char *value) {
-    static const tb_message_type *const types[] = {
-        [ASK(get_state)] = &tb_type_GetState,           [ASK(get_scene)] = &tb_type_GetScene,
-        [ASK(get_checkpoint)] = &tb_type_GetCheckpoint, [ASK(get_recording)] = &tb_type_GetRecording,
-        [ASK(rewind_world)] = &tb_type_RewindWorld,     [ASK(fork_world)] = &tb_type_ForkWorld,
-    };
     tb_msg_ClientMessage *message = &self->request->message;
-    return tb_set_field(types[message->which_request], &message->request, name, value, &self->request->arena,
-                        self->error);
+    const tb_message_type *type = tb_field_numbered(&tb_type_ClientMessage, message->which_request)->message;
+    return tb_set_field(type, &message->request, name, value, &self->request->arena, self->error);
 }
 
 static bool set_sole_parameter(routing *self, const tb_message_type *type, const char *sole, const char *name,
@@ -144,7 +140,7 @@ static bool prepare_asset(routing *self) {
 }
 
 static bool prepare_commands(routing *self) {
-    self->plan->body_limit = TB_LIMIT_JSON;
+    self->plan->body_limit = tb_grant_rules(&self->request->grant) ? TB_LIMIT_JSON : TB_LIMIT_GUEST_MESSAGE;
     self->request->body_kind = TB_BODY_COMMANDS_JSON;
     tb_msg_ClientMessage *message = &self->request->message;
     const tb_message_type *type = message->which_request == ASK(commands) ? &tb_type_CommandBatch : &tb_type_StepWorld;
@@ -217,6 +213,7 @@ static const route routes[] = {
     {"POST", "/v1/worlds/*/fork", ASK(fork_world), TOKEN_IN_HEADER, set_request_field, NULL},
     {"POST", "/v1/worlds/*/step", ASK(step_world), TOKEN_IN_HEADER, set_step_parameter, prepare_commands},
     {"POST", "/v1/worlds/*/commands", ASK(commands), TOKEN_IN_HEADER, NULL, prepare_commands},
+    {"POST", "/v1/worlds/*/tokens", ASK(mint_token), TOKEN_IN_HEADER, set_request_field, NULL},
     {"GET", "/v1/worlds/*/players", ASK(list_players), TOKEN_IN_HEADER, NULL, NULL},
     {"DELETE", "/v1/worlds/*/players/*", ASK(remove_player), TOKEN_IN_HEADER, set_removal_parameter, NULL},
     {"POST", "/v1/worlds/*/messages", ASK(send_message), TOKEN_IN_HEADER, set_message_parameter, prepare_message},
@@ -244,8 +241,20 @@ static bool check_token(routing *self, guard needed) {
     const char *token = header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : NULL;
     bool may_wait = needed == TOKEN_IN_HEADER_OR_HELLO && !token && tb_is_websocket_handshake(self->head);
     self->plan->session.is_trusted = token || !self->site->access.needs_token;
-    return needed == OPEN_TO_ALL || may_wait ||
-           tb_access_check_token(&self->site->access, token ? token + strspn(token, " ") : NULL, self->error);
+    tb_grant *grant = &self->plan->session.grant;
+    if (needed != OPEN_TO_ALL && !may_wait &&
+        !tb_access_check_token(&self->site->access, token ? token + strspn(token, " ") : NULL, grant, self->error)) {
+        return false;
+    }
+    tb_request_set_grant(self->request, grant);
+    return true;
+}
+
+// It is checked again once the body has come, but no body should be waited for in vain.
+static bool check_grant(routing *self, const route *row) {
+    const tb_request *request = self->request;
+    return row->request ? tb_check_grant(&request->grant, &request->message, self->error)
+                        : tb_check_grant_world(&request->grant, request->message.world, self->error);
 }
 
 static bool read_world_name(routing *self, const route *row) {
@@ -294,7 +303,7 @@ static bool follow(routing *self, const route *row) {
     self->request->message.which_request = row->request;
     self->plan->action = row->request ? TB_ACTION_ASK_HOST : TB_ACTION_RESPOND;
     return check_token(self, row->guard) && read_second_name(self, row) && read_world_name(self, row) &&
-           read_query(self, row) && (!row->prepare || row->prepare(self));
+           read_query(self, row) && check_grant(self, row) && (!row->prepare || row->prepare(self));
 }
 
 static const tb_static_file *find_file(const routing *self) {

@@ -66,11 +66,20 @@ static void send_datagram(void *session, tb_packet *packet) {
     tb_udp_send(((tb_session *)session)->udp, (tb_bytes){packet->data, packet->size});
 }
 
-static void take_datagram(void *session, const tb_msg_ClientDatagram *datagram) {
-    if (datagram->has_receipt) {
-        tb_subscriber_take_receipt(&((tb_session *)session)->subscriber, datagram->receipt);
+static bool is_flooding(const tb_session *session, tb_allowance *allowance) {
+    return !tb_grant_rules(&session->options.grant) && !tb_spend(allowance, 1, TB_LIMIT_GUEST_MESSAGES);
+}
+
+static void take_datagram(void *context, const tb_msg_ClientDatagram *datagram) {
+    tb_session *session = context;
+    if (is_flooding(session, &session->datagrams)) {
+        metrics_of(session)->refused_datagrams++;
+        return;
     }
-    tb_roster_take_inputs(&((tb_session *)session)->attendee, &datagram->inputs);
+    if (datagram->has_receipt) {
+        tb_subscriber_take_receipt(&session->subscriber, datagram->receipt);
+    }
+    tb_roster_take_inputs(&session->attendee, &datagram->inputs);
 }
 
 static void expel(void *context, const tb_error *cause) {
@@ -79,14 +88,33 @@ static void expel(void *context, const tb_error *cause) {
     fail(session, 0, cause);
 }
 
-static bool subscribe(tb_session *session, const char *name, const tb_terms *terms, tb_error *error) {
+static bool subscribe(tb_session *session, const char *name, tb_terms terms, tb_error *error) {
     tb_hosted *world = tb_host_find(session->peer->site->host, name, error);
-    return world && tb_subscribe(&session->subscriber, world, terms, session->udp != NULL, error);
+    terms.interest.sight = session->options.grant.sight;
+    return world && tb_subscribe(&session->subscriber, world, &terms, session->udp != NULL, error);
+}
+
+// A world's own WebSocket subscribes by its URL, under the same rules as by a message.
+static bool subscribe_by_url(tb_session *session, tb_error *error) {
+    const tb_session_options *options = &session->options;
+    tb_msg_ClientMessage message = {.world = options->world,
+                                    .which_request = tb_msg_ClientMessage_subscribe_tag,
+                                    .request.subscribe.has_hold = options->terms.hold > 0};
+    return tb_host_permit(session->peer->site->host, &options->grant, &message, error) &&
+           subscribe(session, options->world, options->terms, error);
 }
 
 static tb_msg_ServerMessage welcome(const tb_session *session) {
-    return TB_SERVER_MESSAGE(welcome, .protocol_version = TB_PROTOCOL_VERSION, .server_version = TUMBLE_VERSION,
-                             .session_key = {(const uint8_t *)session->key, sizeof session->key});
+    const tb_grant *grant = &session->options.grant;
+    tb_msg_ServerMessage message =
+        TB_SERVER_MESSAGE(welcome, .protocol_version = TB_PROTOCOL_VERSION, .server_version = TUMBLE_VERSION,
+                          .session_key = {(const uint8_t *)session->key, sizeof session->key});
+    if (grant->role != TB_ROLE_ADMIN) {
+        message.content.welcome.has_grant = true;
+        message.content.welcome.grant = tb_describe_grant(grant);
+        message.content.welcome.world = grant->world;
+    }
+    return message;
 }
 
 // Follows the first Welcome.
@@ -103,7 +131,7 @@ static void admit(tb_session *session) {
         tb_peer_limit_absence(session->peer, TB_LIMIT_ABSENT_SECONDS);
     }
     tb_error error;
-    if (session->options.world[0] && !subscribe(session, session->options.world, &session->options.terms, &error)) {
+    if (session->options.world[0] && !subscribe_by_url(session, &error)) {
         fail(session, 0, &error);
     }
 }
@@ -122,15 +150,24 @@ static void drop_replaced(tb_session *session, tb_bytes key) {
     }
 }
 
+// A session keeps the grant with which it was first welcomed.
+static bool identify(tb_session *session, tb_request *request) {
+    const tb_site *site = session->peer->site;
+    const char *token = request->message.request.hello.token;
+    if (session->is_welcomed || (session->options.is_trusted && !token)) {
+        return true;
+    }
+    return tb_access_check_token(&site->access, token, &session->options.grant, &request->error) &&
+           tb_host_permit(site->host, &session->options.grant, &request->message, &request->error);
+}
+
 // A newer client is met at our version, so only one that states none has nothing in common with us.
 static void greet(tb_session *session, tb_request *request) {
     const tb_msg_Hello *hello = &request->message.request.hello;
     if (hello->protocol_version == 0) {
         tb_error_set(&request->error, TB_UNSUPPORTED, "protocol version 0 is not supported; this server speaks %d",
                      TB_PROTOCOL_VERSION);
-    } else if ((session->options.is_trusted ||
-                tb_access_check_token(&session->peer->site->access, hello->token, &request->error)) &&
-               tb_host_check_removal(session->peer->site->host, &session->options.grant, &request->error)) {
+    } else if (identify(session, request)) {
         session->options.is_trusted = true;
         drop_replaced(session, hello->replaces);
         tb_msg_ServerMessage reply = welcome(session);
@@ -146,7 +183,7 @@ static void answer_ping(tb_session *session, tb_request *request) {
 static void answer_subscribe(tb_session *session, tb_request *request) {
     tb_terms terms;
     if (tb_read_terms(&request->message.request.subscribe, session->options.encoding, &terms, &request->error) &&
-        subscribe(session, request->message.world, &terms, &request->error)) {
+        subscribe(session, request->message.world, terms, &request->error)) {
         tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
     }
 }
@@ -173,7 +210,11 @@ static void answer_open_udp(tb_session *session, tb_request *request) {
     tb_request_set_reply(request, &reply);
 }
 
-// The requests that are about the session itself. The host takes the rest.
+static void answer_mint_token(tb_session *session, tb_request *request) {
+    tb_access_mint(&session->peer->site->access, request);
+}
+
+// The requests that are about no hosted world. The host takes the rest.
 static void (*const answers[])(tb_session *session, tb_request *request) = {
     [tb_msg_ClientMessage_hello_tag] = greet,
     [tb_msg_ClientMessage_ping_tag] = answer_ping,
@@ -181,17 +222,20 @@ static void (*const answers[])(tb_session *session, tb_request *request) = {
     [tb_msg_ClientMessage_unsubscribe_tag] = answer_unsubscribe,
     [tb_msg_ClientMessage_open_udp_tag] = answer_open_udp,
     [tb_msg_ClientMessage_inputs_tag] = take_inputs,
+    [tb_msg_ClientMessage_mint_token_tag] = answer_mint_token,
 };
 
 static void submit(tb_session *session, tb_request *request) {
     tb_msg_ClientMessage *message = &request->message;
-    request->grant = session->options.grant;
+    const char *usual_world = session->options.world[0] ? session->options.world : request->grant.world;
     if (!message->world) {
-        message->world = tb_arena_copy(&request->arena, session->options.world, sizeof session->options.world);
+        message->world = tb_arena_copy(&request->arena, usual_world, strlen(usual_world));
     }
     if (!session->is_welcomed && message->which_request != tb_msg_ClientMessage_hello_tag) {
         tb_error_set(&request->error, session->options.is_trusted ? TB_INVALID : TB_UNAUTHORIZED,
                      "a session must open with Hello");
+    } else if (!tb_host_permit(session->peer->site->host, &request->grant, message, &request->error)) {
+        return;
     } else if (message->which_request < TB_COUNT(answers) && answers[message->which_request]) {
         answers[message->which_request](session, request);
     } else {
@@ -247,6 +291,7 @@ static bool advance_once(tb_session *session) {
     tb_pending *entry = &entries[next];
     if (entry->stage == TB_PENDING_RECEIVED) {
         entry->stage = TB_PENDING_DECODED;
+        tb_request_set_grant(entry->request, &session->options.grant);
         tb_request_decode(entry->request, &session->peer->site->facilities->workers);
         return true;
     }
@@ -330,6 +375,13 @@ void tb_session_begin_message(tb_session *session, tb_encoding encoding) {
     if (session->peer->is_finished) {
         return;
     }
+    if (is_flooding(session, &session->messages)) {
+        tb_error cause;
+        tb_error_set(&cause, TB_RATE_LIMITED, "the session has sent over %d messages a second",
+                     TB_LIMIT_GUEST_MESSAGES);
+        fail(session, 0, &cause);
+        return;
+    }
     session->incoming = tb_request_create(&metrics_of(session)->buffered_bytes, take_back, session);
     if (!session->incoming) {
         tb_peer_drop(session->peer);
@@ -349,6 +401,7 @@ void tb_session_announce(tb_session *session, uint64_t size) {
         return;
     }
     size_t limit = session->incoming->body_kind == TB_BODY_MESSAGE_JSON ? TB_LIMIT_JSON : TB_LIMIT_MESSAGE;
+    limit = tb_grant_rules(&session->options.grant) ? limit : TB_LIMIT_GUEST_MESSAGE;
     limit = session->is_welcomed ? limit : TB_LIMIT_HELLO;
     if (size > limit - session->incoming->body.bytes.count) {
         tb_error cause;

@@ -5,6 +5,7 @@
 // need a cook.
 #pragma once
 
+#include "server/host/allowance.h"
 #include "server/net/peer.h"
 #include "server/stream/stream.h"
 
@@ -44,8 +45,9 @@ struct tb_session {
     TB_ARRAY(tb_pending) pending; // oldest first
     tb_subscriber subscriber;
     tb_attendee attendee;
-    tb_udp_channel *udp; // NULL until it asks for one
-    uint64_t key[3];     // its place in the site, then a secret
+    tb_udp_channel *udp;              // NULL until it asks for one
+    tb_allowance messages, datagrams; // of a guest
+    uint64_t key[3];                  // its place in the site, then a secret
 };
 
 void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,

@@ -9,10 +9,9 @@ static bool enrol(tb_census *census, tb_body_id id) {
     }
     tb_sighting *body = tb_keyed_add(&census->bodies, id);
     if (body) {
-        const tb_compound *colliders = tb_simulation_body_options(census->simulation, id).colliders;
         body->id = id;
-        body->colliders = colliders && colliders->count > 0 ? colliders : NULL;
-        body->layers = body->colliders ? colliders->filter.layers : tb_collider_defaults().filter.layers;
+        body->colliders = tb_simulation_body_options(census->simulation, id).colliders;
+        body->layers = tb_layers_for_sight(body->colliders);
         body->has_bounds = false;
     }
     return body != NULL;
@@ -69,8 +68,7 @@ bool tb_census_update(tb_census *census, const tb_simulation *simulation, const 
 tb_aabb tb_census_bounds(const tb_census *census, tb_sighting *body) {
     if (!body->has_bounds) {
         tb_transform pose = tb_body_get_state(tb_simulation_world(census->simulation), body->id).pose;
-        body->bounds =
-            body->colliders ? tb_compound_bounds(body->colliders, pose) : (tb_aabb){pose.position, pose.position};
+        body->bounds = tb_bounds_for_sight(body->colliders, pose);
         body->has_bounds = true;
     }
     return body->bounds;

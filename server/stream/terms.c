@@ -81,7 +81,8 @@ bool tb_same_precision(tb_precision a, tb_precision b) {
 static bool same_interest(const tb_interest *a, const tb_interest *b) {
     return a->is_narrowed == b->is_narrowed && a->has_region == b->has_region && a->has_layers == b->has_layers &&
            tb_aabb_contains(a->region, b->region) && tb_aabb_contains(b->region, a->region) && a->layers == b->layers &&
-           a->center_body == b->center_body && a->radius == b->radius && a->id_count == b->id_count &&
+           a->center_body == b->center_body && a->radius == b->radius && tb_same_sight(&a->sight, &b->sight) &&
+           a->id_count == b->id_count &&
            (a->id_count == 0 || memcmp(a->ids, b->ids, a->id_count * sizeof *a->ids) == 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include "server/host/packet.h"
 #include "sim/scene/events.h"
+#include "sim/scene/sight.h"
 
 // A body is wanted if it is among `ids` or is `center_body`, or if there are conditions and it meets them all.
 typedef struct tb_interest {
@@ -15,6 +16,7 @@ typedef struct tb_interest {
     float radius;
     const tb_body_id *ids; // in rising order
     size_t id_count;
+    tb_sight sight; // what is not seen is not wanted, whatever the rest says
 } tb_interest;
 
 typedef struct tb_precision {
@@ -42,5 +44,5 @@ tb_terms *tb_copy_terms(const tb_terms *terms);
 bool tb_same_terms(const tb_terms *a, const tb_terms *b);
 bool tb_same_precision(tb_precision a, tb_precision b);
 
-// Whether a body with these bounds and layers is wanted. `center` is NULL unless `center_body` exists.
+// Whether a body with these bounds and layers is wanted, if it is seen. `center` is NULL unless `center_body` exists.
 bool tb_is_wanted(const tb_interest *interest, const tb_vec3 *center, tb_body_id id, tb_aabb bounds, uint32_t layers);

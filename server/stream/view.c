@@ -21,8 +21,15 @@ static bool holds_both(const tb_view *view, tb_body_id a, tb_body_id b) {
 
 static bool wants(const tb_view *view, tb_sighting *body) {
     const tb_interest *interest = view->interest;
-    return !interest->is_narrowed || (body && tb_is_wanted(interest, view->has_center ? &view->center : NULL, body->id,
-                                                           tb_census_bounds(view->census, body), body->layers));
+    if (!interest->is_narrowed && !tb_is_partial(&interest->sight)) {
+        return true;
+    }
+    if (!body) {
+        return false;
+    }
+    tb_aabb bounds = tb_census_bounds(view->census, body);
+    return tb_is_wanted(interest, view->has_center ? &view->center : NULL, body->id, bounds, body->layers) &&
+           tb_would_see(&view->outlook, body->id, bounds, body->layers);
 }
 
 static bool wants_id(const tb_view *view, tb_body_id id) {
@@ -125,17 +132,29 @@ static bool follow_body(tb_view *view, tb_sighting *body) {
     return !member || leave(view, body->id);
 }
 
-// Returns whether it has moved, come or gone.
+// Returns whether it has moved, come or gone. One that is not seen would give itself away by what is around it.
 static bool find_center(tb_view *view) {
     tb_body_id id = view->interest->center_body;
     bool had_center = view->has_center;
     tb_vec3 before = view->center;
-    view->has_center = id != 0 && tb_body_exists(world_of(view), id);
+    view->has_center = id != 0 && tb_sees(&view->outlook, id);
     view->center = view->has_center ? tb_body_get_state(world_of(view), id).pose.position : before;
     return view->has_center != had_center || !tb_is_zero(tb_sub(view->center, before));
 }
 
+// Whether a body that has not moved may have come into sight or gone out of it.
+static bool has_sight_shifted(const tb_view *view, const tb_msg_Snapshot *changes) {
+    const tb_sight *sight = &view->interest->sight;
+    for (size_t i = 0; sight->has_radius && i < changes->bodies.count; i++) {
+        if (tb_outlook_owns(&view->outlook, changes->bodies.items[i].id)) {
+            return true;
+        }
+    }
+    return tb_is_partial(sight) && changes->changes.count > 0;
+}
+
 bool tb_view_open(tb_view *view) {
+    view->outlook = tb_outlook_of(view->census->simulation, &view->interest->sight);
     find_center(view);
     return admit_all_wanted(view, false);
 }
@@ -178,13 +197,20 @@ static bool concerns(const tb_view *view, tb_body_id id) {
     return id != 0 && (holds(view, id) || wants_id(view, id));
 }
 
+// A body that has just been removed may be spoken of by those who held it.
+static bool may_name(const tb_view *view, tb_body_id id) {
+    return id == 0 || !tb_is_partial(&view->interest->sight) ||
+           (tb_body_exists(world_of(view), id) ? tb_sees(&view->outlook, id) : holds(view, id));
+}
+
 // Events that the frame had no room for might have concerned anyone, so they count as dropped in every view.
 static void take_events(tb_view *view, const tb_event_log *events) {
     uint64_t kept[TB_EVENT_KIND_COUNT] = {0};
     for (size_t i = 0; view->events.kinds && i < events->kept.count; i++) {
         const tb_event *event = &events->kept.items[i];
         kept[event->kind]++;
-        if (concerns(view, event->body_a) || concerns(view, event->body_b)) {
+        if ((concerns(view, event->body_a) || concerns(view, event->body_b)) && may_name(view, event->body_a) &&
+            may_name(view, event->body_b)) {
             tb_event_log_add(&view->events, event);
         }
     }
@@ -195,7 +221,8 @@ static void take_events(tb_view *view, const tb_event_log *events) {
 
 bool tb_view_follow(tb_view *view, const tb_frame *frame) {
     const tb_msg_Snapshot *changes = frame->changes;
-    bool has_moved = find_center(view);
+    view->outlook = tb_outlook_of(view->census->simulation, &view->interest->sight);
+    bool has_moved = find_center(view) || has_sight_shifted(view, changes);
     take_events(view, frame->events);
     for (size_t i = 0; i < changes->changes.count; i++) {
         if (!take_change(view, &changes->changes.items[i])) {

@@ -18,6 +18,7 @@ typedef struct tb_view {
 
     TB_KEYED(tb_member) bodies;
     TB_KEYED(bool) joints; // those whose bodies are all in the view
+    tb_outlook outlook;    // during a frame
     bool has_center;
     tb_vec3 center;
 

@@ -73,6 +73,7 @@ const char *tb_code_name(tb_code code) {
         [TB_UNAUTHORIZED] = "unauthorized",
         [TB_FORBIDDEN] = "forbidden",
         [TB_UNAVAILABLE] = "unavailable",
+        [TB_RATE_LIMITED] = "rate_limited",
         [TB_INTERNAL] = "internal",
     };
     return names[code];

@@ -49,7 +49,8 @@ static inline bool enter_likeness(search *state, tb_likeness body) {
     const tb_query_filter *filter = state->filter;
     state->body = body.id;
     state->compound = filter->complex && body.complex ? body.complex : body.colliders;
-    return state->compound && (filter->types >> body.type & 1) && !is_ignored(filter, body.id);
+    return state->compound && (filter->types >> body.type & 1) && !is_ignored(filter, body.id) &&
+           (!filter->admits || filter->admits(filter->context, body.id, body.colliders, state->pose));
 }
 
 // In the past, a body that has changed since is passed over in the trees, and met in the recollection instead.

@@ -15,6 +15,10 @@ typedef struct tb_query_filter {
     const tb_body_id *ignored; // in rising order
     size_t ignored_count;
     const tb_recollection *past; // the bodies as they were then; NULL for the present
+
+    // If it is not NULL, only the bodies for which it is true. It is given their simple colliders.
+    bool (*admits)(const void *context, tb_body_id body, const tb_compound *colliders, tb_transform pose);
+    const void *context;
 } tb_query_filter;
 
 typedef struct tb_hit {

@@ -15,8 +15,13 @@ static const void *staged(const tb_staging *staging, uint32_t id, const void *be
     return index == TB_NONE ? before : staging->records.items[index];
 }
 
+// Whether whoever asks may know of the body, or it is 0, the world.
+static bool is_seen(const tb_batch *batch, tb_body_id id) {
+    return !batch->outlook || !id || tb_sees(batch->outlook, id);
+}
+
 static const tb_body_record *body_with_id(const tb_batch *batch, tb_body_id id) {
-    return staged(&batch->bodies, id, tb_body_with_id(batch->simulation, id));
+    return is_seen(batch, id) ? staged(&batch->bodies, id, tb_body_with_id(batch->simulation, id)) : NULL;
 }
 
 const tb_body_record *tb_batch_body_named(const tb_batch *batch, const char *name) {
@@ -25,10 +30,14 @@ const tb_body_record *tb_batch_body_named(const tb_batch *batch, const char *nam
     return record ? body_with_id(batch, record->message.id) : NULL;
 }
 
+static bool is_present(const tb_batch *batch, tb_body_id id) {
+    return tb_map_get(&batch->bodies.removed, id) == TB_NONE && is_seen(batch, id);
+}
+
 static const tb_joint_record *joint_with_id(const tb_batch *batch, tb_joint_id id) {
     const tb_joint_record *record = staged(&batch->joints, id, tb_joint_with_id(batch->simulation, id));
-    bool has_bodies = record && tb_map_get(&batch->bodies.removed, record->message.body_a_id) == TB_NONE &&
-                      tb_map_get(&batch->bodies.removed, record->message.body_b_id) == TB_NONE;
+    bool has_bodies =
+        record && is_present(batch, record->message.body_a_id) && is_present(batch, record->message.body_b_id);
     return has_bodies ? record : NULL;
 }
 
@@ -213,8 +222,11 @@ static bool check_cooked(const tb_msg_Scene *order, tb_error *error) {
                    order->bodies.items[0].mesh);
 }
 
-bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
-                                  tb_arena *arena, tb_msg_BatchResult *result, tb_msg_Scene *order, tb_error *error) {
+// `state` has what the caller gave, and zeros.
+static bool run(tb_batch state, const tb_msg_CommandBatch *batch, tb_msg_BatchResult *result, tb_msg_Scene *order,
+                tb_error *error) {
+    tb_simulation *simulation = state.simulation;
+    tb_arena *arena = state.arena;
     tb_msg_Scene wanted = {0};
     if (order) {
         *order = wanted;
@@ -229,7 +241,7 @@ bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_Comman
         return tb_fail_memory(error);
     }
     *result = (tb_msg_BatchResult){.tick = tb_world_tick(simulation->world), .results = {results, count, count}};
-    tb_batch state = {.simulation = simulation, .stop = stop, .arena = arena, .is_paused = simulation->is_paused};
+    state.is_paused = simulation->is_paused;
     state.bodies.first_id = tb_world_next_body_id(simulation->world);
     state.joints.first_id = tb_world_next_joint_id(simulation->world);
     state.prefabs.totals = simulation->prefab_totals;
@@ -242,6 +254,18 @@ bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_Comman
         *order = wanted;
     }
     return is_applied;
+}
+
+bool tb_simulation_apply_or_order(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,
+                                  tb_arena *arena, tb_msg_BatchResult *result, tb_msg_Scene *order, tb_error *error) {
+    return run((tb_batch){.simulation = simulation, .stop = stop, .arena = arena}, batch, result, order, error);
+}
+
+bool tb_simulation_ask(tb_simulation *simulation, const tb_sight *sight, const tb_msg_CommandBatch *batch,
+                       const atomic_bool *stop, tb_arena *arena, tb_msg_BatchResult *result, tb_error *error) {
+    tb_outlook outlook = tb_outlook_of(simulation, sight);
+    return run((tb_batch){.simulation = simulation, .outlook = &outlook, .stop = stop, .arena = arena}, batch, result,
+               NULL, error);
 }
 
 bool tb_simulation_apply(tb_simulation *simulation, const tb_msg_CommandBatch *batch, const atomic_bool *stop,

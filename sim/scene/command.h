@@ -7,6 +7,7 @@
 #include "sim/base/map.h"
 #include "sim/dynamics/past.h"
 #include "sim/scene/records.h"
+#include "sim/scene/sight.h"
 
 #define TB_CHECK_VECTOR(message, field, limit, error)                                                                  \
     tb_check_vector(#field, TB_GET_VEC3(message, field, tb_splat(0)), limit, error)
@@ -45,6 +46,7 @@ typedef struct tb_batch_prefabs {
 
 typedef struct tb_batch {
     tb_simulation *simulation;
+    const tb_outlook *outlook; // of whoever asks; NULL if every body is seen
     const atomic_bool *stop;
     tb_arena *arena; // of the results
     tb_batch_queries queries;

@@ -18,9 +18,13 @@ static bool plan_subject(const tb_batch *batch, const char *name, tb_body_id id,
     return record != NULL;
 }
 
+static bool check_sees_all(const tb_batch *batch, tb_error *error) {
+    return !batch->outlook || tb_fail(error, TB_FORBIDDEN, "it may tell of any body, and the token sees only some");
+}
+
 bool tb_check_get_measures(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
     const tb_msg_GetMeasures *get = &command->action.get_measures;
-    if (!plan_subject(batch, get->body, get->body_id, plan, error)) {
+    if (!plan_subject(batch, get->body, get->body_id, plan, error) || (!plan->body && !check_sees_all(batch, error))) {
         return false;
     }
     size_t count = plan->body ? 1 : tb_world_count(batch->simulation->world).bodies + batch->bodies.created_count;
@@ -104,7 +108,7 @@ bool tb_check_get_contacts(tb_batch *batch, const tb_msg_Command *command, tb_pl
         return tb_fail(error, TB_INVALID, "max_points is %u, but must be from 1 to %d", get->max_points,
                        TB_MAX_BATCH_HITS);
     }
-    return plan_subject(batch, get->body, get->body_id, plan, error);
+    return check_sees_all(batch, error) && plan_subject(batch, get->body, get->body_id, plan, error);
 }
 
 static tb_msg_ContactPoint describe_point(const tb_touch_point *touch) {

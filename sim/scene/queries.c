@@ -67,6 +67,12 @@ static bool read_types(const tb_msg_QueryFilter *message, tb_query_filter *filte
     return true;
 }
 
+// A body of the past must be seen both as it is and as it was.
+static bool is_seen(const void *outlook, tb_body_id body, const tb_compound *colliders, tb_transform pose) {
+    return tb_sees(outlook, body) &&
+           tb_would_see(outlook, body, tb_bounds_for_sight(colliders, pose), tb_layers_for_sight(colliders));
+}
+
 // Gives the plan a query with this filter. NULL, with `error` set, on failure.
 static tb_query *begin_query(tb_batch *batch, const tb_msg_QueryFilter *filter, bool complex, tb_plan *plan,
                              tb_error *error) {
@@ -80,6 +86,8 @@ static tb_query *begin_query(tb_batch *batch, const tb_msg_QueryFilter *filter, 
     query->filter.mask = filter->has_mask ? filter->mask : query->filter.mask;
     query->filter.sensors = filter->sensors;
     query->filter.complex = complex;
+    query->filter.admits = batch->outlook ? is_seen : NULL;
+    query->filter.context = batch->outlook;
     return read_types(filter, &query->filter, error) && read_ignored(batch, filter, &query->filter, error) ? query
                                                                                                            : NULL;
 }

@@ -16,7 +16,7 @@ if(NOT TUMBLE_SANITIZE)
     set(pictured viewer)
 endif()
 
-foreach(name client compact history playback reconnection streaming ${pictured})
+foreach(name client compact history playback player reconnection streaming ${pictured})
     add_test(NAME browser_${name} COMMAND "${TUMBLE_NODE}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.mjs")
     set_tests_properties(browser_${name} PROPERTIES LABELS browser TIMEOUT 600
                          ENVIRONMENT "TUMBLE_BIN=${PROJECT_BINARY_DIR}/tumble")
@@ -25,3 +25,4 @@ endforeach()
 # The WebAssembly is kept with the sources, so that every build folder shares one.
 add_test(NAME browser_wasm COMMAND "${TUMBLE_NODE}" "${wasm}/build.js")
 set_tests_properties(browser_wasm PROPERTIES LABELS browser TIMEOUT 600 FIXTURES_SETUP wasm)
+set_tests_properties(browser_player PROPERTIES FIXTURES_REQUIRED wasm)

@@ -1,0 +1,62 @@
+// `tumble token`: signs a token, with no server.
+#include "server/cli/flags.h"
+
+#include "server/net/token.h"
+
+#include <stdio.h>
+
+typedef struct settings {
+    tb_msg_MintToken terms;
+    tb_arena arena;
+} settings;
+
+static bool set_term(const tb_flag *flag, const char *text, tb_error *error) {
+    settings *chosen = flag->target;
+    return tb_set_field(&tb_type_MintToken, &chosen->terms, flag->name, text, &chosen->arena, error) ||
+           tb_fail_without_place(error);
+}
+
+static int print_token(settings *chosen, const char *secret, const char *world) {
+    if (!secret) {
+        return tb_exit_usage("token", &(tb_error){TB_INVALID, "give the admin's token by --token or TUMBLE_TOKEN"});
+    }
+    tb_signer signer;
+    tb_msg_Token token;
+    tb_error error;
+    if (!tb_signer_init(&signer, secret, &error) ||
+        !tb_mint_token(&signer, world, &chosen->terms, &chosen->arena, &token, &error)) {
+        return tb_exit_failed(&error);
+    }
+    puts(token.token);
+    return TB_EXIT_DONE;
+}
+
+int tb_token_main(int argc, char **argv) {
+    settings chosen = {0};
+    const char *secret = getenv("TUMBLE_TOKEN");
+#define TERM_FLAG(flag, value, about)                                                                                  \
+    { .name = (flag), .value_name = (value), .help = (about), .set = set_term, .target = &chosen }
+    const tb_flag flags[] = {
+        TERM_FLAG("role", "ROLE", "spectator, player or rules (default: spectator)"),
+        TERM_FLAG("player", "NAME", "a player's name, which bodies give as their owner"),
+        TERM_FLAG("seconds", "N", "until it expires (default: 3600)"),
+        TERM_FLAG("layers", "N", "see only bodies on these layers, and one's own"),
+        TERM_FLAG("radius", "METRES", "see only this far from one's own bodies"),
+        TB_TEXT_FLAG("token", "TOKEN", &secret, "the admin's token (default: TUMBLE_TOKEN)"),
+    };
+    const tb_syntax syntax = {
+        .operands = "WORLD",
+        .min_operands = 1,
+        .max_operands = 1,
+        .about = "Prints a signed token for one world. It needs no server.",
+        .flags = flags,
+        .flag_count = TB_COUNT(flags),
+    };
+    tb_operands operands;
+    int exit_code = TB_EXIT_DONE;
+    if (tb_parse_arguments(&syntax, argc, argv, &operands, &exit_code)) {
+        exit_code = print_token(&chosen, secret, operands.items[0]);
+    }
+    tb_arena_free(&chosen.arena);
+    return exit_code;
+}
