@@ -9,7 +9,6 @@
 
 enum {
     CONTACT_GRAIN = 128,
-    HULL_BYTES = 1024, // a hull of 16 vertices, as far as a search for its nearest features needs
 };
 
 // What is left for the leading thread to do about a contact, as bits.
@@ -160,7 +159,7 @@ static void fetch_for_renewal(const tb_body *bodies, const stale_contact *stale,
             tb_compound_prefetch(bodies[stale[at + 4].contact->slots[side]].colliders);
         }
         if (at + 2 >= 0 && at + 2 < count) {
-            tb_compound_prefetch_shapes(bodies[stale[at + 2].contact->slots[side]].colliders, HULL_BYTES);
+            tb_compound_prefetch_shapes(bodies[stale[at + 2].contact->slots[side]].colliders, TB_HULL_SEARCH_BYTES);
         }
     }
     if (at + 2 >= 0 && at + 2 < count) {

@@ -153,6 +153,8 @@ static float shoot_body(void *context, uint32_t slot) {
     ray_search *state = context;
     search *common = &state->common;
     if (enter_body(common, slot)) {
+        tb_compound_prefetch(common->compound);
+        tb_compound_prefetch_shapes(common->compound, TB_HULL_SEARCH_BYTES);
         tb_aabb bounds = common->compound->bounds;
         float reach = tb_largest(tb_max(tb_negate(bounds.min), bounds.max));
         tb_precise way = tb_widen(state->ray.direction);

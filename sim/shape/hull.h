@@ -9,7 +9,8 @@
 #include <stddef.h>
 
 enum {
-    TB_HULL_MAX_VERTICES = 256
+    TB_HULL_MAX_VERTICES = 256,
+    TB_HULL_SEARCH_BYTES = 1024, // of a hull of 16 vertices, as far as a ray or a search for its nearest features reads
 };
 
 // A convex polygon. Coplanar triangles are one face.

@@ -35,8 +35,11 @@ int main(int argc, char **argv) {
     tb_error error;
     tb_simulation *simulation = load_simulation(argv[1], &arena, &error);
     tb_arena_free(&arena);
+    malloc_trim(
+        0); // as before a peer's world is built, so that room which is reserved and never touched is not counted
     tb_world *world = simulation ? copy_world(simulation, &error) : NULL;
     tb_simulation_destroy(simulation);
+    malloc_trim(0);
     bool done = world != NULL;
     for (long ticks = strtol(argv[3], NULL, 10); done && ticks > 0; ticks--) {
         done = tb_world_step(world, &error);
