@@ -29,8 +29,12 @@ export function wreckingBall(): SceneInit {
         };
     });
     const anchor = [1.5, 10, 0];
-    const legs = [-3.4, 3.4].map((z) => at([1.5, 5, z], cylinder(0.14, 5)));
-    const gantry = scenery("gantry", STEEL, [...legs, at(anchor, cylinder(0.18, 3.7), turn(Math.PI / 2, 0, 0))]);
+    const crane = scenery("crane", STEEL, [
+        at([1.5, 0.25, -4], box(0.9, 0.25, 0.9)),
+        at([1.5, 5.1, -4], box(0.18, 5.1, 0.18)),
+        at([1.5, 10, -2.5], box(0.16, 0.16, 2.9)),
+        at([1.5, 9, -3], box(0.09, 1.4, 0.09), turn(Math.PI / 4, 0, 0)),
+    ]);
     const pendulum = {
         name: "wrecking ball",
         position: anchor,
@@ -41,8 +45,8 @@ export function wreckingBall(): SceneInit {
         colliders: [at([0, -7, 0], ball(1.05)), at([0, -3.2, 0], cylinder(0.06, 3.2))],
     };
     return {
-        bodies: [GROUND, gantry, pendulum, ...tower],
-        joints: [{ type: JointType.HINGE, bodyA: "gantry", bodyB: pendulum.name, anchor, axis: [0, 0, 1] }],
+        bodies: [GROUND, crane, pendulum, ...tower],
+        joints: [{ type: JointType.HINGE, bodyA: "crane", bodyB: pendulum.name, anchor, axis: [0, 0, 1] }],
     };
 }
 
