@@ -46,8 +46,8 @@ const frame = new Matrix4();
 const axis = new Vector3();
 
 /** The tightest box along the world's axes. It is empty if there are no parts. */
-export function boundsOf(parts: readonly Part[], pose: Matrix4, bounds = new Box3()): Box3 {
-    bounds.makeEmpty();
+export function boundsOf(parts: readonly Part[], pose: Matrix4): Box3 {
+    const bounds = new Box3();
     for (const { transform, reach } of parts) {
         const cells = frame.multiplyMatrices(pose, transform).elements;
         for (let row = 0; row < 3; row++) {

@@ -1,6 +1,6 @@
 // One body in the picture: its instances in each layer.
 
-import { type Color, Matrix4, Quaternion, Vector3 } from "three";
+import { type Box3, type Color, Matrix4, Quaternion, Vector3 } from "three";
 import type { Body, PlayedBody } from "tumble-client";
 import type { Meshes } from "../cast.js";
 import { boundsOf, colliderParts, complexPart, lookParts, solidParts } from "./collision.js";
@@ -38,6 +38,7 @@ export class DrawnBody {
     readonly #color: Color;
     #collision: Instance[] = [];
     #parts: Part[] | undefined;
+    #bounds: Box3 | undefined;
     #middle: Vector3 | undefined;
     #isTinted = false;
 
@@ -57,10 +58,11 @@ export class DrawnBody {
                 : undefined;
     }
 
-    /** Every collider but planes. */
-    get parts(): readonly Part[] {
-        this.#parts ??= colliderParts(this.definition, this.meshes);
-        return this.#parts;
+    /** Of its colliders, in the picture. A body that has a plane has none. */
+    get bounds(): Box3 {
+        this.#parts ??= this.grounds.length > 0 ? [] : colliderParts(this.definition, this.meshes);
+        this.#bounds ??= boundsOf(this.#parts, this.pose);
+        return this.#bounds;
     }
 
     showCollision(view: View, showsSensors: boolean): void {
@@ -86,6 +88,7 @@ export class DrawnBody {
     place(origin: Vector3): void {
         position.fromArray(this.played.position).sub(origin);
         const pose = this.pose.compose(position, rotation.fromArray(this.played.rotation), UNIT_SCALE);
+        this.#bounds = undefined;
         for (const instance of this.looks) {
             instance.place(pose);
         }

@@ -1,7 +1,16 @@
 // Turns lists of numbers from the stream into three.js geometry and transforms.
 
-import { BufferGeometry, EdgesGeometry, Float32BufferAttribute, Matrix4, Quaternion, Triangle, Vector3 } from "three";
-import { mergeVertices, toCreasedNormals } from "three/addons/utils/BufferGeometryUtils.js";
+import {
+    BufferAttribute,
+    BufferGeometry,
+    EdgesGeometry,
+    Float32BufferAttribute,
+    Matrix4,
+    Quaternion,
+    Triangle,
+    Vector3,
+} from "three";
+import { toCreasedNormals } from "three/addons/utils/BufferGeometryUtils.js";
 import type { Mesh } from "tumble-client";
 
 /** Faces that meet at less than this many radians are shaded as one curved surface. */
@@ -68,48 +77,47 @@ export function countTriangles({ vertices, indices }: Mesh): number {
     return count;
 }
 
-/** x, y, z of each. */
-export function distinctPoints(geometry: BufferGeometry): ArrayLike<number> {
-    const corners = geometry.deleteAttribute("normal");
-    return (corners.index ? corners : mergeVertices(corners)).getAttribute("position").array;
+/** Another geometry on the same arrays, which can be disposed of by itself. */
+export function alias(geometry: BufferGeometry): BufferGeometry {
+    const other = new BufferGeometry().setIndex(geometry.index && new BufferAttribute(geometry.index.array, 1));
+    for (const [name, { array, itemSize }] of Object.entries(geometry.attributes)) {
+        other.setAttribute(name, new BufferAttribute(array, itemSize));
+    }
+    return other;
 }
 
-/** The greatest dot product of a direction with any of the points. */
-export function reachOf(points: ArrayLike<number>, { x, y, z }: Vector3): number {
-    let most = -Infinity;
+/** Where the point that reaches furthest in a direction starts, in a list of x, y, z, and its dot product with it. */
+export function furthest(points: ArrayLike<number>, { x, y, z }: Vector3): { start: number; reach: number } {
+    let start = 0;
+    let reach = -Infinity;
     for (let i = 0; i < points.length; i += 3) {
-        most = Math.max(
-            most,
-            x * (points[i] as number) + y * (points[i + 1] as number) + z * (points[i + 2] as number),
-        );
+        const dot = x * (points[i] as number) + y * (points[i + 1] as number) + z * (points[i + 2] as number);
+        if (dot > reach) {
+            start = i;
+            reach = dot;
+        }
     }
-    return most;
+    return { start, reach };
 }
 
 /** The vertices that reach furthest in 26 directions: enough to stand for the whole when aiming a camera. */
 export function extremes(geometry: BufferGeometry): Vector3[] {
-    const positions = geometry.getAttribute("position");
+    const { array } = geometry.getAttribute("position");
     const steps = [-1, 0, 1];
     const directions = steps.flatMap((x) => steps.flatMap((y) => steps.map((z) => new Vector3(x, y, z))));
-    const furthest = new Set<number>();
-    const vertex = new Vector3();
-    for (const direction of directions.filter((step) => step.lengthSq() > 0)) {
-        let [best, bestReach] = [0, -Infinity];
-        for (let i = 0; i < positions.count; i++) {
-            const reach = vertex.fromBufferAttribute(positions, i).dot(direction);
-            if (reach > bestReach) {
-                [best, bestReach] = [i, reach];
-            }
-        }
-        furthest.add(best);
-    }
-    return [...furthest].filter((i) => i < positions.count).map((i) => new Vector3().fromBufferAttribute(positions, i));
+    const starts = directions
+        .filter((step) => step.lengthSq() > 0)
+        .map((direction) => furthest(array, direction).start);
+    return array.length > 0 ? [...new Set(starts)].map((start) => new Vector3().fromArray(array, start)) : [];
 }
 
 /** The reflection in X, with its faces still pointing outwards. */
 export function mirrored(geometry: BufferGeometry): BufferGeometry {
     const corners = geometry.index?.array ?? Array(geometry.getAttribute("position").count).keys();
-    return geometry.scale(-1, 1, 1).setIndex([...corners].reverse());
+    return geometry
+        .clone()
+        .scale(-1, 1, 1)
+        .setIndex([...corners].reverse());
 }
 
 /** three.js cannot instance lines, so each pair of points becomes a triangle of no width, drawn as a wireframe. */

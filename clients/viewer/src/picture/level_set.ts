@@ -5,7 +5,7 @@ import { Box3, BufferGeometry, type Matrix4, Vector3 } from "three";
 import type { Mesh } from "tumble-client";
 import { meshFrame, scaling, toVector } from "./geometry.js";
 
-type Grid = Mesh["levelSets"][number];
+export type Grid = Mesh["levelSets"][number];
 
 const AXES = [0, 1, 2];
 const CORNERS = Array.from({ length: 8 }, (_, i) => new Vector3(i & 1, (i >> 1) & 1, i >> 2));

@@ -1,8 +1,7 @@
 // What is drawn on request over the bodies: bounding boxes, pivots, centres of mass, contacts and joints.
 
-import { Box3, Matrix4, Vector3 } from "three";
+import { type Box3, Matrix4, Vector3 } from "three";
 import { BodyType, type ContactPoint, type Joint, JointType } from "tumble-client";
-import { boundsOf } from "./collision.js";
 import { toPose, toVector } from "./geometry.js";
 import { AXES, BOUNDS, CENTER_OF_MASS, CONTACT, JOINT, SELECTION } from "./palette.js";
 import { Sketch } from "./sketch.js";
@@ -29,7 +28,6 @@ const STROKE_SHARE = 0.018;
 const JOINTS_WITH_AXES = new Set([JointType.HINGE, JointType.SLIDER]);
 
 const [from, to] = [new Vector3(), new Vector3()];
-const box = new Box3();
 
 export class Marks {
     /** Bodies hide these. */
@@ -42,8 +40,10 @@ export class Marks {
         const stroke = STROKE_SHARE * distance;
         this.among.erase();
         this.over.erase();
-        if (marking.bounds) {
-            this.#drawBounds();
+        for (const { bounds } of marking.bounds ? this.view.bodies.values() : []) {
+            if (!bounds.isEmpty()) {
+                this.#drawBox(bounds);
+            }
         }
         for (const joint of marking.joints ? this.view.cast.joints.values() : []) {
             this.#drawJoint(joint, stroke);
@@ -63,23 +63,13 @@ export class Marks {
         }
     }
 
-    #drawBounds(): void {
+    #drawBox({ min, max }: Box3): void {
         const corner = (bits: number, point: Vector3) =>
-            point.set(
-                (bits & 1 ? box.max : box.min).x,
-                (bits & 2 ? box.max : box.min).y,
-                (bits & 4 ? box.max : box.min).z,
-            );
-        for (const { parts, pose, grounds } of this.view.bodies.values()) {
-            if (parts.length === 0 || grounds.length > 0) {
-                continue;
-            }
-            boundsOf(parts, pose, box);
-            for (let bits = 0; bits < 8; bits++) {
-                for (let axis = 1; axis < 8; axis *= 2) {
-                    if (!(bits & axis)) {
-                        this.among.line(corner(bits, from), corner(bits | axis, to), BOUNDS);
-                    }
+            point.set((bits & 1 ? max : min).x, (bits & 2 ? max : min).y, (bits & 4 ? max : min).z);
+        for (let bits = 0; bits < 8; bits++) {
+            for (let axis = 1; axis < 8; axis *= 2) {
+                if (!(bits & axis)) {
+                    this.among.line(corner(bits, from), corner(bits | axis, to), BOUNDS);
                 }
             }
         }

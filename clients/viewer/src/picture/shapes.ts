@@ -15,18 +15,18 @@ import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import type { Collider, Mesh } from "tumble-client";
 import type { Meshes } from "../cast.js";
 import {
+    alias,
     countTriangles,
-    distinctPoints,
     edges,
+    furthest,
     meshFrame,
     meshGeometry,
-    reachOf,
     scaling,
     segments,
     toPoints,
     toVector,
 } from "./geometry.js";
-import { gridFrame, gridGeometry, gridOf } from "./level_set.js";
+import { type Grid, gridFrame, gridGeometry, gridOf } from "./level_set.js";
 
 /** Something to draw. Parts with the same key have the same geometry, and share a draw call. */
 export interface Part {
@@ -83,14 +83,11 @@ const SHAPES: { [Case in Kind]: (shape: ShapeOf[Case], meshes: Meshes) => Part |
         transform: new Matrix4(),
         surface: () => new ConvexGeometry(toPoints(points)),
         outline: () => edges(new ConvexGeometry(toPoints(points))),
-        reach: (direction) => reachOf(points, direction),
+        reach: (direction) => furthest(points, direction).reach,
     }),
     triangleMesh: ({ mesh, scale }, meshes) => meshPart(meshes.get(mesh), scale),
     levelSet: (shape, meshes) => levelSetPart(shape, meshes.get(shape.mesh)),
-    heightfield: (field) =>
-        trianglePart(`heightfield ${serialOf(field)}`, new Matrix4().makeScale(field.cellSize, 1, field.cellSize), () =>
-            heightfieldGeometry(field),
-        ),
+    heightfield: (field) => scaled(unscaledField(field), [field.cellSize, 1, field.cellSize]),
     // A plane has no extent to instance; see ground.ts.
     plane: () => undefined,
 };
@@ -99,24 +96,27 @@ export function shapePart<Case extends Kind>(kind: Case, shape: ShapeOf[Case], m
     return SHAPES[kind](shape, meshes);
 }
 
-/** Calls `make` once for each object. */
-function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-    const made = new WeakMap<Key, Value>();
-    return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as Value);
+/** Calls `make` once for each first argument. */
+function memoized<Terms extends [object, ...unknown[]]>(make: (...terms: Terms) => Part): (...terms: Terms) => Part {
+    const made = new WeakMap<object, Part>();
+    return (...terms) => made.get(terms[0]) ?? (made.set(terms[0], make(...terms)).get(terms[0]) as Part);
 }
 
-// A name would not do for a key, since the next world may use it for another mesh.
-let serials = 0;
-const serialOf = memoized((_: object) => ++serials);
+let triangleParts = 0;
 
-const unscaledPart = memoized((mesh: Mesh): Part => {
+const unscaledMesh = memoized((mesh: Mesh): Part => {
     const frame = meshFrame(mesh);
-    const part = trianglePart(`mesh ${serialOf(mesh)}`, frame, () => meshGeometry(mesh, frame));
-    return { ...part, triangles: countTriangles(mesh) };
+    return { ...trianglePart(frame, () => meshGeometry(mesh, frame)), triangles: countTriangles(mesh) };
 });
+const unscaledGrid = memoized((grid: Grid, mesh: Mesh) =>
+    trianglePart(gridFrame(grid, mesh), () => gridGeometry(grid)),
+);
+const unscaledField = memoized((field: ShapeOf["heightfield"]) =>
+    trianglePart(new Matrix4(), () => heightfieldGeometry(field)),
+);
 
 export function meshPart(mesh: Mesh | undefined, scale: readonly number[]): Part | undefined {
-    return mesh?.indices.length ? scaled(unscaledPart(mesh), scale) : undefined;
+    return mesh?.indices.length ? scaled(unscaledMesh(mesh), scale) : undefined;
 }
 
 function scaled(part: Part, scale: readonly number[]): Part {
@@ -124,13 +124,13 @@ function scaled(part: Part, scale: readonly number[]): Part {
 }
 
 /** As a wireframe, the surface is every triangle's edges. */
-function trianglePart(key: string, transform: Matrix4, surface: () => BufferGeometry): Part {
-    let points: ArrayLike<number> | undefined;
-    const reach = (direction: Vector3) => {
-        points ??= distinctPoints(surface());
-        return reachOf(points, direction);
-    };
-    return { key, transform, surface, outline: surface, reach };
+function trianglePart(transform: Matrix4, make: () => BufferGeometry): Part {
+    let made: BufferGeometry | undefined;
+    const geometry = () => (made ??= make());
+    const surface = () => alias(geometry());
+    const reach = (direction: Vector3) => furthest(geometry().getAttribute("position").array, direction).reach;
+    // A name would not do for a key, since the next world may use it for another mesh.
+    return { key: `triangles ${++triangleParts}`, transform, surface, outline: surface, reach };
 }
 
 /** Until its grid is known, the mesh that it samples stands in for it. */
@@ -140,8 +140,7 @@ function levelSetPart({ resolution, scale }: ShapeOf["levelSet"], mesh: Mesh | u
         const standIn = meshPart(mesh, scale);
         return standIn && { ...standIn, triangles: 0 };
     }
-    const surface = () => gridGeometry(grid);
-    return scaled(trianglePart(`level set ${serialOf(grid)}`, gridFrame(grid, mesh), surface), scale);
+    return scaled(unscaledGrid(grid, mesh), scale);
 }
 
 function capsulePart(radiusTop: number, radiusBottom: number, halfHeight: number): Part {
