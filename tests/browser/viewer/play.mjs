@@ -82,14 +82,14 @@ export async function testPlay(suite, browser) {
     await viewer.check("a scrub shows the past and leaves the live world alone, and a fork starts there", async () => {
         const walker = ball("walker", [-4, 0, 0], { color: RED, type: "kinematic", linear_velocity: [2, 0, 0] });
         await put(client, "w", { bodies: [walker, ball("post", [5, 0, 0], { color: BLUE, type: "static" })] });
+        // The camera takes in both, and so all that lies between them.
+        await viewer.sees((picture) => picture.hasAt(isRed, walker.position, 8));
         await client.stepWorld("w", 200);
         const live = await client.stepWorld("w", 40, [{ case: "removeBody", value: { body: "walker" } }]);
         await viewer.shows("#tick", "tick 240");
-        await page.keyboard.press("f");
         for (const tick of [150, 30, 90]) {
             await page.getByLabel("Timeline").fill(String(tick));
             await page.locator(".past-bar[aria-busy=false]").waitFor();
-            await page.keyboard.press("f");
             await viewer.sees((picture) => picture.hasAt(isRed, [-4 + tick / 30, 0, 0], 8));
         }
         assert.equal((await client.getState("w")).hash, live.hash);
