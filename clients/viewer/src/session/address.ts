@@ -13,9 +13,14 @@ export const opening = {
     world: query.get("world") || undefined,
     view: query.get("view"),
     shot: parseShot(query.get("camera") ?? ""),
-    /** From the fragment, which no server is sent. */
-    token: new URLSearchParams(location.hash.slice(1)).get("token") || undefined,
 };
+
+/** Out of the fragment, which no server is sent. */
+export function takeToken(): string | undefined {
+    const token = new URLSearchParams(location.hash.slice(1)).get("token") || undefined;
+    history.replaceState(null, "", location.href.split("#")[0]);
+    return token;
+}
 
 /** Takes "host:port" too. */
 export function parseServer(text: string): URL | undefined {

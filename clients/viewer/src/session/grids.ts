@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import type { Body, Mirror } from "tumble-client";
 import { addGrid, gridOf } from "../picture/level_set.js";
-import { client, isInCharge, listeners } from "./link.js";
+import { client, listeners } from "./link.js";
 import { ignoreRefusal } from "./probes.js";
 
 /** Counts the answers. */
@@ -13,7 +13,7 @@ let queue = Promise.resolve();
 
 // One at a time, since the first body's grid is usually that of the rest.
 listeners.add(({ created, updated }, mirror) => {
-    for (const { definition } of isInCharge.value ? [...created, ...updated] : []) {
+    for (const { definition } of [...created, ...updated]) {
         if (definition.colliders.some(({ shape }) => shape.case === "levelSet")) {
             queue = queue.then(() => fetchGrids(definition, mirror).catch(ignoreRefusal));
         }

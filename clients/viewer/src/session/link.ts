@@ -10,8 +10,8 @@ import {
     TumbleError,
     type WorldInfo,
 } from "tumble-client";
-import { opening } from "./address.js";
-import { showsLibrary } from "./settings.js";
+import { opening, takeToken } from "./address.js";
+import { showsFigures, showsLibrary } from "./settings.js";
 import { recall, remember } from "./storage.js";
 
 export type LinkState = "connecting" | "connected" | "reconnecting" | "locked";
@@ -45,6 +45,8 @@ const grant = computed(() => client.value?.grant);
 export const isAdmin = computed(() => client.value !== undefined && grant.value === undefined);
 /** May send commands to the world, and read its history. */
 export const isInCharge = computed(() => isAdmin.value || grant.value?.role === Role.RULES);
+/** May ask about every body at once. */
+export const seesAll = computed(() => grant.value?.layers === undefined && grant.value?.radius === undefined);
 
 /** Worlds that this page is still preparing. */
 export const unlisted = new Set<string>();
@@ -52,7 +54,7 @@ export const unlisted = new Set<string>();
 /** Each hears every snapshot. */
 export const listeners = new Set<(update: MirrorUpdate, mirror: Mirror) => void>();
 
-let token = opening.token ?? recall("sessionStorage", TOKEN_KEY);
+let token = takeToken() ?? recall("sessionStorage", TOKEN_KEY);
 let wake = () => {};
 
 export function choose(world: string | undefined): void {
@@ -60,10 +62,17 @@ export function choose(world: string | undefined): void {
     wake();
 }
 
-export function offerToken(text: string): void {
+/** Connects with it in place of any other. */
+export function offerToken(text: string | undefined): void {
+    if (text !== token) {
+        client.value?.close();
+    }
     token = text;
     wake();
 }
+
+// A link that differs only in its token does not load the page again.
+addEventListener("hashchange", () => offerToken(takeToken() ?? token));
 
 /** For work that would hold up the replies on the viewer's own connection. */
 export function connectAside(): Promise<Client> {
@@ -78,19 +87,24 @@ export async function keepLinked(): Promise<never> {
         }
     };
     for (;;) {
+        const tried = token;
         try {
             const connected = await Client.connect(opening.server, { token, reconnect: "always", onState });
             remember("sessionStorage", TOKEN_KEY, token);
             await follow(connected);
         } catch (error) {
-            lock(error);
-            await sleep();
+            unlink(error);
+            if (token === tried) {
+                linkState.value = "locked";
+                await sleep();
+            }
+            refusal.value = "";
             linkState.value = "connecting";
         }
     }
 }
 
-function lock(reason: unknown): void {
+function unlink(reason: unknown): void {
     if (!(reason instanceof TumbleError)) {
         throw reason;
     }
@@ -98,13 +112,11 @@ function lock(reason: unknown): void {
     batch(() => {
         refusal.value = token === undefined && reason.code === "unauthorized" ? "" : reason.message;
         client.value = subject.value = worlds.value = undefined;
-        linkState.value = "locked";
     });
 }
 
-/** Ends only by throwing, when the server refuses the client. */
+/** Ends only by throwing, when the server refuses the client or the token is changed. */
 async function follow(connected: Client): Promise<never> {
-    refusal.value = "";
     client.value = connected;
     if (connected.grant) {
         chosen.value = connected.grant.world;
@@ -127,6 +139,10 @@ async function follow(connected: Client): Promise<never> {
 }
 
 async function look(connected: Client): Promise<void> {
+    // A crowd may share one spectator's token, and so its rate limit.
+    if (!isInCharge.value && subject.value && !showsLibrary.value && !showsFigures.value) {
+        return;
+    }
     const listed = (await connected.listWorlds()).filter(({ name }) => !unlisted.has(name));
     const find = (name: string | undefined) => listed.find((world) => world.name === name);
     const wanted = chosen.value === undefined ? (find(subject.value?.world) ?? listed[0]) : find(chosen.value);

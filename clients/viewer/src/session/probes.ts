@@ -2,12 +2,14 @@
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { BodyType, type Command, TumbleError } from "tumble-client";
-import { isInCharge, listeners, type Subject, subject } from "./link.js";
+import { isInCharge, listeners, type Subject, seesAll, subject } from "./link.js";
 import { pastTick } from "./past.js";
 import { overlays, selected } from "./settings.js";
 
 const MOST_CONTACTS = 8192;
 const MOST_VEHICLES = 32;
+/** Keeps a spectator or a player to a tenth of its rate limit, with everything on show. */
+const GUEST_PERIOD_MS = 300;
 
 /** Counts the snapshots that have brought, changed or removed a body. */
 const edition = signal(0);
@@ -40,7 +42,8 @@ function probe<Answer>(
 ): ReadonlySignal<Answer | undefined> {
     const answer = signal<Answer | undefined>(undefined);
     effect(() => {
-        const ask = isInCharge.value && subject.value && plan(subject.value);
+        const ask = subject.value && plan(subject.value);
+        const restMs = isInCharge.value ? periodMs : GUEST_PERIOD_MS;
         let isWanted = true;
         answer.value = undefined;
         (async () => {
@@ -48,10 +51,14 @@ function probe<Answer>(
                 const start = performance.now();
                 if (known !== version.peek() && !document.hidden) {
                     known = version.peek();
-                    const reply = await ask().catch(ignoreRefusal);
+                    const reply = await ask().catch((error) => {
+                        ignoreRefusal(error);
+                        known = error.code === "rate_limited" ? undefined : known;
+                        return undefined;
+                    });
                     answer.value = isWanted ? reply : answer.peek();
                 }
-                await new Promise((resolve) => setTimeout(resolve, periodMs + performance.now() - start));
+                await new Promise((resolve) => setTimeout(resolve, restMs + performance.now() - start));
             }
         })();
         return () => {
@@ -78,11 +85,16 @@ const selectedType = computed(() => {
     return subject.value?.mirror.bodies.get(selected.value ?? 0)?.definition.type;
 });
 
-export const history = probe(snapshots, 1000, (asked) => () => asked.client.getHistory(asked.world));
+export const history = probe(
+    snapshots,
+    1000,
+    ({ client, world }) => isInCharge.value && (() => client.getHistory(world)),
+);
 
 export const contacts = probe(activity, 40, (asked) => {
     const command: Command = { case: "getContacts", value: { maxPoints: MOST_CONTACTS } };
-    return overlays.contacts.value && isLive.value && (async () => (await query(asked, command))?.contacts);
+    const ask = async () => (await query(asked, command))?.contacts;
+    return overlays.contacts.value && seesAll.value && isLive.value && ask;
 });
 
 /** By id, from each body's pivot. */
@@ -91,7 +103,7 @@ export const centersOfMass = probe(edition, 200, (asked) => {
         const result = await query(asked, { case: "getMeasures", value: {} });
         return new Map(result?.measures.map(({ bodyId, centerOfMass }) => [bodyId, centerOfMass]));
     };
-    return overlays.pivots.value && ask;
+    return overlays.pivots.value && seesAll.value && ask;
 });
 
 /** Of the selected body. */
@@ -108,7 +120,7 @@ export const motion = probe(activity, 200, (asked) => {
     return selectedType.value !== undefined && selectedType.value !== BodyType.STATIC && isLive.value && ask;
 });
 
-/** By the id of their vehicle. */
+/** By the id of their vehicle. A spectator or a player could not afford to ask. */
 export const wheels = probe(activity, 40, ({ client, world }) => {
     const ids = vehicleIds.value.split(",").filter(Boolean).map(Number);
     const ask = async () => {
@@ -116,5 +128,5 @@ export const wheels = probe(activity, 40, ({ client, world }) => {
         const { results } = await client.sendCommands(world, commands);
         return new Map(ids.map((id, i) => [id, results[i]?.wheels ?? []]));
     };
-    return ids.length > 0 && isLive.value && ask;
+    return ids.length > 0 && isInCharge.value && isLive.value && ask;
 });

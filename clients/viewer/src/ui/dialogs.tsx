@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import type { Action, Actions } from "../input/actions.js";
 import { addressOf, HOME, opening, parseServer } from "../session/address.js";
-import { linkState, offerToken, refusal } from "../session/link.js";
+import { client, isInCharge, linkState, offerToken, refusal } from "../session/link.js";
 import { question } from "../session/notices.js";
 import { popup } from "../session/settings.js";
 import { keyName } from "./format.js";
@@ -15,6 +15,8 @@ export const SERVER_DIALOG = "Server";
 const POINTER = [
     ["Orbit", "Drag the background"],
     ["Pan", "Shift or right drag"],
+];
+const HANDLING = [
     ["Hold and throw", "Drag a body"],
     ["Drive", "Arrows"],
 ];
@@ -77,6 +79,11 @@ function TokenDialog() {
     );
 }
 
+function forgetToken(): void {
+    close();
+    offerToken(undefined);
+}
+
 function ServerDialog() {
     const isWrong = useSignal(false);
     const go = (text: string) => {
@@ -99,6 +106,11 @@ function ServerDialog() {
                 />
                 {isWrong.value && <p role="alert">That is not an address such as http://127.0.0.1:7400.</p>}
                 <footer>
+                    {client.value?.grant && (
+                        <Button kind="soft" onClick={forgetToken}>
+                            Use another token
+                        </Button>
+                    )}
                     <button type="submit" class="button primary">
                         Connect
                     </button>
@@ -110,11 +122,13 @@ function ServerDialog() {
 
 function Shortcuts({ actions }: { actions: Actions }) {
     const rowsOf = (group: Record<string, Action>) =>
-        Object.values(group).map(({ label, key }) => [label, keyName(key)]);
+        Object.values(group).flatMap(({ label, key, when }) =>
+            when && !isInCharge.value ? [] : [[label, keyName(key)]],
+        );
     const groups = [
-        ["Pointer", POINTER] as const,
+        ["Pointer", isInCharge.value ? [...POINTER, ...HANDLING] : POINTER] as const,
         ...Object.entries(actions).map(([name, group]) => [name, rowsOf(group)] as const),
-    ];
+    ].filter(([, rows]) => rows.length > 0);
     return (
         <Dialog title="Shortcuts" kind="shortcuts" onClose={close}>
             <div class="columns">

@@ -1,7 +1,7 @@
 // Chooses between the mesh and its collision, and what is drawn over them. A caption counts what is shown.
 
 import { Layers } from "lucide";
-import { isInCharge } from "../session/link.js";
+import { seesAll } from "../session/link.js";
 import { pastTick } from "../session/past.js";
 import { contacts } from "../session/probes.js";
 import { overlays, view } from "../session/settings.js";
@@ -49,7 +49,7 @@ function Caption({ stage }: Tools) {
 }
 
 function contactFact(): string | undefined {
-    if (!isInCharge.value) {
+    if (!seesAll.value) {
         return "this token cannot read contacts";
     }
     if (pastTick.value !== undefined) {
