@@ -14,7 +14,7 @@ class Rules(unittest.TestCase):
         self.world = self.client.upload(FALLING_BALL)
 
     def join(self, name):
-        token = self.client.request(world=self.world.name, mint_token={"role": "player", "player": name}).token.token
+        token = self.world.mint_token("player", name, seconds=600)
         client = self.enterContext(tumble.connect(port=self.client._connection.endpoint.port, token=token))
         return self.enterContext(client.world(self.world.name).subscribe())
 

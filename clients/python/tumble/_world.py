@@ -116,6 +116,19 @@ class World:
         terms = {"events": events, "rate": rate, "velocities": velocities, "interest": interest, "hold": hold}
         return Subscription(self._connection.endpoint, build(ClientMessage, world=self.name, subscribe=terms))
 
+    def mint_token(
+        self,
+        role: str = "spectator",
+        player: str = "",
+        *,
+        seconds: int | None = None,
+        layers: int | None = None,
+        radius: float | None = None,
+    ) -> str:
+        """Signs a token for this world, for the role "spectator", "player" or "rules". Only the admin may."""
+        terms = {"role": role, "player": player, "seconds": seconds, "layers": layers, "radius": radius}
+        return self._ask(mint_token=terms).token.token
+
     def players(self) -> list[str]:
         """The names of those who have joined and not left, in order."""
         return [player.name for player in self._ask(list_players={}).players.players]
