@@ -4,6 +4,8 @@ foreach(name IN ITEMS memory rays trace)
 endforeach()
 add_executable(tumble_crowd EXCLUDE_FROM_ALL crowd/audit.c crowd/follower.c crowd/main.c load.c)
 target_link_libraries(tumble_crowd PRIVATE tumble_scene)
+add_executable(tumble_bots EXCLUDE_FROM_ALL bots/bot.c bots/main.c bots/network.c)
+target_link_libraries(tumble_bots PRIVATE tumble_player)
 
 if(BUILD_TESTING)
     tumble_python_test(bench)

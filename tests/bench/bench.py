@@ -15,6 +15,7 @@ import engines
 import footprint
 import hosting
 import journaling
+import match
 import rays
 import report
 import subscribers
@@ -38,6 +39,7 @@ SUITES: dict[str, Callable[[Setting], list[Table]]] = {
     "subscribers": subscribers.measure,
     "journal": journaling.measure_cost,
     "cycles": journaling.measure_cycles,
+    "match": match.measure,
 }
 
 

@@ -39,12 +39,26 @@ class Sample:
         )
 
 
+def fetch(method: str, url: str, content: bytes | None = None, token: str = "") -> bytes:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    with opener.open(urllib.request.Request(url, content, headers, method=method)) as response:
+        return bytes(response.read())
+
+
+def processor_seconds(process_id: int) -> float:
+    user, system = Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 class Server:
     """On free ports of loopback, until its `with` block ends."""
 
-    def __init__(self, build: Path, *flags: str) -> None:
+    def __init__(self, build: Path, *flags: str, token: str = "") -> None:
         command = [str(build / "tumble"), "serve", "--port", "0", "--game-port", "0", "--log-level", "error", *flags]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.token = token
+        environment = os.environ | {"TUMBLE_TOKEN": token}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
         line = self.process.stdout.readline() if self.process.stdout else ""
         if not line:
             raise RunError("the server never listened")
@@ -61,9 +75,7 @@ class Server:
 
     def request(self, method: str, path: str, body: Json | None = None) -> str:
         content = None if body is None else json.dumps(body).encode()
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(urllib.request.Request(self.url + path, content, method=method)) as response:
-            return str(response.read().decode())
+        return fetch(method, self.url + path, content, self.token).decode()
 
     def ticks(self) -> dict[str, int]:
         return {world["name"]: world["tick"] for world in json.loads(self.request("GET", "/v1/worlds"))["worlds"]}
@@ -74,5 +86,4 @@ class Server:
     def sample(self) -> Sample:
         lines = (line.rsplit(" ", 1) for line in self.request("GET", "/metrics").splitlines() if line[0] != "#")
         metrics = {name.removeprefix("tumble_"): float(value) for name, value in lines}
-        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return Sample(time.monotonic(), (int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), metrics)
+        return Sample(time.monotonic(), processor_seconds(self.process.pid), metrics)

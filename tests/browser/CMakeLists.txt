@@ -11,9 +11,9 @@ if(NOT TUMBLE_VIEWER)
     return()
 endif()
 
-# The viewer's tests are of the page, and would only repeat themselves under a sanitizer.
+# These tests are of pages, and would only repeat themselves under a sanitizer.
 if(NOT TUMBLE_SANITIZE)
-    set(pictured viewer)
+    set(pictured arena tutorial viewer)
 endif()
 
 foreach(name client compact history playback player reconnection streaming ${pictured})
@@ -25,4 +25,6 @@ endforeach()
 # The WebAssembly is kept with the sources, so that every build folder shares one.
 add_test(NAME browser_wasm COMMAND "${TUMBLE_NODE}" "${wasm}/build.js")
 set_tests_properties(browser_wasm PROPERTIES LABELS browser TIMEOUT 600 FIXTURES_SETUP wasm)
-set_tests_properties(browser_player PROPERTIES FIXTURES_REQUIRED wasm)
+foreach(name player ${pictured})
+    set_tests_properties(browser_${name} PROPERTIES FIXTURES_REQUIRED wasm)
+endforeach()

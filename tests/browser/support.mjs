@@ -53,6 +53,22 @@ export async function serve(test, ...extra) {
     return { url: JSON.parse(line).url, stop };
 }
 
+/** Runs a program, with its children, until the test ends. Resolves with the first that it prints to match `sign`. */
+export function start(test, program, args, { cwd, env }, sign) {
+    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
+    test.after(() => child.exitCode === null && child.signalCode === null && process.kill(-child.pid));
+    let printed = "";
+    return new Promise((resolve, reject) => {
+        child.on("close", () => reject(new Error(`${args.at(-1)} has ended: ${printed}`)));
+        for (const stream of [child.stdout, child.stderr]) {
+            stream.on("data", (text) => {
+                printed += text;
+                if (sign.test(printed)) resolve(printed.match(sign)[0]);
+            });
+        }
+    });
+}
+
 export async function connect(test, url, options) {
     const client = await Client.connect(url, options);
     test.after(() => client.close());
