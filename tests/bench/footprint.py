@@ -1,6 +1,7 @@
 """Measures the memory that a world holds, and how time and memory grow with its bodies."""
 
 import statistics
+from pathlib import Path
 
 from engines import Engine
 from make_scenes import BENCHMARKS, Benchmark
@@ -21,13 +22,23 @@ def measure_memory(setting: Setting) -> list[Table]:
 
 
 def growth(engine: Engine, benchmark: Benchmark, setting: Setting) -> list[str | float]:
-    seconds, megabytes = [], []
-    for factor in (GROWTH, 1):
+    def write(factor: int) -> tuple[Path, int]:
         path, scene = benchmark.write(setting.folder, setting.seed, factor * setting.scale)
-        times = (engine.time(benchmark, path, 1)[0]["step_seconds"] for _ in range(setting.repeats))
-        seconds.append(statistics.median(times) / len(scene["bodies"]))
-        megabytes.append(engine.weigh(benchmark, path) / len(scene["bodies"]))
-    return [benchmark.name, round(seconds[0] / seconds[1], 2), round(megabytes[0] / megabytes[1], 2)]
+        return path.rename(path.with_stem(f"{path.stem}_{factor}x")), len(scene["bodies"])
+
+    def seconds(path: Path, count: int) -> float:
+        return float(engine.time(benchmark, path, 1)[0]["step_seconds"]) / count
+
+    def megabytes(path: Path, count: int) -> float:
+        return engine.weigh(benchmark, path) / count
+
+    # A large run is long, so it is held against small ones on both sides of it, as the machine's speed drifts.
+    small, large = write(1), write(GROWTH)
+    ratios = []
+    for _ in range(setting.repeats):
+        times = [seconds(*size) for size in (small, small, large, small, small)]
+        ratios.append(times.pop(2) / statistics.mean(times))
+    return [benchmark.name, round(statistics.median(ratios), 2), round(megabytes(*large) / megabytes(*small), 2)]
 
 
 def measure_scaling(setting: Setting) -> list[Table]:

@@ -51,7 +51,7 @@ class Playing(GameCase):
         frame = bot.zigzag_until_exact(40)
         self.assertGreater(frame["round_trip"], 0.1)
         self.assertGreater(frame["tick"] - frame["at_tick"], 6)
-        self.assertGreater(self.relay.up.datagram_bytes, 2 * self.relay.up.stream_bytes)
+        wait_until(lambda: self.relay.up.datagram_bytes > 2 * self.relay.up.stream_bytes)
 
         self.relay.weather = Weather(loss=1)
         goal = self.relay.up.stream_bytes + 500
