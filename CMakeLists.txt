@@ -36,6 +36,7 @@ add_subdirectory(clients/c)
 add_subdirectory(clients/python)
 add_subdirectory(clients/viewer)
 add_subdirectory(server/cli)
+add_subdirectory(cmake/install)
 
 if(BUILD_TESTING)
     add_subdirectory(tests)

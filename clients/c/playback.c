@@ -203,3 +203,14 @@ void tb_playback_free(tb_playback *playback) {
     tb_array_free(&playback->departed);
     *playback = (tb_playback){0};
 }
+
+tb_playback *tb_playback_create(void) {
+    return calloc(1, sizeof(tb_playback));
+}
+
+void tb_playback_destroy(tb_playback *playback) {
+    if (playback) {
+        tb_playback_free(playback);
+        free(playback);
+    }
+}

@@ -26,6 +26,10 @@ typedef struct tb_playback {
     TB_ARRAY(uint32_t) departed; // those that are kept only for their past, oldest first
 } tb_playback;
 
+// An empty one on the heap, or NULL when memory runs out. Destroying NULL is allowed.
+tb_playback *tb_playback_create(void);
+void tb_playback_destroy(tb_playback *playback);
+
 // Takes the message and time of each of a client's events. False when memory runs out.
 bool tb_playback_apply(tb_playback *playback, const tb_msg_ServerMessage *message, double time, tb_error *error);
 

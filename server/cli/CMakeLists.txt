@@ -28,4 +28,3 @@ target_link_libraries(tumble PRIVATE
 )
 target_compile_definitions(tumble PRIVATE TUMBLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(tumble PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-install(TARGETS tumble)

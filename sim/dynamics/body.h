@@ -1,7 +1,7 @@
 // Rigid bodies. Positions are those of the pivot; velocities are those of the centre of mass, in world axes.
 //
-// Except where it says otherwise, a function here needs a body that exists and numbers that pass check.h, so that a
-// batch of changes can be checked whole before any is made. Changing a body wakes it and what it touches.
+// Except where it says otherwise, a function here needs a body that exists and numbers that pass tb_check_vector and
+// tb_check_pose, so that a batch can be checked whole before it is made. Changing a body wakes it and what it touches.
 #pragma once
 
 #include "sim/dynamics/world.h"
@@ -12,7 +12,7 @@ typedef enum tb_body_type {
     TB_KINEMATIC,
 } tb_body_type;
 
-// An upright capsule whose pivot is at its feet. See character.h.
+// An upright capsule whose pivot is at its feet.
 typedef struct tb_character_options {
     float radius, height;
     float step_height;

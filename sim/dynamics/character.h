@@ -2,7 +2,7 @@
 //
 // To the solver a character is an upright dynamic body that stands still on its ground. So it has weight, stops what
 // hits it, and has contacts, events and an island like any other. Where the solver would take it is then put aside.
-// Of the functions in body.h, a velocity or an impulse sets or adds to its momentum, and a pose keeps only its heading.
+// Of the tb_body functions, a velocity or an impulse sets or adds to its momentum, and a pose keeps only its heading.
 #pragma once
 
 #include "sim/dynamics/mover.h"

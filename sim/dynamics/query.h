@@ -1,7 +1,7 @@
 // Questions about where bodies are, all in world space.
 //
 // They change nothing and allocate nothing, so any number of threads may ask while none steps. No answer depends on
-// the world's history. Positions must pass check.h, directions and rotations be unit, and distances be finite.
+// the world's history. Positions must pass tb_check_pose, directions and rotations be unit, and distances be finite.
 #pragma once
 
 #include "sim/dynamics/past.h"
@@ -33,7 +33,7 @@ typedef struct tb_hit {
 // The simple colliders of every body, but no sensor.
 tb_query_filter tb_query_defaults(void);
 
-// False, with `error` set, unless the shape is bounded and convex and passes tb_shape_check.
+// False, with `error` set, unless the shape is bounded and convex, with its sizes in range.
 bool tb_check_query_shape(const tb_shape *shape, tb_error *error);
 
 // Each of these fills `hits` with the first `capacity` (at least 1) by distance, body, collider and triangle, and

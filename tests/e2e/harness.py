@@ -70,10 +70,10 @@ class Response:
 class Server:
     """`tumble serve` on free ports of loopback. Leaving a `with` block stops it and asserts a clean exit."""
 
-    def __init__(self, *arguments, token=None, env=None):
+    def __init__(self, *arguments, token=None, env=None, program=TUMBLE):
         self.token = token
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        command = [TUMBLE, "serve", "--port", "0", "--game-port", "0", *map(str, arguments)]
+        command = [program, "serve", "--port", "0", "--game-port", "0", *map(str, arguments)]
         command += ["--token", token] if token else []
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log, env=environment(env))
         started = select.select([self.process.stdout], [], [], PATIENCE)[0]

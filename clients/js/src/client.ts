@@ -223,7 +223,7 @@ export class Client {
         return this.#request(world, { case: "answerTick", value }, "results", { isSlow: commands.some(mayTakeLong) });
     }
 
-    /** A `Player` does this for you. They are not answered, and are dropped while there is no connection. */
+    /** @internal For a `Player`. They are not answered, and are dropped while there is no connection. */
     sendInputs(world: string, value: MessageInitShape<typeof InputsSchema>): void {
         if (this.state === "connected") {
             this.#connection.session.tell(world, { case: "inputs", value });

@@ -32,7 +32,7 @@ export interface SubscribeOptions {
     onMessage?: (message: GameMessage) => void;
     /** Hears why the server dropped an input of this player's, or a command in one. */
     onRefusal?: (refusal: Refusal) => void;
-    /** Hears each start and snapshot first, as an encoded ServerMessage, and when it came. A throw ends the stream. */
+    /** @internal Hears each start and snapshot first, encoded, and when it came. A throw ends the stream. */
     onBytes?: (message: Uint8Array, arrival: number) => void;
     /** Called once the mirror has taken each snapshot, the first one included. */
     onUpdate?: (update: MirrorUpdate, mirror: Mirror) => void;
