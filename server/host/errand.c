@@ -1,6 +1,8 @@
 #include "server/host/errand.h"
 
 #include "server/host/log.h"
+#include "server/host/recovery.h"
+#include "server/host/revival.h"
 #include "server/host/show.h"
 
 #include <inttypes.h>
@@ -97,6 +99,15 @@ static bool put(tb_errand *errand, tb_error *error) {
            tb_store_find(errand->store, errand->new_name, &errand->stored, error);
 }
 
+// The store has changed already, so a world that stayed as it is would go on with nowhere to keep its journal.
+static void outdate(tb_hosted *world) {
+    if (world) {
+        tb_cancel_revival(world); // which may have read the store too soon
+        world->is_outdated = true;
+        tb_hosted_wake(world);
+    }
+}
+
 static tb_hosted *install(tb_errand *errand, const char *name, tb_error *error) {
     tb_timeline timeline;
     tb_simulation *simulation = errand->simulation;
@@ -110,6 +121,8 @@ static tb_hosted *install(tb_errand *errand, const char *name, tb_error *error) 
         reply.content.world_info = world->info;
         reply.content.world_info.warnings = errand->notes.warnings;
         tb_request_set_reply(errand->request, &reply);
+    } else {
+        outdate(tb_host_find(errand->host, name, NULL));
     }
     return world;
 }
@@ -166,6 +179,24 @@ static bool host_rewound_world(tb_errand *errand, tb_error *error) {
         tb_log(TB_LOG_DEBUG, "world \"%s\" is back at tick %" PRIu64, world->name, errand->tick);
     }
     return world != NULL;
+}
+
+// Revivals.
+
+static bool read_for_revival(tb_errand *errand, tb_error *error) {
+    return tb_read_for_recovery(errand->store, errand->request->message.world, &errand->stored, &errand->player,
+                                &errand->answers, error);
+}
+
+static bool replay_for_revival(tb_errand *errand, tb_error *error) {
+    errand->simulation =
+        tb_replay_for_recovery(&errand->stored, &errand->player, &errand->stop, compute_of(errand), error);
+    return errand->simulation != NULL;
+}
+
+// Its world may have been replaced or deleted since it asked.
+static bool host_revived_world(tb_errand *errand, tb_error *error) {
+    return errand->request->abandoned || install(errand, errand->request->message.world, error);
 }
 
 // The rest.
@@ -251,6 +282,8 @@ static const tb_errand_step
                  {TB_STEP_LAST, host_new_world}},
     rewinding[] = {{TB_STEP_READ, read_to_tick}, {TB_STEP_APART, replay_for_rewind}, {TB_STEP_WRITE, cut},
                    {TB_STEP_LAST, host_rewound_world}},
+    reviving[] = {{TB_STEP_READ, read_for_revival}, {TB_STEP_APART, replay_for_revival},
+                  {TB_STEP_LAST, host_revived_world}},
     showing[] = {{TB_STEP_READ, read_to_tick}, {TB_STEP_APART, show}, {TB_STEP_LAST, NULL}},
     describing[] = {{TB_STEP_READ, find}, {TB_STEP_LAST, describe}},
     exporting[] = {{TB_STEP_READ, read_for_export}, {TB_STEP_APART, export}, {TB_STEP_LAST, NULL}},
@@ -297,7 +330,7 @@ void tb_errand_plan(tb_errand *errand) {
         errand->step = exporting;
         break;
     default:
-        errand->step = deleting;
+        errand->step = errand->request->is_revival ? reviving : deleting;
     }
     errand->is_heavy = errand->step != uploading && errand->step != describing && errand->step != deleting;
 }

@@ -203,6 +203,7 @@ static void report_status(tb_host *host, tb_request *request) {
         (void)tb_fail_memory(&request->error);
     } else if (request->content_only) {
         request->reply = tb_packet_copy((tb_bytes){(const uint8_t *)text, strlen(text)});
+        (void)(request->reply || tb_fail_memory(&request->error));
     } else {
         tb_request_set_reply(request,
                              &TB_SERVER_MESSAGE(status, .ready = tb_host_check_ready(host, NULL), .metrics = text));

@@ -63,7 +63,7 @@ static void start_writing(tb_journal *journal) {
     journal->keyframe = (tb_appendix){.tick_hz = journal->tick_hz};
 
     // A retry leaves it out, since it may be the very thing that did not fit.
-    bool is_retry = journal->failure.code != TB_OK && journal->oldest;
+    bool is_retry = journal->has_write_failed && journal->oldest;
     if (has_keyframe && !is_retry) {
         journal->saver.stage = TB_SAVER_WRITING;
         journal->keyframe.recording = journal->saver.recording;
@@ -80,7 +80,11 @@ static void release(const tb_journal *journal, tb_request *request, bool is_stor
         tb_historian_submit(journal->facilities->historian, request);
         return;
     }
-    if (!is_stored) {
+    if (!is_stored && journal->has_gap) {
+        tb_error_set(&request->error, TB_UNAVAILABLE,
+                     "memory ran out, so world \"%s\" goes back to what is stored, with all of this change or none",
+                     journal->name);
+    } else if (!is_stored) {
         tb_error_set(&request->error, TB_UNAVAILABLE,
                      "the change is made but not stored, and is lost if the server stops before it can be: %s",
                      journal->failure.message);
@@ -140,6 +144,7 @@ static void finish_writing(void *context) {
     tb_journal *journal = context;
     const tb_error *error = &journal->job.error;
     bool had_keyframe = journal->saver.stage == TB_SAVER_WRITING;
+    journal->has_write_failed = error->code != TB_OK && !had_keyframe;
     if (had_keyframe) {
         tb_saver_finish(&journal->saver, error->code == TB_OK);
     }
@@ -188,7 +193,8 @@ static void inherit_backlog(tb_journal *journal, const tb_player *player) {
 tb_journal *tb_journal_create(tb_facilities *facilities, tb_simulation *simulation, const tb_stored_world *stored,
                               const tb_player *player, tb_answers *answers) {
     tb_journal *journal = calloc(1, sizeof *journal);
-    if (!journal) {
+    if (!journal || !(journal->spare = malloc(sizeof(sheet)))) {
+        free(journal);
         return NULL;
     }
     const tb_world *world = tb_simulation_world(simulation);
@@ -206,13 +212,16 @@ tb_journal *tb_journal_create(tb_facilities *facilities, tb_simulation *simulati
     return journal;
 }
 
-// Nothing that follows a gap can be replayed, so from then on the world stays as it is until it is rewound or replaced.
+// Nothing that follows a gap can be replayed, so the journal ends there. See revival.h for what becomes of the world.
 static void turn_page(tb_journal *journal) {
-    sheet *page = journal->has_gap || journal->draft.has_gap ? NULL : calloc(1, sizeof *page);
-    if (!page) {
+    if (journal->has_gap) {
+        return;
+    }
+    sheet *page = journal->spare;
+    journal->spare = journal->draft.has_gap ? NULL : malloc(sizeof *page);
+    if (!journal->spare) {
         journal->has_gap = true;
         set_failure(journal, &(tb_error){TB_UNAVAILABLE, "its journal ran out of memory"});
-        return;
     }
     *page = (sheet){.draft = tb_draft_turn(&journal->draft), .kept = journal->answers.kept};
     page->number = journal->next_page++;
@@ -235,6 +244,7 @@ void tb_journal_end_turn(tb_journal *journal, bool is_awaited) {
     if ((is_full || is_awaited) && (draft->has_gap || !tb_draft_is_empty(draft))) {
         turn_page(journal);
     }
+    tb_draft_mark(&journal->draft);
     journal->is_awaited |= is_awaited && journal->oldest;
     if (is_awaited && journal->is_writing) {
         tb_scribe_hurry(&journal->facilities->scribe, &journal->job);
@@ -243,7 +253,8 @@ void tb_journal_end_turn(tb_journal *journal, bool is_awaited) {
 }
 
 bool tb_journal_concerns(const tb_journal *journal, const tb_request *request) {
-    return tb_request_recalls(request) || (request->awaits_journal && journal->facilities->is_durable);
+    return tb_request_recalls(request) ||
+           (request->awaits_journal && (journal->facilities->is_durable || journal->has_gap));
 }
 
 void tb_journal_hold(tb_journal *journal, tb_request *request) {
@@ -255,6 +266,10 @@ void tb_journal_hold(tb_journal *journal, tb_request *request) {
     request->next = NULL;
     *journal->newest->held_end = request;
     journal->newest->held_end = &request->next;
+}
+
+bool tb_journal_is_idle(const tb_journal *journal) {
+    return !journal->oldest && !journal->is_writing && journal->saver.stage == TB_SAVER_IDLE;
 }
 
 uint64_t tb_journal_leeway(const tb_journal *journal, uint64_t tick) {
@@ -300,6 +315,7 @@ static void destroy(tb_journal *journal) {
     tb_arena_free(&journal->draft.arena);
     tb_answers_free(&journal->answers);
     tb_saver_free(&journal->saver);
+    free(journal->spare);
     free(journal);
 }
 

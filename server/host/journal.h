@@ -27,9 +27,11 @@ typedef struct tb_journal {
     uint64_t stored_tick;
     tb_error failure;      // why the last write failed; the world must then not change
     bool has_gap;          // a page is lost, so the failure is for good
+    bool has_write_failed; // the last one, of pages alone
     bool is_past_keyframe; // a page has been turned since the last
 
     struct tb_sheet *oldest, *newest; // the pages that are turned but not yet stored
+    struct tb_sheet *spare;           // so that the draft can be turned when there is no memory left
     bool is_awaited;                  // one of them that is not in the job
     bool is_writing;
     tb_store_job job;
@@ -53,6 +55,9 @@ bool tb_journal_concerns(const tb_journal *journal, const tb_request *request);
 
 // Borrows it until every page turned so far is stored. It then goes to the historian, or back to its owner.
 void tb_journal_hold(tb_journal *journal, tb_request *request);
+
+// Whether every page that has been turned is stored, and no keyframe is on its way.
+bool tb_journal_is_idle(const tb_journal *journal);
 
 // How many ticks the world may run before it has to wait for the disk.
 uint64_t tb_journal_leeway(const tb_journal *journal, uint64_t tick);

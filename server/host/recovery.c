@@ -26,26 +26,34 @@ static tb_hosted *host_world(tb_host *host, newcomer *world, tb_simulation *simu
     return is_open ? tb_host_put(host, world->name, timeline, error) : NULL;
 }
 
-// A world comes back at the end of its history, and a recording at its start.
-static tb_simulation *replay(tb_host *host, newcomer *world, tb_error *error) {
-    tb_store *store = store_of(host);
-    if (!tb_host_check_room(host, world->name, error) || !tb_store_find(store, world->name, &world->stored, error)) {
-        return NULL;
-    }
-    const tb_msg_History *history = &world->stored.history;
-    uint64_t tick = history->is_recording ? history->start_tick : UINT64_MAX;
-    tb_player *player = &world->player;
-    if (!tb_store_read(store, &world->stored, (tb_span){tick, UINT64_MAX, false}, &player->arena, &player->recording,
-                       error) ||
-        !tb_store_read_answers(store, world->stored.branch, &world->answers, error)) {
-        return NULL;
-    }
+static uint64_t tick_of_recovery(const tb_stored_world *stored) {
+    return stored->history.is_recording ? stored->history.start_tick : UINT64_MAX;
+}
+
+bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_player *player,
+                          tb_answers *answers, tb_error *error) {
+    return tb_store_find(store, name, stored, error) &&
+           tb_store_read(store, stored, (tb_span){tick_of_recovery(stored), UINT64_MAX, false}, &player->arena,
+                         &player->recording, error) &&
+           tb_store_read_answers(store, stored->branch, answers, error);
+}
+
+tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_player *player, const atomic_bool *stop,
+                                      tb_compute compute, tb_error *error) {
     tb_simulation *simulation =
-        tb_player_seek(player, (tb_seek){.tick = tick}, tb_host_facilities(host)->compute, error);
-    if (simulation && history->is_recording) {
+        tb_player_seek(player, (tb_seek){.tick = tick_of_recovery(stored), .stop = stop}, compute, error);
+    if (simulation && stored->history.is_recording) {
         tb_simulation_set_paused(simulation, true);
     }
     return simulation;
+}
+
+static tb_simulation *replay(tb_host *host, newcomer *world, tb_error *error) {
+    if (!tb_host_check_room(host, world->name, error) ||
+        !tb_read_for_recovery(store_of(host), world->name, &world->stored, &world->player, &world->answers, error)) {
+        return NULL;
+    }
+    return tb_replay_for_recovery(&world->stored, &world->player, NULL, tb_host_facilities(host)->compute, error);
 }
 
 static bool recover(tb_host *host, const char *name, tb_error *error) {

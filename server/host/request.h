@@ -48,6 +48,7 @@ struct tb_request {
 
     // Set by its world's turn, for the journal and the historian.
     bool awaits_journal;  // its reply speaks of what may not be stored yet
+    bool is_revival;      // it is no client's, and has no message but a world's name; see revival.h
     bool was_paused;      // its world, at the time
     uint64_t fingerprint; // of one with an idempotency key, as it came
     tb_bytes copy;        // a checkpoint of the present, for a fork

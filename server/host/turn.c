@@ -222,7 +222,7 @@ static void prepare_recall(tb_turn *turn, tb_request *request) {
     if (message->which_request == tb_msg_ClientMessage_fork_world_tag && !message->request.fork_world.has_tick) {
         tb_simulation_save(turn->timeline.simulation, &request->arena, &request->copy, &request->error);
     } else if (message->which_request == tb_msg_ClientMessage_get_recording_tag && turn->timeline.journal &&
-               !turn->has_failed && turn->store_failure.code == TB_OK) {
+               turn->store_failure.code == TB_OK) {
         tb_draft_sign(&turn->timeline.journal->draft);
     }
 }
@@ -314,6 +314,7 @@ static void serve_requests(tb_turn *turn) {
     while (turn->requests && !turn->stop) {
         tb_request *request = turn->requests;
         serve(turn, request, slice_end);
+        turn->has_failed |= tb_world_has_failed(tb_simulation_world(turn->timeline.simulation));
         if (turn->is_mid_step) {
             return;
         }
@@ -324,7 +325,8 @@ static void serve_requests(tb_turn *turn) {
 
         // Each step gets a frame of its own.
         bool has_stepped = tb_world_tick(tb_simulation_world(turn->timeline.simulation)) != turn->told_tick;
-        if (has_stepped || tb_turn_may_be_long(turn) || is_keyed_step(turn->requests) || tb_seconds() > slice_end) {
+        if (has_stepped || turn->has_failed || tb_turn_may_be_long(turn) || is_keyed_step(turn->requests) ||
+            tb_seconds() > slice_end) {
             return;
         }
     }

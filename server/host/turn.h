@@ -35,7 +35,7 @@ typedef struct tb_turn {
     double start_time, step_seconds;
     double change_seconds; // spent on what a replay would do again
     tb_profile profile;
-    bool has_failed; // a tick ran out of memory, so the world steps no more
+    bool has_failed; // memory ran out, or a recording is damaged, so the world steps no more
 } tb_turn;
 
 // Starts afresh, but for the requests, with a timeline in place of one that has been closed.

@@ -2,6 +2,7 @@
 
 #include "server/host/historian.h"
 #include "server/host/log.h"
+#include "server/host/revival.h"
 #include "server/host/tick_hold.h"
 #include "server/host/upload.h"
 #include "sim/base/clock.h"
@@ -165,6 +166,10 @@ void tb_hosted_wake(tb_hosted *world) {
     if (world->is_in_turn || world->end_reason) {
         return;
     }
+    if (tb_is_broken_down(world)) {
+        tb_revive(world);
+        return;
+    }
     double now = tb_seconds();
     const tb_journal *journal = world->turn.timeline.journal;
     uint64_t leeway = journal ? tb_journal_leeway(journal, world->info.tick) : UINT64_MAX;
@@ -207,16 +212,25 @@ static void answer(tb_hosted *world, tb_request **list) {
     }
 }
 
-static void refuse_all(tb_hosted *world, tb_request **list) {
-    for (tb_request *request = *list; request; request = request->next) {
-        tb_error_set(&request->error, TB_CONFLICT, "world \"%s\": %s", world->name, world->end_reason);
+// They leave the world first, since a reply may bring it the next request.
+void tb_hosted_refuse_all(tb_hosted *world, const tb_error *cause) {
+    tb_request *lists[] = {world->turn.requests, world->queue};
+    world->turn.requests = world->queue = NULL;
+    world->queue_end = &world->queue;
+    world->request_count = 0;
+    for (size_t i = 0; i < TB_COUNT(lists); i++) {
+        for (tb_request *request = lists[i], *next = NULL; request; request = next) {
+            next = request->next;
+            request->error = *cause;
+            tb_request_return(request);
+        }
     }
-    answer(world, list);
 }
 
 static void destroy(tb_hosted *world) {
-    refuse_all(world, &world->turn.requests);
-    refuse_all(world, &world->queue);
+    tb_error cause;
+    tb_error_set(&cause, TB_CONFLICT, "world \"%s\": %s", world->name, world->end_reason);
+    tb_hosted_refuse_all(world, &cause);
     if (world->audience) {
         world->audience->calls->destroy(world->audience);
     }
@@ -255,8 +269,8 @@ static void record_turn(tb_hosted *world) {
         tb_clock_set_rate(&world->clock, tb_pace_of(&world->info), tb_seconds());
     }
     tb_add_profile(&world->profile, &turn->profile);
-    if (turn->has_failed && !was_paused) {
-        tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory in a tick, and has stopped", world->name);
+    if (turn->has_failed && !was_paused && turn->timeline.player) {
+        tb_log(TB_LOG_ERROR, "world \"%s\" cannot play its next tick, and has stopped", world->name);
     }
 }
 
@@ -285,7 +299,7 @@ static void record_history(tb_hosted *world) {
     if (!journal) {
         return;
     }
-    bool is_awaited = false;
+    bool is_awaited = turn->has_failed;
     for (const tb_request *request = turn->answered; request; request = request->next) {
         is_awaited |= tb_journal_concerns(journal, request);
     }
@@ -353,6 +367,7 @@ tb_hosted *tb_hosted_create(tb_facilities *facilities, const char *name) {
 }
 
 void tb_hosted_load(tb_hosted *world, tb_timeline timeline, uint64_t epoch) {
+    tb_cancel_revival(world);
     tb_timeline_close(&world->replacement, &world->facilities->workers, false);
     world->replacement = timeline;
     if (timeline.journal) {
@@ -378,6 +393,7 @@ void tb_hosted_load(tb_hosted *world, tb_timeline timeline, uint64_t epoch) {
 }
 
 void tb_hosted_close(tb_hosted *world, const char *reason, bool is_kept) {
+    tb_cancel_revival(world);
     world->end_reason = reason;
     world->is_kept = is_kept;
     tb_turn_stop(&world->turn);

@@ -32,6 +32,11 @@ typedef struct tb_hosted {
     tb_timeline replacement; // waits for the turn to end
     const char *end_reason;  // set once it has been closed
     bool is_kept;
+
+    // See revival.h.
+    bool is_outdated; // the store holds a successor that could not be hosted
+    tb_request *revival;
+    double next_revival;
 } tb_hosted;
 
 // Has no simulation until it is given one. NULL when memory runs out.
@@ -49,6 +54,9 @@ void tb_hosted_close(tb_hosted *world, const char *reason, bool is_kept);
 
 // Borrows a request about this world: any but to delete or replace it, and a PutAsset once it has been cooked.
 void tb_hosted_submit(tb_hosted *world, tb_request *request);
+
+// Between turns. Refuses the requests that are waiting, which may bring new ones.
+void tb_hosted_refuse_all(tb_hosted *world, const tb_error *cause);
 
 // Starts a turn if there is anything to do, and otherwise sets the alarm.
 void tb_hosted_wake(tb_hosted *world);

@@ -4,6 +4,7 @@ static void start_page(tb_draft *draft) {
     draft->arena = (tb_arena){0};
     draft->answers = (tb_answer_list){0};
     draft->page = (tb_msg_JournalPage){.first_tick = tb_world_tick(draft->world), .engine_version = TUMBLE_VERSION};
+    tb_draft_mark(draft);
 }
 
 static bool add_command(tb_draft *draft, const tb_msg_Command *command, bool opens_batch) {
@@ -58,8 +59,20 @@ void tb_draft_add_answer(tb_draft *draft, const tb_answer *answer) {
     draft->has_gap |= !copy.key || !copy.reply.data || !tb_push_in(&draft->arena, &draft->answers, copy);
 }
 
+void tb_draft_mark(tb_draft *draft) {
+    draft->sound.entries = draft->page.entries.count;
+    draft->sound.digests = draft->page.digests.count;
+    draft->sound.answers = draft->answers.count;
+}
+
 tb_draft tb_draft_turn(tb_draft *draft) {
     tb_draft finished = *draft;
+    if (draft->has_gap) {
+        finished.page.entries.count = draft->sound.entries;
+        finished.page.digests.count = draft->sound.digests;
+        finished.page.has_hash = false;
+        finished.answers.count = draft->sound.answers;
+    }
     start_page(draft);
     return finished;
 }

@@ -12,6 +12,9 @@ typedef struct tb_draft {
     uint64_t change_count; // of the commands and ticks that it and those before it have seen
     bool follows_commands; // since the last tick
     bool has_gap;          // memory ran out, so it no longer tells the whole story
+    struct {
+        size_t entries, digests, answers;
+    } sound; // the counts at the last mark
 } tb_draft;
 
 // The draft must stay where it is while the simulation runs.
@@ -24,5 +27,8 @@ void tb_draft_sign(tb_draft *draft);
 
 void tb_draft_add_answer(tb_draft *draft, const tb_answer *answer);
 
-// Hands over the page, with its arena, and starts the next.
+// Notes that all so far is whole: no batch is half told.
+void tb_draft_mark(tb_draft *draft);
+
+// Hands over the page, with its arena, and starts the next. One with a gap ends at its last mark.
 tb_draft tb_draft_turn(tb_draft *draft);

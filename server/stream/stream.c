@@ -10,6 +10,11 @@ enum {
     LOOKS_IN_A_PLACING = 4,    // about as costly as putting one body on a grid
 };
 
+// A stream that memory runs out for starts again, but ends if that happens this often in a row.
+enum {
+    MOST_FAILURES = 3
+};
+
 typedef struct tb_stream {
     tb_audience audience; // first, so that the host's pointer to it is also one to the stream
     tb_hosted *world;
@@ -22,6 +27,7 @@ typedef struct tb_stream {
     TB_ARRAY(tb_edition *) editions;
     tb_team *team; // idle workers, which take some of the editions
     tb_error error;
+    int failure_count; // since the last frame that was whole
 } stream;
 
 static void set_stage(tb_subscriber *subscriber, tb_subscriber_stage stage) {
@@ -156,6 +162,7 @@ static void capture(tb_audience *audience, const tb_frame *frame) {
         (void)tb_fail_memory(&self->error);
     } else if (frame->is_settled && self->error.code == TB_OK) {
         capture_settled(self, frame);
+        self->failure_count = self->error.code == TB_OK ? 0 : self->failure_count;
     }
 }
 
@@ -253,11 +260,33 @@ static void dismiss(tb_audience *audience, const char *reason) {
     }
 }
 
+static void restart(tb_audience *audience) {
+    stream *self = (stream *)audience;
+    self->is_stale = true;
+    for (size_t i = 0; i < self->subscribers.count; i++) {
+        tb_subscriber *subscriber = self->subscribers.items[i];
+        subscriber->has_started = false;
+        if (subscriber->stage == TB_SUBSCRIBER_LIVE) {
+            set_stage(subscriber, TB_SUBSCRIBER_JOINING);
+        }
+    }
+}
+
+static void recover(stream *self) {
+    if (++self->failure_count < MOST_FAILURES) {
+        tb_log(TB_LOG_WARNING, "the stream of world \"%s\" starts again: %s", self->world->name, self->error.message);
+        restart(&self->audience);
+        return;
+    }
+    tb_log(TB_LOG_ERROR, "the stream of world \"%s\" has ended: %s", self->world->name, self->error.message);
+    self->failure_count = 0;
+    dismiss(&self->audience, self->error.message);
+}
+
 static void end_turn(tb_audience *audience) {
     stream *self = (stream *)audience;
     if (self->error.code != TB_OK && !self->is_stale) {
-        tb_log(TB_LOG_ERROR, "the stream of world \"%s\" has ended: %s", self->world->name, self->error.message);
-        dismiss(audience, self->error.message);
+        recover(self);
     }
     audience->wants_frame = false;
     for (size_t i = 0; i < self->subscribers.count; i++) {
@@ -277,18 +306,6 @@ static void end_turn(tb_audience *audience) {
     self->is_in_turn = false;
     if (self->subscribers.count == 0) {
         retire_editions(self);
-    }
-}
-
-static void restart(tb_audience *audience) {
-    stream *self = (stream *)audience;
-    self->is_stale = true;
-    for (size_t i = 0; i < self->subscribers.count; i++) {
-        tb_subscriber *subscriber = self->subscribers.items[i];
-        subscriber->has_started = false;
-        if (subscriber->stage == TB_SUBSCRIBER_LIVE) {
-            set_stage(subscriber, TB_SUBSCRIBER_JOINING);
-        }
     }
 }
 

@@ -71,6 +71,10 @@ bool tb_world_step(tb_world *world, tb_error *error) {
     return !world->failed || tb_fail_memory(error);
 }
 
+bool tb_world_has_failed(const tb_world *world) {
+    return world->failed;
+}
+
 tb_profile tb_world_take_profile(tb_world *world) {
     tb_profile profile = world->profile;
     world->profile = (tb_profile){0};

@@ -66,6 +66,9 @@ void tb_world_destroy(tb_world *world);
 // Advances one tick. False only when memory ran out; the world can then be read and destroyed, but steps no more.
 bool tb_world_step(tb_world *world, tb_error *error);
 
+// Whether memory has run out in a step, or in a call that has no way to say so.
+bool tb_world_has_failed(const tb_world *world);
+
 uint64_t tb_world_tick(const tb_world *world);
 tb_world_counts tb_world_count(const tb_world *world);
 
