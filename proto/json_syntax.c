@@ -45,6 +45,10 @@ static bool check_text(tb_bytes bytes, const tb_arena *arena, bool *is_unclosed,
         } else if (!in_string) {
             nodes += *at == ',' || *at == '[' || *at == '{';
             depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+            if (depth > CJSON_NESTING_LIMIT) {
+                tb_error_set(error, TB_INVALID, "the JSON is nested more than %d deep", CJSON_NESTING_LIMIT);
+                return fail_at_position(text, at, error);
+            }
         } else if (*at == '\\' && strncmp(at, "\\u0000", 6) == 0) {
             tb_error_set(error, TB_INVALID, "text may not hold a NUL");
             return fail_at_position(text, at, error);

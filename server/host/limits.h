@@ -1,4 +1,4 @@
-// Every bound on what the server's clients can make it hold or wait for. docs/protocol.md lists them for users.
+// Every bound on what the server's clients can make it hold or wait for. docs/limits.md lists them for users.
 #pragma once
 
 enum {
@@ -9,6 +9,7 @@ enum {
 // Counts.
 enum {
     TB_LIMIT_CONNECTIONS = 10000,
+    TB_LIMIT_SPARE_DESCRIPTORS = 64, // that connections leave for importers and the store
     TB_LIMIT_WORLDS = 4096,
     TB_LIMIT_WORLD_NAME = 64,       // characters
     TB_LIMIT_WORLD_REQUESTS = 1024, // waiting for one world
@@ -46,7 +47,9 @@ enum {
     TB_LIMIT_GUEST_POINTS = 300,    // each second, for its requests; grant.c has their prices
     TB_LIMIT_GUEST_MESSAGES = 2000, // each second in one session, and as many datagrams
     TB_LIMIT_BURST_SECONDS = 2,     // how much of those may be saved up
-    TB_LIMIT_GUEST_COMMANDS = 64,   // in one batch
+    TB_LIMIT_PLAYER_SESSIONS = 16,
+    TB_LIMIT_SPECTATOR_SESSIONS = 2048, // of one token, which a whole audience may share
+    TB_LIMIT_GUEST_COMMANDS = 64,       // in one batch
     TB_LIMIT_GUEST_MESSAGE = 128 * TB_KIB,
     TB_LIMIT_GUEST_DECODED = 8 * TB_MIB,
 };
@@ -58,14 +61,15 @@ enum {
     TB_LIMIT_JSON = 8 * TB_MIB,  // parsing takes up to forty times as much
     TB_LIMIT_UPLOAD = 256 * TB_MIB,
     TB_LIMIT_MESSAGE = TB_LIMIT_UPLOAD + 4 * TB_KIB,
-    TB_LIMIT_COOKED = 512 * TB_MIB,     // what an importer sends back
-    TB_LIMIT_COOK_CACHE = 512 * TB_MIB, // the answers that are kept for equal uploads
-    TB_LIMIT_DECODED = 1024 * TB_MIB,   // memory for one decoded message or scene
-    TB_LIMIT_BUFFERED = 1024 * TB_MIB,  // all waiting requests and importers' answers together
-    TB_LIMIT_UNSENT = TB_MIB,           // past this a connection is not read, and its stream skips ahead
-    TB_LIMIT_SLOWEST_RATE = 4 * TB_KIB, // each second, of a body or message that has begun
-    TB_LIMIT_LEAST_BUDGET = 1000,       // each second
-    TB_LIMIT_IMPORTER_MIB = 4096,       // an importer's address space
+    TB_LIMIT_COOKED = 512 * TB_MIB,      // what an importer sends back
+    TB_LIMIT_COOK_CACHE = 512 * TB_MIB,  // the answers that are kept for equal uploads
+    TB_LIMIT_DECODED = 1024 * TB_MIB,    // memory for one decoded message or scene
+    TB_LIMIT_BUFFERED = 1024 * TB_MIB,   // all waiting requests and importers' answers together
+    TB_LIMIT_UNSENT = TB_MIB,            // past this a connection is not read, and its stream skips ahead
+    TB_LIMIT_ALL_UNSENT = 1024 * TB_MIB, // past this the connection that has been behind the longest is closed
+    TB_LIMIT_SLOWEST_RATE = 4 * TB_KIB,  // each second, of a body or message that has begun
+    TB_LIMIT_LEAST_BUDGET = 1000,        // each second
+    TB_LIMIT_IMPORTER_MIB = 4096,        // an importer's address space
 };
 
 // Times, in seconds.

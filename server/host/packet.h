@@ -13,6 +13,7 @@ typedef enum tb_encoding {
 
 typedef struct tb_packet {
     size_t references;
+    size_t waiting_writes; // of connections that are behind
     size_t size;
     uint8_t data[];
 } tb_packet;

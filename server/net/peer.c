@@ -1,5 +1,6 @@
 #include "server/net/peer.h"
 
+#include "server/host/log.h"
 #include "sim/base/clock.h"
 
 #include <math.h>
@@ -16,12 +17,34 @@ enum {
 typedef struct write_job {
     uv_write_t request;
     tb_packet *holder;
-    size_t cost;
+    size_t cost, head_size;
     char head[];
 } write_job;
 
 static uv_stream_t *stream_of(tb_peer *peer) {
     return (uv_stream_t *)&peer->socket;
+}
+
+// What a peer holds is freed only as it closes, so they go one at a time. One alone may be sent a reply of any size.
+static void evict_if_needed(tb_site *site) {
+    if (site->unsent_bytes <= TB_LIMIT_ALL_UNSENT || site->evicted) {
+        return;
+    }
+    tb_peer *slowest = NULL;
+    size_t behind_count = 0;
+    for (size_t i = 0; i < site->peers.count; i++) {
+        tb_peer *peer = site->peers.items[i];
+        if (peer->unsent_bytes) {
+            slowest = slowest && slowest->behind_since <= peer->behind_since ? slowest : peer;
+            behind_count++;
+        }
+    }
+    if (behind_count > 1) {
+        tb_log(TB_LOG_WARNING, "over %d MiB wait for clients to read them, so the slowest is disconnected",
+               TB_LIMIT_ALL_UNSENT / TB_MIB);
+        site->evicted = slowest;
+        tb_peer_drop(slowest);
+    }
 }
 
 static void release(uv_handle_t *socket) {
@@ -39,7 +62,9 @@ static void release(uv_handle_t *socket) {
         peer->protocol->destroy(peer->state);
     }
     tb_array_free(&peer->input);
+    site->evicted = site->evicted == peer ? NULL : site->evicted;
     free(peer);
+    evict_if_needed(site);
 }
 
 void tb_peer_drop(tb_peer *peer) {
@@ -122,11 +147,20 @@ void tb_peer_resume(tb_peer *peer) {
     update_reading(peer);
 }
 
+// The memory that is kept for this write alone.
+static size_t memory_of(const write_job *job) {
+    return sizeof *job + job->head_size + (job->holder && job->holder->waiting_writes == 1 ? job->holder->size : 0);
+}
+
 static void finish_write(uv_write_t *request, int status) {
     write_job *job = (write_job *)request;
     tb_peer *peer = request->handle->data;
     peer->unsent_bytes -= job->cost;
     peer->last_progress = tb_seconds();
+    peer->site->unsent_bytes -= memory_of(job);
+    if (job->holder) {
+        job->holder->waiting_writes--;
+    }
     tb_packet_release(job->holder);
     free(job);
     if (status < 0) {
@@ -154,11 +188,17 @@ static void queue_write(tb_peer *peer, tb_bytes head, tb_bytes body, tb_packet *
     }
     job->holder = tb_packet_hold(holder);
     job->cost = sizeof *job + head.size + body.size;
+    job->head_size = head.size;
+    if (holder) {
+        holder->waiting_writes++;
+    }
     if (peer->unsent_bytes == 0) {
-        peer->last_progress = tb_seconds();
+        peer->behind_since = peer->last_progress = tb_seconds();
     }
     peer->unsent_bytes += job->cost;
     peer->last_queue_size += head.size + body.size;
+    peer->site->unsent_bytes += memory_of(job);
+    evict_if_needed(peer->site);
 }
 
 // Drops up to `count` bytes from the front, and returns how many more there are to drop.
@@ -291,9 +331,9 @@ bool tb_peer_accept(tb_site *site, uv_stream_t *listener, bool (*speak)(tb_peer 
     peer->socket.data = peer;
     if (uv_accept(listener, stream_of(peer)) < 0 || !speak(peer)) {
         tb_peer_drop(peer);
-    } else if (site->peers.count > TB_LIMIT_CONNECTIONS) {
+    } else if (site->peers.count > site->most_peers) {
         tb_error cause;
-        tb_error_set(&cause, TB_UNAVAILABLE, "the server already has %d connections", TB_LIMIT_CONNECTIONS);
+        tb_error_set(&cause, TB_UNAVAILABLE, "the server already has %zu connections", site->most_peers);
         peer->protocol->end(peer->state, &cause);
         tb_peer_drop(peer);
     } else {

@@ -18,6 +18,10 @@ typedef struct tb_site {
     size_t file_count;
     TB_ARRAY(tb_peer *) peers;
     TB_KEYED(struct tb_session *) sessions; // those that have been welcomed, by the start of their keys
+    TB_KEYED(size_t) guests;                // how many of those each account has
+    size_t most_peers;
+    size_t unsent_bytes; // of all peers, with a shared packet counted once
+    tb_peer *evicted;    // for that, until it has closed
     tb_udp udp;
     uv_timer_t patrol; // looks for deadlines that have passed
     bool is_stopping;
@@ -50,6 +54,7 @@ struct tb_peer {
     TB_ARRAY(uint8_t) input;
     double parting_time; // when we give up on replies still owed; INFINITY until one side wants to end
     double last_progress;
+    double behind_since; // when it last had nothing unsent
     size_t last_queue_size;
     bool is_reading, is_feeding, should_feed_again, has_peer_ended, is_shut_down;
 };

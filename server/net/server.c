@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -146,6 +147,16 @@ static void close_listener(listener *self) {
     uv_close((uv_handle_t *)&self->retry, NULL);
 }
 
+// With fewer descriptors than we would like, it is new clients that go without, and not the store or an upload.
+static size_t count_room_for_peers(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= TB_LIMIT_CONNECTIONS + TB_LIMIT_SPARE_DESCRIPTORS) {
+        return TB_LIMIT_CONNECTIONS;
+    }
+    size_t half = limit.rlim_cur / 2;
+    return half > TB_LIMIT_SPARE_DESCRIPTORS ? limit.rlim_cur - TB_LIMIT_SPARE_DESCRIPTORS : half;
+}
+
 tb_server *tb_server_create(tb_host *host, const tb_server_options *options, tb_error *error) {
     tb_server *server = calloc(1, sizeof *server);
     if (!server) {
@@ -155,6 +166,7 @@ tb_server *tb_server_create(tb_host *host, const tb_server_options *options, tb_
     tb_site *site = &server->site;
     site->host = host;
     site->facilities = tb_host_facilities(host);
+    site->most_peers = count_room_for_peers();
     site->files = options->files;
     site->file_count = options->file_count;
     uv_timer_init(site->facilities->loop, &site->patrol);
@@ -188,6 +200,7 @@ void tb_server_destroy(tb_server *server) {
     uv_run(loop, UV_RUN_DEFAULT);
     tb_udp_free(&server->site.udp);
     tb_keyed_free(&server->site.sessions);
+    tb_keyed_free(&server->site.guests);
     free(server);
 }
 

@@ -117,6 +117,34 @@ static tb_msg_ServerMessage welcome(const tb_session *session) {
     return message;
 }
 
+// A session may be quiet for ever, so without this one guest could take every connection.
+static bool count_guest(tb_session *session, tb_error *error) {
+    const tb_grant *grant = &session->options.grant;
+    if (tb_grant_rules(grant) || session->is_counted) {
+        return true;
+    }
+    size_t *count = tb_keyed_add(&session->peer->site->guests, grant->account);
+    if (!count) {
+        return tb_fail_memory(error);
+    }
+    bool is_player = grant->role == TB_ROLE_PLAYER;
+    if (*count >= (is_player ? TB_LIMIT_PLAYER_SESSIONS : TB_LIMIT_SPECTATOR_SESSIONS)) {
+        return tb_fail(error, TB_RATE_LIMITED, "the %s already has %zu sessions", is_player ? "player" : "token",
+                       *count);
+    }
+    ++*count;
+    session->is_counted = true;
+    return true;
+}
+
+static void forget_guest(const tb_session *session) {
+    tb_site *site = session->peer->site;
+    uint64_t account = session->options.grant.account;
+    if (session->is_counted && --*tb_keyed_find(&site->guests, account) == 0) {
+        tb_keyed_remove(&site->guests, account);
+    }
+}
+
 // Follows the first Welcome.
 static void admit(tb_session *session) {
     tb_session **place = tb_keyed_add(&session->peer->site->sessions, session->key[0]);
@@ -167,7 +195,7 @@ static void greet(tb_session *session, tb_request *request) {
     if (hello->protocol_version == 0) {
         tb_error_set(&request->error, TB_UNSUPPORTED, "protocol version 0 is not supported; this server speaks %d",
                      TB_PROTOCOL_VERSION);
-    } else if (identify(session, request)) {
+    } else if (identify(session, request) && count_guest(session, &request->error)) {
         session->options.is_trusted = true;
         drop_replaced(session, hello->replaces);
         tb_msg_ServerMessage reply = welcome(session);
@@ -329,6 +357,19 @@ static void send_progress(tb_request *request, tb_packet *progress) {
     send_packet(request->owner, progress);
 }
 
+static void welcome_unasked(tb_session *session) {
+    tb_error error;
+    if (!count_guest(session, &error)) {
+        fail(session, 0, &error);
+        return;
+    }
+    tb_msg_ServerMessage message = welcome(session);
+    tb_packet *packet = tb_packet_encode(&message, session->options.encoding, &error);
+    send_packet(session, packet);
+    tb_packet_release(packet);
+    admit(session);
+}
+
 void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *transport,
                      const tb_session_options *options) {
     static const tb_subscriber_calls calls = {send_packet, count_unsent, note_stream_end, do_datagrams_arrive,
@@ -344,12 +385,7 @@ void tb_session_open(tb_session *session, tb_peer *peer, const tb_transport *tra
     randombytes_buf(session->key, sizeof session->key);
     tb_peer_set_deadline(peer, TB_LIMIT_OPENING_SECONDS);
     if (options->world[0] && options->is_trusted) {
-        tb_error ignored;
-        tb_msg_ServerMessage message = welcome(session);
-        tb_packet *packet = tb_packet_encode(&message, options->encoding, &ignored);
-        send_packet(session, packet);
-        tb_packet_release(packet);
-        admit(session);
+        welcome_unasked(session);
     }
 }
 
@@ -357,6 +393,7 @@ void tb_session_release(tb_session *session) {
     if (session->is_welcomed) {
         tb_keyed_remove(&session->peer->site->sessions, session->key[0]);
     }
+    forget_guest(session);
     tb_unsubscribe(&session->subscriber);
     tb_udp_close_channel(session->udp);
     tb_request_release(session->incoming);

@@ -40,6 +40,7 @@ struct tb_session {
     const tb_transport *transport;
     tb_session_options options;
     bool is_welcomed;
+    bool is_counted; // among its guest's sessions
     bool is_advancing;
     tb_request *incoming;         // the message that is arriving
     TB_ARRAY(tb_pending) pending; // oldest first
