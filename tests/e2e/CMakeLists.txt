@@ -17,6 +17,12 @@ add_custom_target(e2e_modules ALL DEPENDS "${generated}/tumble/v1/session_pb2.py
 add_executable(tumble_bot bot.c)
 target_link_libraries(tumble_bot PRIVATE tumble_player)
 
+# It is called before a sanitizer has started.
+add_library(faults MODULE faults.c)
+target_compile_options(faults PRIVATE -fno-sanitize=all)
+target_link_options(faults PRIVATE -fno-sanitize=all)
+target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
+
 file(GLOB tests CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS tests)
     cmake_path(GET file STEM module)

@@ -33,6 +33,11 @@ def ball(name="ball", position=(0, 5, 0)):
 FALLING_BALL = {"bodies": [GROUND, ball()]}
 
 
+def is_sanitized():
+    """Whether the program was built with a sanitizer, whose memory says nothing of the program's own."""
+    return any(name in TUMBLE.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+
 def environment(extra=None):
     kept = {key: value for key, value in os.environ.items() if key == "TUMBLE_SIMD" or not key.startswith("TUMBLE_")}
     return kept | (extra or {})
@@ -56,6 +61,11 @@ def wait_until(condition):
     return result
 
 
+def metrics_in(text):
+    pairs = (line.removeprefix("tumble_").split() for line in text.splitlines() if not line.startswith("#"))
+    return {name: float(value) for name, value in pairs}
+
+
 @dataclass
 class Response:
     status: int
@@ -70,12 +80,14 @@ class Response:
 class Server:
     """`tumble serve` on free ports of loopback. Leaving a `with` block stops it and asserts a clean exit."""
 
-    def __init__(self, *arguments, token=None, env=None, program=TUMBLE):
+    def __init__(self, *arguments, token=None, env=None, program=TUMBLE, **options):
         self.token = token
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         command = [program, "serve", "--port", "0", "--game-port", "0", *map(str, arguments)]
         command += ["--token", token] if token else []
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log, env=environment(env))
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=self._log, env=environment(env), **options
+        )
         started = select.select([self.process.stdout], [], [], PATIENCE)[0]
         line = self.process.stdout.readline() if started else b""
         if not line:
@@ -130,9 +142,11 @@ class Server:
         assert 200 <= response.status < 300, f"{method} {path}: {response.status} {response.body!r}"
         return response.json
 
+    def metrics(self):
+        return metrics_in(self.request("GET", "/metrics").body.decode())
+
     def metric(self, name):
-        lines = self.request("GET", "/metrics").body.decode().splitlines()
-        return next(float(line.split()[1]) for line in lines if line.startswith(f"tumble_{name} "))
+        return self.metrics()[name]
 
     def put(self, world, scene, query="paused=true"):
         return self.call("PUT", f"/v1/worlds/{world}?{query}", scene)

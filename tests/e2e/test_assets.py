@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from socket import SO_LINGER, SOL_SOCKET
 
+from faults import SLOW_UPLOAD
 from harness import GROUND, TestCase, ball, tumble, wait_until
 from sessions import Mirror, Peer, Tcp, batch, kind
-from test_uploads import SLOW_UPLOAD, TETRAHEDRON, zipped
+from test_uploads import zipped
+from workload import TETRAHEDRON
 
 CORNERS = list(itertools.product((0, 1), repeat=3))
 FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]

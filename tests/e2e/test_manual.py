@@ -10,8 +10,7 @@ import re
 import zipfile
 
 from harness import ROOT, TestCase
-
-TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+from workload import TETRAHEDRON
 
 
 def with_its_files(scene):

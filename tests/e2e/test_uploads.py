@@ -9,13 +9,10 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from faults import process_status, stop_importer
 from harness import FALLING_BALL, TestCase, ball, tumble, wait_until
 from sessions import Peer
-
-TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
-
-# Long enough in the importer for a test to catch it there.
-SLOW_UPLOAD = (TETRAHEDRON + "v 0.1 0.2 0.3\n" * 2_000_000).encode()
+from workload import TETRAHEDRON
 
 
 def zipped(files):
@@ -28,13 +25,6 @@ def zipped(files):
 
 def scene_naming(path):
     return json.dumps({"meshes": [{"name": "m", "file": str(path)}], "bodies": [{"mesh": "m"}]})
-
-
-def process_status(pid):
-    try:
-        return Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return ""
 
 
 class Uploads(TestCase):
@@ -94,16 +84,7 @@ class Importer(TestCase):
     def setUp(self):
         self.server = self.serve(env={"PRIVATE": "text"})
         self.uploader = self.enterContext(Peer(self.server.port))
-        self.uploader.write(b"PUT /v1/worlds/slow HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(SLOW_UPLOAD))
-        self.uploader.write(SLOW_UPLOAD)
-        children = Path(f"/proc/{self.server.process.pid}/task/{self.server.process.pid}/children")
-        self.child = int(wait_until(children.read_text))
-        wait_until(lambda: "Seccomp:\t2" in process_status(self.child) and self.has_own_limits())
-        os.kill(self.child, signal.SIGSTOP)
-
-    def has_own_limits(self):
-        limits = Path(f"/proc/{self.child}/limits").read_text().splitlines()
-        return "unlimited" not in next(line for line in limits if "cpu time" in line)
+        self.child = stop_importer(self.server, self.uploader)
 
     def test_it_sees_no_environment_and_a_crash_costs_one_request(self):
         self.assertNotIn(b"PRIVATE", Path(f"/proc/{self.child}/environ").read_bytes())
