@@ -17,6 +17,11 @@ function instrument() {
     HTMLCanvasElement.prototype.getContext = function (kind, options) {
         return getContext.call(this, kind, { ...options, preserveDrawingBuffer: true, antialias: false });
     };
+    // Software is slow to fill a large shadow map, and three.js makes none above this limit.
+    const { getParameter, MAX_TEXTURE_SIZE } = WebGL2RenderingContext.prototype;
+    WebGL2RenderingContext.prototype.getParameter = function (name) {
+        return name === MAX_TEXTURE_SIZE ? 256 : getParameter.call(this, name);
+    };
     let frame;
     for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
         const draw = WebGL2RenderingContext.prototype[name];
