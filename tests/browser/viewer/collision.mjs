@@ -245,4 +245,14 @@ export async function testCollision(suite, browser) {
     await overlay("a sensor is shown on request", "n", (picture) => picture.hasAt(isCyan, zone, 8));
     await viewer.sees((picture) => picture.where(isCyan).length === 0 && picture.hasAt(isRed, crate.position, 8));
     await overlay("a sleeping body is tinted", "z", (picture) => picture.where(isRed).length === 0);
+
+    await viewer.check("a sensor's mesh does not hide what is inside it", async () => {
+        const shell = { mesh: "gem", scale: [4, 4, 4], type: "static", sensor: true, color: GREY };
+        await put(client, "w", {
+            meshes: [octahedron("gem")],
+            bodies: [shell, ball("core", [0, 0, 0], { color: RED })],
+        });
+        await viewer.shows("#census", "2 bodies");
+        await viewer.sees((picture) => picture.hasAt(isRed, [0, 0, 0]));
+    });
 }

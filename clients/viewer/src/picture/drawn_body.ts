@@ -15,6 +15,8 @@ export type View = "mesh" | "colliders" | "complex";
 /** Layers that each get every part. */
 export interface Layers {
     readonly looks: Layer;
+    /** The looks of bodies that are all sensor, which must not hide what passes through them. */
+    readonly ghosts: Layer;
     readonly collision: readonly Layer[];
     readonly sensors: readonly Layer[];
 }
@@ -50,7 +52,8 @@ export class DrawnBody {
         const { id, definition } = played;
         this.definition = definition;
         this.#color = bodyColor(id, definition);
-        this.looks = lookParts(definition, meshes).map((part) => layers.looks.addPart(id, part, this.#color));
+        const layer = isAllSensor(definition) ? layers.ghosts : layers.looks;
+        this.looks = lookParts(definition, meshes).map((part) => layer.addPart(id, part, this.#color));
         this.grounds = Ground.allOf(definition);
         this.wheels =
             definition.controller.case === "vehicle"
@@ -128,6 +131,10 @@ export class DrawnBody {
             ground.discard();
         }
     }
+}
+
+function isAllSensor({ colliders, sensor }: Body): boolean {
+    return colliders.length > 0 && colliders.every((collider) => collider.sensor ?? sensor);
 }
 
 function removeAll(instances: readonly Instance[]): void {

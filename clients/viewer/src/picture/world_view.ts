@@ -31,6 +31,7 @@ export class WorldView extends Group {
     readonly #fade = { value: 0 };
     readonly #layers: Layers = {
         looks: new Layer({ material: looksMaterial(this.#fade), geometry: "surface", shadows: true }),
+        ghosts: new Layer({ material: glassMaterial(0.25), geometry: "surface" }),
         collision: glassLayers(0.55, "#909090"),
         sensors: glassLayers(0.14, "#ffffff"),
     };
@@ -43,7 +44,7 @@ export class WorldView extends Group {
     constructor() {
         super();
         this.#guide.place(new Matrix4());
-        this.add(this.#layers.looks, ...this.#layers.sensors, this.#guide);
+        this.add(this.#layers.looks, this.#layers.ghosts, ...this.#layers.sensors, this.#guide);
         this.overlay.add(...this.#layers.collision);
     }
 
@@ -114,7 +115,8 @@ export class WorldView extends Group {
 
     /** What is seen along a ray. */
     pick(raycaster: Raycaster): Pick | undefined {
-        return this.#layers.collision[0]?.pick(raycaster) ?? this.#layers.looks.pick(raycaster);
+        const { collision, looks, ghosts } = this.#layers;
+        return collision[0]?.pick(raycaster) ?? looks.pick(raycaster) ?? ghosts.pick(raycaster);
     }
 
     placeMoved(): void {
