@@ -90,6 +90,9 @@ export async function keepLinked(): Promise<never> {
         const tried = token;
         try {
             const connected = await Client.connect(opening.server, { token, reconnect: "always", onState });
+            if (token !== tried) {
+                connected.close();
+            }
             remember("sessionStorage", TOKEN_KEY, token);
             await follow(connected);
         } catch (error) {
