@@ -53,6 +53,10 @@ export async function testAccess(suite, browser) {
             const { x, y, width, height } = await control.boundingBox();
             assert.ok(x >= 0 && y >= 0 && x + width <= 360 && y + height <= 640 && height >= 30);
         }
+        await viewer.button("Figures").tap();
+        await viewer.shows(".panel h2", "Figures");
+        await viewer.select("blue");
+        await viewer.shows(".panel h2", "blue");
         await viewer.button("Close").tap();
     });
 

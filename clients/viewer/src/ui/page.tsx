@@ -31,6 +31,13 @@ phone.addEventListener("change", () => {
     isPhone.value = phone.matches;
 });
 
+// A phone has room for one panel, which is the last that was asked for.
+selected.subscribe((id) => {
+    if (id !== undefined && isPhone.peek()) {
+        showsFigures.value = false;
+    }
+});
+
 export function Page(tools: Tools) {
     useSignalEffect(() => {
         const isInspecting = shown.value.cast.bodies.has(selected.value ?? 0) && folded.value !== selected.value;
@@ -47,7 +54,7 @@ export function Page(tools: Tools) {
                     <Banners />
                     {!subject.value && <Vacancy />}
                     {subject.value && showsFigures.value && <Figures />}
-                    {subject.value && <Inspector {...tools} />}
+                    {subject.value && !(isPhone.value && showsFigures.value) && <Inspector {...tools} />}
                 </div>
                 {subject.value && <Transport {...tools} />}
             </main>
