@@ -39,8 +39,10 @@ function(tumble_shared_library name part)
     add_dependencies(tumble_installed ${target})
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
     target_link_libraries(${target} PRIVATE ${part})
-    target_link_options(${target} PRIVATE "${here}/${name}.ld" LINKER:--as-needed LINKER:-Bsymbolic-functions
-                        $<$<NOT:$<BOOL:${TUMBLE_SANITIZE}>>:LINKER:--no-undefined>)
+    target_link_options(${target} PRIVATE "${here}/${name}.ld" LINKER:--as-needed LINKER:-Bsymbolic-functions)
+    if(NOT TUMBLE_SANITIZE)
+        target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    endif()
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME tumble-${name}
         EXPORT_NAME ${name}
