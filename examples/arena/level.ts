@@ -1,7 +1,7 @@
 // The arena: an island in the sky, with a hill in the middle and the goal on top of that.
 
 import { BodyType, createScene, type SceneInit, type Vector } from "tumble-client";
-import { FULL_HEALTH, type Kind, REACH, RUN_SPEED, THROW_SPEED } from "./terms.js";
+import { FULL_HEALTH, type Kind, REACH, RUN_SPEED, THROW_SPEED, TICK_HZ } from "./terms.js";
 
 type BodyInit = NonNullable<SceneInit["bodies"]>[number];
 type ColliderInit = NonNullable<BodyInit["colliders"]>[number];
@@ -13,11 +13,11 @@ export const SOLID = LAYER.fixed | LAYER.loose;
 const EDGE = 30;
 const HILL = { half: 6, height: 2.4 };
 const COLOR = {
-    floor: [0.78, 0.81, 0.9],
-    hill: [0.44, 0.47, 0.72],
+    floor: [0.8, 0.83, 0.93],
+    hill: [0.52, 0.52, 0.86],
     stairs: [0.95, 0.93, 0.9],
-    ramp: [0.2, 0.72, 0.7],
-    wall: [0.33, 0.35, 0.56],
+    ramp: [0.22, 0.8, 0.74],
+    wall: [0.42, 0.43, 0.74],
 };
 
 const box = (half: Vector, position: Vector = [0, 0, 0]): ColliderInit => ({
@@ -104,6 +104,7 @@ export const PROPS: BodyInit[] = [
 ].map((prop, index) => ({ ...prop, name: `prop ${index}` }));
 
 export const SCENE = createScene({
+    tickHz: TICK_HZ,
     gravity: [0, -16, 0],
     bodies: [
         body("board", [0, 0, 0], { name: "board", type: BodyType.STATIC }),

@@ -1,10 +1,22 @@
 // The game's rules. The server moves everything; this says what hurts, what scores, and when a round is over.
 
 import type { MirroredBody as Body, GameMessage, MirrorUpdate, Vector } from "tumble-client";
-import { type Client, type Command, type Event, EventKind, type Mirror, Role } from "tumble-client";
-import { dummy, PROPS, runner, SCENE, SOLID } from "./level.js";
+import { type Client, type Event, EventKind, type Mirror, Role } from "tumble-client";
+import { dummy, runner, SCENE, SOLID } from "./level.js";
 import type { Board, Cause, News, Wish } from "./terms.js";
-import { CAR_REACH, distance, FULL_HEALTH, kindOf, plus, RELOAD_SECONDS, WORLD, withLength } from "./terms.js";
+import {
+    CAR_REACH,
+    distance,
+    FULL_HEALTH,
+    kindOf,
+    nameOf,
+    plus,
+    RELOAD_SECONDS,
+    TICK_HZ,
+    WORLD,
+    withLength,
+} from "./terms.js";
+import { World } from "./world.js";
 
 const POINTS = { knockOut: 1, goal: 3 };
 const DAMAGE = { shot: 20, thrown: 60, blast: 130, car: FULL_HEALTH };
@@ -12,7 +24,7 @@ const SECONDS = { break: 8, respawn: 3, shield: 2, blame: 4, restock: 8 };
 const BLAST_RADIUS = 7;
 const ABYSS = -15;
 /** How far a shooter may be from where the server has it, since it lives a round trip ahead. */
-const LEEWAY = 6;
+const LEEWAY = 5;
 
 interface Player {
     readonly name: string;
@@ -26,22 +38,18 @@ interface Player {
 }
 
 const isVector = (value: unknown) => Array.isArray(value) && value.length === 3 && value.every(Number.isFinite);
+const isPerson = (player: string) => player !== nameOf(player);
 const toCentimetres = (point: Vector) => point.map((metres) => Math.round(100 * metres) / 100) as unknown as Vector;
 
 export class Rules {
     readonly #players = new Map<string, Player>();
     /** Who last threw, shot or hurt each body, and when. */
     readonly #blame = new WeakMap<Body, { player: Player; at: number }>();
-    /** Removed, though the mirror may not know yet. One command about such a body would fail its whole batch. */
-    readonly #gone = new WeakSet<Body>();
-    #commands: Command[] = [];
     #news: News[] = [];
-    #timers: { at: number; act: () => void }[] = [];
     #round = { isPlaying: false, until: 0 };
     #shownBoard = "";
-    #guests = 0;
     #joins = 0;
-    #world!: Mirror;
+    #world!: World;
 
     constructor(
         readonly client: Client,
@@ -55,62 +63,57 @@ export class Rules {
             encoding: "compact",
             velocities: true,
             events: [PLAYER_JOINED, PLAYER_LEFT, HIT, GRAB, RELEASE, SENSOR_ENTER],
-            onUpdate: (update, world) => this.#update(update, world),
+            onUpdate: (update, mirror) => this.#update(update, mirror),
             // Players can send anything. What makes no sense is ignored.
             onMessage: (message) => this.#hear(message).catch(() => {}),
         });
     }
 
     /** A token with which to play under that name. */
-    async admit(name: string): Promise<string> {
-        const player = `${name}#${++this.#guests}`;
+    async admit(player: string): Promise<string> {
         return (await this.client.mintToken(WORLD, { role: Role.PLAYER, player, seconds: 24 * 3600 })).token;
     }
 
-    get #now(): number {
-        return Number(this.#world.tick) / this.#world.tickHz;
-    }
-
-    #update({ created, moved, events }: MirrorUpdate, world: Mirror): void {
-        this.#world = world;
+    #update({ created, moved, events }: MirrorUpdate, mirror: Mirror): void {
+        this.#world ??= new World(this.client, mirror);
+        const { tick } = this.#world;
         for (const body of created) this.#welcome(body);
         for (const event of events) this.#judge(event);
         for (const body of moved) if (body.position[1] < ABYSS) this.#fall(body);
-        const due = this.#timers.filter(({ at }) => at <= this.#now);
-        this.#timers = this.#timers.filter(({ at }) => at > this.#now);
-        for (const { act } of due) act();
-        if (world.tick >= this.#round.until) this.#turnRound();
-        if (world.tick % 20n === 0n) this.#showBoard();
-        if (world.tick % 3n === 0n && this.#news.length > 0) {
+        if (tick >= this.#round.until) this.#turnRound();
+        if (tick % 20 === 0) this.#showBoard();
+        if (tick % 3 === 0 && this.#news.length > 0) {
             this.client.sendMessage(WORLD, JSON.stringify(this.#news.splice(0))).catch(console.error);
         }
-        if (this.#commands.length > 0) this.client.sendCommands(WORLD, this.#commands.splice(0)).catch(console.error);
+        this.#world.flush();
     }
 
     #turnRound(): void {
         const isPlaying = !this.#round.isPlaying;
         const seconds = isPlaying ? this.roundSeconds : SECONDS.break;
-        this.#round = { isPlaying, until: Number(this.#world.tick) + seconds * this.#world.tickHz };
+        this.#round = { isPlaying, until: this.#world.tick + seconds * TICK_HZ };
         if (!isPlaying) return;
         for (const player of this.#players.values()) {
             player.points = 0;
             if (player.body) this.#respawn(player, 0);
         }
-        for (const body of this.#world.bodies.values()) this.#restock(body, 0);
+        for (const body of this.#world.bodies) this.#world.restock(body, 0);
     }
 
     #showBoard(): void {
         const ranked = [...this.#players.values()].sort((a, b) => b.points - a.points);
         const board: Board = { ...this.#round, scores: ranked.map(({ name, points, hue }) => [name, points, hue]) };
         const userData = JSON.stringify(board);
-        if (userData !== this.#shownBoard) this.#do({ case: "updateBody", value: { body: "board", userData } });
+        if (userData !== this.#shownBoard) this.#world.do({ case: "updateBody", value: { body: "board", userData } });
         this.#shownBoard = userData;
     }
 
     #judge({ kind, player: name, bodyA, bodyB = 0, speed = 0 }: Event): void {
-        const [a, b] = [this.#find(bodyA), this.#find(bodyB)];
+        const [a, b] = [this.#world.find(bodyA), this.#world.find(bodyB)];
         if (kind === EventKind.PLAYER_JOINED) {
-            const hue = (200 + 137 * this.#joins++) % 360;
+            // The first person gets a fresh round, and not one that the computer has half won.
+            if (![...this.#players.keys()].some(isPerson)) this.#round = { isPlaying: false, until: 0 };
+            const hue = (190 + 137 * this.#joins++) % 360;
             const player = { name, hue, points: 0, health: 0, shieldedUntil: 0, reloadedAt: 0 };
             this.#players.set(name, player);
             this.#respawn(player, 0);
@@ -144,9 +147,9 @@ export class Rules {
     }
 
     #scoreGoal(ball: Body): void {
-        const holder = this.#find(ball.definition.holderId ?? 0);
+        const holder = this.#world.find(ball.definition.holderId ?? 0);
         const scorer = (holder && this.#playerIn(holder)) ?? this.#culprit(ball);
-        this.#restock(ball, SECONDS.restock);
+        this.#world.restock(ball, SECONDS.restock);
         if (!scorer || !this.#round.isPlaying) return;
         scorer.points += POINTS.goal;
         this.#news.push({ kind: "goal", by: scorer.name });
@@ -159,25 +162,27 @@ export class Rules {
         if (player?.body && wish.kind === "shoot") await this.#shoot(player, player.body, wish);
     }
 
-    async #shoot(player: Player, body: Body, { from, direction, atTick }: Wish & { kind: "shoot" }): Promise<void> {
-        if (!isVector(from) || !isVector(direction) || distance(from, body.position) > LEEWAY) return;
+    async #shoot(player: Player, body: Body, wish: Wish & { kind: "shoot" }): Promise<void> {
+        const [from, direction, atTick] = [wish.from, withLength(wish.direction, 1), wish.atTick];
+        if (!isVector(from) || !isVector(direction) || !Number.isFinite(atTick)) return;
+        if (distance(from, body.position) > LEEWAY) return;
         // The network may bunch two shots together, but cannot raise their rate.
-        if (this.#now < player.reloadedAt - RELOAD_SECONDS) return;
-        player.reloadedAt = Math.max(player.reloadedAt, this.#now) + RELOAD_SECONDS;
+        if (this.#world.now < player.reloadedAt - RELOAD_SECONDS) return;
+        player.reloadedAt = Math.max(player.reloadedAt, this.#world.now) + RELOAD_SECONDS;
 
         // The ray meets bodies where the shooter saw them, up to half a second ago.
-        const tick = Number(this.#world.tick);
-        const seen = Math.min(Math.max(atTick, tick - this.#world.tickHz / 2), tick);
+        const tick = this.#world.tick;
+        const seen = Math.min(Math.max(atTick, tick - TICK_HZ / 2), tick);
         const filter = { mask: SOLID, ignoreIds: [body.id] };
         const value = { origin: [...from], direction: [...direction], maxDistance: 90, atTick: seen, filter };
         const hit = (await this.client.sendCommands(WORLD, [{ case: "raycast", value }])).results[0]?.hit;
         const to = plus(from, withLength(direction, hit?.distance ?? value.maxDistance));
         this.#news.push({ kind: "shot", by: player.name, from: toCentimetres(from), to: toCentimetres(to) });
 
-        const target = this.#find(hit?.bodyId ?? 0);
+        const target = this.#world.find(hit?.bodyId ?? 0);
         if (target && (kindOf(target) === "crate" || kindOf(target) === "ball")) {
             const impulse = [...withLength(direction, 7 * (target.definition.mass ?? 0))];
-            this.#do({ case: "applyImpulse", value: { bodyId: target.id, impulse } });
+            this.#world.do({ case: "applyImpulse", value: { bodyId: target.id, impulse } });
             this.#accuse(target, player);
         } else if (target) {
             this.#damage(target, DAMAGE.shot, player, "shot", from);
@@ -190,27 +195,27 @@ export class Rules {
         if (kindOf(body) === "car") {
             this.#vacate(player);
             const position = [...plus(body.position, [0, 1.4, 0])];
-            this.#do({ case: "createBody", value: { ...runner(player.name), position, userData } as never });
+            this.#world.do({ case: "createBody", value: { ...runner(player.name), position, userData } as never });
             return;
         }
-        const isFree = (car: Body) => kindOf(car) === "car" && !this.#gone.has(car) && !this.#playerIn(car);
-        const car = [...this.#world.bodies.values()].find(
+        const isFree = (car: Body) => kindOf(car) === "car" && !this.#playerIn(car);
+        const car = this.#world.bodies.find(
             (each) => isFree(each) && distance(each.position, body.position) < CAR_REACH + 1,
         );
         if (!car) return;
         this.#vacate(player);
         player.body = car;
-        this.#do({ case: "updateBody", value: { bodyId: car.id, owner: player.name, userData } });
+        this.#world.do({ case: "updateBody", value: { bodyId: car.id, owner: player.name, userData } });
     }
 
     #explode(barrel: Body, by: Player): void {
-        if (this.#gone.has(barrel)) return;
-        this.#restock(barrel, SECONDS.restock);
+        if (!this.#world.find(barrel.id)) return;
+        this.#world.restock(barrel, SECONDS.restock);
         const at = toCentimetres(barrel.position);
         this.#news.push({ kind: "blast", at });
         const value = { point: [...plus(at, [0, -1, 0])], radius: BLAST_RADIUS, impulse: 15, perMass: true };
-        this.#do({ case: "applyRadialImpulse", value });
-        for (const body of this.#world.bodies.values()) {
+        this.#world.do({ case: "applyRadialImpulse", value });
+        for (const body of this.#world.bodies) {
             const share = 1 - distance(body.position, at) / BLAST_RADIUS;
             if (share > 0) this.#damage(body, Math.ceil(DAMAGE.blast * share), by, "blast", at);
         }
@@ -219,23 +224,23 @@ export class Rules {
     #damage(body: Body, amount: number, by: Player, cause: Cause, from: Vector): void {
         if (kindOf(body) === "barrel") this.#explode(body, by);
         const player = this.#playerIn(body);
-        if (!player || player === by || this.#now < player.shieldedUntil || !this.#round.isPlaying) return;
+        if (!player || player === by || this.#world.now < player.shieldedUntil || !this.#round.isPlaying) return;
         player.health -= kindOf(body) === "car" ? amount / 2 : amount;
         this.#accuse(body, by);
         this.#news.push({ kind: "hurt", by: by.name, player: player.name });
         if (player.health > 0) {
-            this.#do({ case: "updateBody", value: { bodyId: body.id, userData: `${player.health}` } });
+            this.#world.do({ case: "updateBody", value: { bodyId: body.id, userData: `${player.health}` } });
             return;
         }
         const flight = plus(withLength(plus(body.position, from, -1), cause === "shot" ? 6 : 13), [0, 8, 0]);
-        this.#do({ case: "createBody", value: dummy(player.name, body.position, flight) });
+        this.#world.do({ case: "createBody", value: dummy(player.name, body.position, flight) });
         this.#knockOut(player, by, cause);
     }
 
     #fall(body: Body): void {
         const player = this.#playerIn(body);
         if (player) this.#knockOut(player, this.#culprit(body), "fall");
-        this.#restock(body, SECONDS.respawn);
+        this.#world.restock(body, SECONDS.respawn);
     }
 
     #knockOut(player: Player, by: Player | undefined, cause: Cause): void {
@@ -246,66 +251,39 @@ export class Rules {
 
     #respawn(player: Player, seconds: number): void {
         this.#vacate(player);
-        this.#after(seconds, () => {
+        this.#world.after(seconds, () => {
             player.health = FULL_HEALTH;
-            player.shieldedUntil = this.#now + SECONDS.shield;
-            this.#do({ case: "createBody", value: runner(player.name) });
+            player.shieldedUntil = this.#world.now + SECONDS.shield;
+            this.#world.do({ case: "createBody", value: runner(player.name) });
         });
     }
 
     /** Its player may have left while a runner was on its way. */
     #welcome(body: Body): void {
-        if (kindOf(body) === "dummy") this.#after(SECONDS.respawn, () => this.#remove(body));
+        if (kindOf(body) === "dummy") this.#world.after(SECONDS.respawn, () => this.#world.remove(body));
         if (kindOf(body) !== "runner") return;
         const player = this.#players.get(body.definition.owner);
         if (player && !player.body) player.body = body;
-        else this.#remove(body);
+        else this.#world.remove(body);
     }
 
     #vacate(player: Player | undefined): void {
         if (!player?.body) return;
-        if (kindOf(player.body) === "runner") this.#remove(player.body);
-        else this.#do({ case: "updateBody", value: { bodyId: player.body.id, clear: ["owner", "user_data"] } });
+        if (kindOf(player.body) === "runner") this.#world.remove(player.body);
+        else this.#world.do({ case: "updateBody", value: { bodyId: player.body.id, clear: ["owner", "user_data"] } });
         player.body = undefined;
     }
 
-    /** Takes a prop away, and later puts a new one where it started. */
-    #restock(body: Body, seconds: number): void {
-        const value = PROPS.find(({ name }) => name === body.definition.name);
-        if (!value || this.#gone.has(body)) return;
-        this.#remove(body);
-        this.#after(seconds, () => this.#do({ case: "createBody", value }));
-    }
-
-    #remove(body: Body): void {
-        this.#gone.add(body);
-        this.#do({ case: "removeBody", value: { bodyId: body.id } });
-    }
-
     #accuse(body: Body, player: Player | undefined): void {
-        if (player) this.#blame.set(body, { player, at: this.#now });
+        if (player) this.#blame.set(body, { player, at: this.#world.now });
     }
 
     #culprit(body: Body): Player | undefined {
         const blame = this.#blame.get(body);
-        return blame && this.#now < blame.at + SECONDS.blame ? blame.player : undefined;
-    }
-
-    #find(id: number): Body | undefined {
-        const body = this.#world.bodies.get(id);
-        return body && !this.#gone.has(body) ? body : undefined;
+        return blame && this.#world.now < blame.at + SECONDS.blame ? blame.player : undefined;
     }
 
     #playerIn(body: Body): Player | undefined {
         return [...this.#players.values()].find((player) => player.body === body);
-    }
-
-    #after(seconds: number, act: () => void): void {
-        this.#timers.push({ at: this.#now + seconds, act });
-    }
-
-    /** Commands go as one batch after each snapshot. */
-    #do(command: Command): void {
-        this.#commands.push(command);
     }
 }

@@ -12,6 +12,8 @@ const FILES = new Map([
     ["/style.css", ["style.css", "text/css"]],
 ]);
 
+let guests = 0;
+
 async function answer(rules: Rules, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = new URL(request.url ?? "/", "http://site");
     const [file, type] = FILES.get(pathname) ?? [];
@@ -20,7 +22,7 @@ async function answer(rules: Rules, request: IncomingMessage, response: ServerRe
         response.writeHead(200, { "content-type": `${type}; charset=utf-8` }).end(content);
     } else if (pathname === "/join" && request.method === "POST") {
         const letters = [...(searchParams.get("name") ?? "").replace(/\p{C}/gu, "").trim()];
-        const token = await rules.admit(letters.slice(0, LONGEST_NAME).join("") || "Guest");
+        const token = await rules.admit(`${letters.slice(0, LONGEST_NAME).join("") || "Guest"}#${++guests}`);
         response.writeHead(200, { "content-type": "text/plain" }).end(token);
     } else {
         response.writeHead(404).end();

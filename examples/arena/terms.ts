@@ -3,6 +3,7 @@
 import type { Body, Vector } from "tumble-client";
 
 export const WORLD = "arena";
+export const TICK_HZ = 60;
 export const RUN_SPEED = 7;
 export const THROW_SPEED = 20;
 export const EYE_HEIGHT = 1.4;
@@ -17,7 +18,7 @@ export type Kind = "scenery" | "goal" | "board" | "runner" | "dummy" | "car" | "
 
 export const kindOf = ({ definition }: { definition: Body }) => definition.tags[0] as Kind;
 
-/** A player is its name, and a number that makes it unique. */
+/** A person plays under a name and a number that makes it unique. The computer's players have no number. */
 export const nameOf = (player: string) => player.replace(/#\d+$/, "");
 
 /** What a player asks of the rules, as JSON. Running, jumping, grabbing and driving need no asking. */

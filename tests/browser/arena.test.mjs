@@ -22,6 +22,7 @@ test("the arena is played in a browser", async (t) => {
     const bodyOf = (name) => find(({ owner }) => owner.startsWith(name));
     const put = ({ id }, position) =>
         admin.sendCommands("arena", [{ case: "setPose", value: { bodyId: id, position } }]);
+    const setSpeed = (speed) => admin.sendCommands("arena", [{ case: "setSpeed", value: { speed } }]);
 
     const browser = await launch();
     t.after(() => browser.close());
@@ -39,8 +40,8 @@ test("the arena is played in a browser", async (t) => {
     await shows("#scores", `${NAME}0`);
 
     await t.test("a ball that is picked up and brought to the goal scores", async () => {
-        const ball = find(({ tags }) => tags[0] === "ball");
         await put(await eventually(() => bodyOf(NAME)), [4, 2.4, 4]);
+        const ball = find(({ tags }) => tags[0] === "ball");
         await put(ball, [5, 2.9, 4]);
         await shows("#hint", "pick up the ball");
         await page.keyboard.press("KeyE");
@@ -55,9 +56,10 @@ test("the arena is played in a browser", async (t) => {
         const view = await bob.subscribe("arena");
         await put(await eventually(() => bodyOf("Bob")), [-4, 2.4, 4]);
         const shot = { kind: "shoot", from: [-4, 3.4, 4], direction: [1, 0, 0] };
-        for (const wish of ["{", "null", JSON.stringify({ ...shot, from: "here" })])
+        for (const wish of ["{", "null", JSON.stringify(shot), JSON.stringify({ ...shot, from: "here" })])
             await bob.sendMessage("arena", wish);
         const { id } = bodyOf(NAME);
+        await setSpeed(4);
         await eventually(async () => {
             await bob.sendMessage("arena", JSON.stringify({ ...shot, atTick: Number(view.tick) }));
             return !world.bodies.has(id);
@@ -69,6 +71,7 @@ test("the arena is played in a browser", async (t) => {
         const car = find(({ tags }) => tags[0] === "car");
         const [x, , z] = car.position;
         await put(await eventually(() => bodyOf(NAME)), [x + Math.sign(x) * 2, 0, z]);
+        await setSpeed(1);
         await shows("#hint", "drive");
         await page.keyboard.press("KeyE");
         await page.keyboard.down("KeyW");

@@ -17,7 +17,9 @@ export class Effects {
 
     tracer(from: THREE.Vector3, to: THREE.Vector3, color: string): void {
         const length = from.distanceTo(to);
-        const rod = new THREE.CylinderGeometry(0.05, 0.05, length, 5).rotateX(Math.PI / 2).translate(0, 0, -length / 2);
+        const rod = new THREE.CylinderGeometry(0.035, 0.035, length, 5)
+            .rotateX(Math.PI / 2)
+            .translate(0, 0, -length / 2);
         const mesh = this.#add(new THREE.Mesh(rod, glow(color)), to, 0.22, (age) => mesh.scale.setZ(1 - 3 * age));
         mesh.lookAt(to.clone().multiplyScalar(2).sub(from));
         this.sparks(to, color, 8, 4);

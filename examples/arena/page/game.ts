@@ -54,7 +54,7 @@ export class Game {
 
         this.#frame = this.#player.advance();
         const board = [...this.#player.playback.bodies.values()].find((body) => kindOf(body) === "board");
-        this.#hud.showBoard(board?.definition.userData ?? "", this.#frame.atTick, this.#player.mirror.tickHz);
+        this.#hud.showBoard(board?.definition.userData ?? "", this.#frame.atTick);
         stage.update(this.#frame, this.#hud.colorOf);
         this.#watch(seconds);
         this.#effects.advance(seconds);
@@ -176,12 +176,12 @@ export class Game {
         const followed = this.#own ?? this.#find(({ player }) => player === this.#hud.me);
         if (this.#own && this.#own !== before && this.#own.position.distanceTo(stage.camera.position) > 12) {
             controls.yaw = Math.atan2(-this.#own.position.x, -this.#own.position.z);
-            controls.pitch = -0.08;
+            controls.pitch = -0.1;
         }
         const isOnFoot = followed && kindOf(followed.body) === "runner";
         const direction = new Vector3().setFromSphericalCoords(1, Math.PI / 2 - controls.pitch, controls.yaw);
-        const shoulder = new Vector3(isOnFoot ? -0.85 : 0, 2.2, 0).applyAxisAngle(UP, controls.yaw);
-        if (followed) stage.follow(shoulder.add(followed.position), direction, isOnFoot ? 4.8 : 8, seconds);
+        const shoulder = new Vector3(isOnFoot ? -0.9 : 0, 2.4, 0).applyAxisAngle(UP, controls.yaw);
+        if (followed) stage.follow(shoulder.add(followed.position), direction, isOnFoot ? 5.4 : 8, seconds);
     }
 
     #hear(news: News): void {

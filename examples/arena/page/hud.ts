@@ -1,7 +1,7 @@
 // All that is written over the picture. Names are only ever set as text.
 
 import { Vector3 } from "three";
-import { type Board, type Cause, kindOf, nameOf } from "../terms.js";
+import { type Board, type Cause, kindOf, nameOf, TICK_HZ } from "../terms.js";
 import type { Model, Stage } from "./stage.js";
 
 const LISTED_PLAYERS = 8;
@@ -36,17 +36,19 @@ export class Hud {
 
     readonly colorOf = (player: string): string => {
         const hue = this.#board.scores.find(([name]) => name === player)?.[2];
-        return hue === undefined ? "#f3f0ff" : `hsl(${hue}, 90%, 62%)`;
+        if (hue === undefined) return "#f3f0ff";
+        // Blues look darker than the rest.
+        return `hsl(${hue}, 95%, ${hue > 215 && hue < 285 ? 76 : 65}%)`;
     };
 
-    showBoard(text: string, tick: number, tickHz: number): void {
+    showBoard(text: string, tick: number): void {
         if (text && text !== this.#boardText) {
             this.#boardText = text;
             this.#board = JSON.parse(text);
             this.#listScores();
         }
         const { isPlaying, until, scores } = this.#board;
-        const left = Math.max(Math.ceil((until - tick) / tickHz), 0);
+        const left = Math.max(Math.ceil((until - tick) / TICK_HZ), 0);
         write(
             "clock",
             isPlaying ? `${Math.floor(left / 60)}:${`${left % 60}`.padStart(2, "0")}` : `Next round in ${left}`,

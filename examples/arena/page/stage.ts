@@ -49,7 +49,7 @@ export class Model extends THREE.Group {
 }
 
 function createSun(): THREE.DirectionalLight {
-    const sun = new THREE.DirectionalLight(0xffe6c8, 2.1);
+    const sun = new THREE.DirectionalLight(0xffe6c8, 1.7);
     sun.position.set(-35, 45, 25);
     sun.castShadow = true;
     sun.shadow.mapSize.set(2048, 2048);
@@ -60,7 +60,7 @@ function createSun(): THREE.DirectionalLight {
 
 /** Puffs round and below the island, spread by the golden angle. */
 function createClouds(): THREE.Object3D {
-    const vapour = new THREE.MeshLambertMaterial({ color: 0x887788, emissive: 0xd8b4c4 });
+    const vapour = new THREE.MeshLambertMaterial({ color: 0x605860, emissive: 0xe8ccd8 });
     const clouds = new THREE.InstancedMesh(new THREE.IcosahedronGeometry(1, 2), vapour, 96);
     for (let index = 0; index < clouds.count; index++) {
         const [cloud, puff] = [index >> 2, index & 3];
@@ -91,7 +91,7 @@ export class Stage {
         this.#renderer.shadowMap.enabled = true;
         const air = new THREE.MeshBasicMaterial({ map: SKY, side: THREE.BackSide });
         const sky = new THREE.Mesh(new THREE.SphereGeometry(400, 16, 16), air);
-        this.scene.add(sky, createClouds(), createSun(), new THREE.HemisphereLight(0xc4d2ff, 0xb08aa0, 1.6));
+        this.scene.add(sky, createClouds(), createSun(), new THREE.HemisphereLight(0xd0d8ff, 0xffe0e0, 2.2));
         this.#resize(Math.min(devicePixelRatio, 2));
         addEventListener("resize", () => this.#resize(this.#renderer.getPixelRatio()));
     }
