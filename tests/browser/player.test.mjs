@@ -128,7 +128,12 @@ test("the WebAssembly and the native predictor agree in every bit", async (t) =>
     const { url, rules, token } = await host(t, scene, { paused: true });
     const stream = [];
     const client = await connect(t, url, { token });
-    const mirror = await client.subscribe("arena", { encoding: "compact", onBytes: (bytes) => stream.push(bytes) });
+    const mirror = await client.subscribe("arena", {
+        encoding: "compact",
+        onBytes: (bytes) => stream.push(bytes),
+        // The predictor commands nothing until the stream has told of an input.
+        onUpdate: (_, { tick }) => client.sendInputs("arena", { inputs: [{ tick }] }),
+    });
     await rules.sendCommands("arena", [
         { case: "setSpeed", value: { speed: 4 } },
         { case: "resume", value: {} },
@@ -141,7 +146,7 @@ test("the WebAssembly and the native predictor agree in every bit", async (t) =>
     const [calls, results] = [[], []];
     const note = (bytes, ...numbers) =>
         calls.push(Buffer.from(Float64Array.of(...numbers, bytes.length).buffer), bytes);
-    let replayed = 0;
+    let [replayed, fastest] = [0, 0];
     for (const [index, message] of stream.entries()) {
         const time = index / 240 + random(4000) / 1e6;
         const value = { velocity: [random(19) - 9, 0, random(19) - 9], jump: random(30) === 0, heading: time };
@@ -154,9 +159,10 @@ test("the WebAssembly and the native predictor agree in every bit", async (t) =>
         note(Buffer.of(), 2, time, index - 2.5);
         results.push(Buffer.from(numbers.slice().buffer), inputs.slice());
         replayed = numbers.at(-1);
+        fastest = Math.max(fastest, Math.abs(numbers[8]));
     }
     const retrace = join(dirname(process.env.TUMBLE_BIN ?? fromRoot("build/tumble")), "tests/browser/tumble_retrace");
-    assert.ok(replayed > 200);
+    assert.ok(replayed > 200 && fastest > 3);
     assert.ok(
         execFileSync(retrace, { input: Buffer.concat(calls), maxBuffer: Infinity }).equals(Buffer.concat(results)),
     );

@@ -111,6 +111,11 @@ void tb_input_log_stamp(tb_input_log *log, uint64_t tick, uint32_t character, do
     log->next = tick + 1;
 }
 
+void tb_input_log_stamp_blank(tb_input_log *log, uint64_t tick, double time) {
+    log->inputs[tick % TB_LOGGED_TICKS] = (tb_input){.tick = tick, .sent_at = time, .is_stamped = true};
+    log->next = tick + 1;
+}
+
 const tb_input *tb_input_log_find(const tb_input_log *log, uint64_t tick) {
     const tb_input *input = &log->inputs[tick % TB_LOGGED_TICKS];
     return input->is_stamped && input->tick == tick ? input : NULL;

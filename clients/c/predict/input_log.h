@@ -42,6 +42,9 @@ bool tb_input_log_wish(tb_input_log *log, const tb_msg_Command *command, tb_aren
 // Makes the wish the input for `tick`, which is at least `next`. `character` is the default body, and may be 0.
 void tb_input_log_stamp(tb_input_log *log, uint64_t tick, uint32_t character, double time);
 
+// The same for an input with no commands. The wish waits for a later one.
+void tb_input_log_stamp_blank(tb_input_log *log, uint64_t tick, double time);
+
 // NULL if none has that stamp.
 const tb_input *tb_input_log_find(const tb_input_log *log, uint64_t tick);
 

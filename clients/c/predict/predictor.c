@@ -30,6 +30,7 @@ struct tb_predictor {
     tb_scenery *scenery; // NULL unless a stream is running
     uint64_t epoch;
     float tick_hz;
+    bool is_paused; // as the last snapshot said; the clock also stands until a tick has risen
     tb_input_clock clock;
     tb_input_log inputs;
     confirmation confirmed;
@@ -117,6 +118,7 @@ static bool follow(tb_predictor *self, const tb_msg_Snapshot *snapshot, double t
     if (snapshot->tick >= LAST_TICK) {
         return tb_fail(error, TB_UNSUPPORTED, "the world's tick is too high to predict");
     }
+    self->is_paused = snapshot->paused;
     double rate = snapshot->paused ? 0 : self->tick_hz * fmax(TB_GET(snapshot, speed, 1), 0);
     tb_input_clock_hear(&self->clock, (double)snapshot->tick, rate, time);
     if (snapshot->has_player && snapshot->tick > self->confirmed.tick) {
@@ -199,12 +201,17 @@ static void reconcile(tb_predictor *self) {
 }
 
 // The ticks of a leap get none, as theirs would come too late. Without memory none is sent until the next time.
+// Until the clock has heard of an input, one may be late by any amount, so commands wait.
 static void stamp_inputs(tb_predictor *self, bool has_leapt, double time, tb_msg_Inputs *inputs) {
     double tick = self->clock.tick;
     uint64_t first = (uint64_t)fmax(has_leapt ? tick : tick - CATCH_UP_SECONDS * self->clock.rate, self->clock.newest);
     first = first > self->inputs.next ? first : self->inputs.next;
     for (uint64_t stamp = first; stamp <= (uint64_t)tick; stamp++) {
-        tb_input_log_stamp(&self->inputs, stamp, self->course.body, time);
+        if (!self->is_paused && !self->clock.has_measured) {
+            tb_input_log_stamp_blank(&self->inputs, stamp, time);
+        } else {
+            tb_input_log_stamp(&self->inputs, stamp, self->course.body, time);
+        }
     }
     uint64_t timely = (uint64_t)fmin(tb_input_clock_timely(&self->clock), (double)first);
     tb_arena_reset(&self->scratch);

@@ -42,6 +42,24 @@ TEST(it_settles_a_few_ticks_beyond_the_way_to_the_server) {
     }
 }
 
+TEST(a_player_who_runs_from_the_first_frame_is_not_corrected) {
+    const double delays[] = {0, 0.05, 0.07, 0.1, 0.15, 0.3};
+    for (size_t i = 0; i < TB_COUNT(delays); i++) {
+        match *game = open_match(FIELD, true);
+        game->delay = delays[i];
+        start_stream(game);
+        wish(game, "{'drive_character': {'velocity': [7, 0, 0]}}");
+        play(game, game->delay + 0.01);
+        wish(game, "{'drive_character': {'jump': true}}");
+        tally seen = play(game, 2);
+        assert_near(seen.largest_correction, 0, 0);
+        assert_int_equal(seen.jumps, 1);
+        // It waits for one round trip, and its inputs then have their way to go.
+        assert_true(true_position(game, HERO).x > 7 * (2 - 0.25 - 3 * game->delay));
+        close_match(game);
+    }
+}
+
 TEST(under_loss_and_jitter_hardly_an_input_is_late) {
     match *game = *state;
     game->loss = 0.05;
@@ -126,6 +144,7 @@ TEST(it_starts_again_in_a_new_session_or_epoch) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_settles_a_few_ticks_beyond_the_way_to_the_server),
+        cmocka_unit_test(a_player_who_runs_from_the_first_frame_is_not_corrected),
         PLAYING(under_loss_and_jitter_hardly_an_input_is_late),
         cmocka_unit_test(a_jump_is_made_once_however_often_or_late_it_arrives),
         PLAYING(it_follows_a_route_that_changes),
