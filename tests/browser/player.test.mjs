@@ -138,9 +138,12 @@ test("the WebAssembly and the native predictor agree in every bit", async (t) =>
         { case: "setSpeed", value: { speed: 4 } },
         { case: "resume", value: {} },
     ]);
-    await eventually(() => mirror.tick > 120n && stream.length > 30);
+    await eventually(() => mirror.tick > 40n && stream.length > 10);
+    await client.ping();
+    const enough = stream.length + 30;
+    await eventually(() => mirror.tick > 120n && stream.length > enough);
 
-    // The server never got these inputs, so every snapshot calls for a replay.
+    // The server never got these commands, so every snapshot calls for a replay.
     const predictor = await Predictor.create();
     const random = randomBelow(7);
     const [calls, results] = [[], []];

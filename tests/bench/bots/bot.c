@@ -98,9 +98,9 @@ static bool shoot(bot *self, const view *seen, tb_error *error) {
 
 // Throws, boards, grabs or shoots, about once a second.
 static bool act(bot *self, const view *seen, tally *counts, tb_error *error) {
-    float range = seen->wanted ? tb_distance(place_of(seen->wanted), seen->position) : INFINITY;
     bool wants_car = strcmp(self->errand, "car") == 0;
-    bool is_near = range < (wants_car ? BOARDING_RANGE : GRABBING_RANGE);
+    bool is_near = seen->wanted &&
+                   tb_distance(place_of(seen->wanted), seen->position) < (wants_car ? BOARDING_RANGE : GRABBING_RANGE);
     if (seen->time < self->ready_at) {
         return true;
     }
@@ -177,7 +177,7 @@ bool bot_play(bot *self, tally *counts, tb_error *error) {
     counts->grabs += seen.held && seen.held->id != self->held_id;
     self->held_id = seen.held ? seen.held->id : 0;
     if (time > self->bored_at) {
-        self->errand = ERRANDS[(size_t)(chance(&self->luck) * (float)TB_COUNT(ERRANDS))];
+        self->errand = ERRANDS[self->luck % TB_COUNT(ERRANDS)];
         self->bored_at = time + 4 + 8 * chance(&self->luck);
         return !seen.car || ask(self, "{\"kind\":\"car\"}", error);
     }
