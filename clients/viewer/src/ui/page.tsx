@@ -1,6 +1,6 @@
 // Lays the page out over the stage.
 
-import { signal, useSignalEffect } from "@preact/signals";
+import { computed, type ReadonlySignal, signal, useSignalEffect } from "@preact/signals";
 import type { Actions } from "../input/actions.js";
 import type { Stage } from "../picture/stage.js";
 import { opening } from "../session/address.js";
@@ -25,18 +25,25 @@ export interface Tools {
 /** These match the styles. */
 const LIBRARY_PIXELS = 420;
 const PANEL_SHARE = 0.38;
-const phone = matchMedia("(max-width: 720px)");
-const isPhone = signal(phone.matches);
-phone.addEventListener("change", () => {
-    isPhone.value = phone.matches;
-});
+const isPhone = isNoWiderThan(720);
+const isNarrow = isNoWiderThan(660 + LIBRARY_PIXELS);
+/** There is room for one panel, which is the last that was asked for. */
+const isCramped = computed(() => isPhone.value || (isNarrow.value && showsLibrary.value));
 
-// A phone has room for one panel, which is the last that was asked for.
 selected.subscribe((id) => {
-    if (id !== undefined && isPhone.peek()) {
+    if (id !== undefined && isCramped.peek()) {
         showsFigures.value = false;
     }
 });
+
+function isNoWiderThan(pixels: number): ReadonlySignal<boolean> {
+    const query = matchMedia(`(max-width: ${pixels}px)`);
+    const matches = signal(query.matches);
+    query.addEventListener("change", () => {
+        matches.value = query.matches;
+    });
+    return matches;
+}
 
 export function Page(tools: Tools) {
     useSignalEffect(() => {
@@ -54,7 +61,7 @@ export function Page(tools: Tools) {
                     <Banners />
                     {!subject.value && <Vacancy />}
                     {subject.value && showsFigures.value && <Figures />}
-                    {subject.value && !(isPhone.value && showsFigures.value) && <Inspector {...tools} />}
+                    {subject.value && !(isCramped.value && showsFigures.value) && <Inspector {...tools} />}
                 </div>
                 {subject.value && <Transport {...tools} />}
             </main>
