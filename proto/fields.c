@@ -3,6 +3,7 @@
 #include "proto/codec.h"
 #include "sim/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -44,7 +45,7 @@ void tb_error_set_in(const tb_place *place, tb_error *error, tb_code code, const
 }
 
 bool tb_fail_arena(const tb_place *place, const tb_arena *arena, tb_error *error) {
-    if (!arena->limit) {
+    if (!arena->limit || errno == ENOMEM) {
         return tb_fail_memory(error);
     }
     tb_error_set_in(place, error, TB_TOO_LARGE, "the message needs more than the %zu bytes of memory allowed",

@@ -57,6 +57,7 @@ static bool check_text(tb_bytes bytes, const tb_arena *arena, bool *is_unclosed,
         }
     }
     *is_unclosed = in_string || depth > 0;
+    errno = 0;
     return !arena->limit || nodes <= arena->limit / NODE_BYTES || tb_fail_arena(NULL, arena, error);
 }
 

@@ -6,6 +6,12 @@
 static const double histogram_bounds[TB_HISTOGRAM_BOUNDS] = {0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.003, 0.004,
                                                              0.008,  0.016,   0.032,  0.064, 0.25,  1};
 
+// More than the text can take. A stream that grows would lose lines without a word when memory runs out.
+enum {
+    SHARED_TEXT_BYTES = 32768,
+    WORLD_TEXT_BYTES = 256,
+};
+
 typedef struct series {
     const char *name, *type, *help;
     double value;
@@ -102,17 +108,15 @@ static void write_worlds(FILE *text, const tb_msg_WorldList *list) {
 }
 
 const char *tb_metrics_text(const tb_metrics *metrics, const tb_msg_WorldList *list, tb_arena *arena) {
-    char *written = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&written, &size);
+    size_t room = SHARED_TEXT_BYTES + list->worlds.count * WORLD_TEXT_BYTES;
+    char *written = TB_NEW(arena, char, room + 1);
+    FILE *text = written ? fmemopen(written, room, "w") : NULL;
     if (!text) {
         return NULL;
     }
     write_totals(text, metrics, list);
     write_timing(text, metrics);
     write_worlds(text, list);
-    bool whole = !ferror(text);
-    const char *copy = fclose(text) == 0 && whole ? tb_arena_copy(arena, written, size) : NULL;
-    free(written);
-    return copy;
+    bool is_whole = !ferror(text);
+    return fclose(text) == 0 && is_whole ? written : NULL;
 }

@@ -4,6 +4,19 @@
 #include "sim/scene/checkpoint.h"
 #include "sim/scene/cooked_file.h"
 
+// A stream in memory drops what it has no room for, and reports no error. The header has the file's true length.
+static bool is_whole_glb(const char *content, size_t size) {
+    enum {
+        LENGTH_OFFSET = 8
+    };
+    uint32_t length = 0;
+    if (!content || size < LENGTH_OFFSET + sizeof length) {
+        return false;
+    }
+    memcpy(&length, content + LENGTH_OFFSET, sizeof length);
+    return length == size;
+}
+
 static bool encode_glb(const tb_simulation *simulation, tb_arena *arena, tb_bytes *file, tb_error *error) {
     char *content = NULL;
     size_t size = 0;
@@ -12,8 +25,7 @@ static bool encode_glb(const tb_simulation *simulation, tb_arena *arena, tb_byte
         return tb_fail_memory(error);
     }
     bool is_exported = tb_export_glb(simulation, stream, error);
-    bool is_whole = !ferror(stream);
-    is_whole &= fclose(stream) == 0;
+    bool is_whole = fclose(stream) == 0 && is_whole_glb(content, size);
     *file = (tb_bytes){is_exported && is_whole ? tb_arena_copy(arena, content, size) : NULL, size};
     free(content);
     return is_exported && (file->data || tb_fail_memory(error));

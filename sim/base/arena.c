@@ -1,5 +1,6 @@
 #include "sim/base/arena.h"
 
+#include <errno.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -31,6 +32,7 @@ static block *add_block(tb_arena *arena, size_t needed) {
     }
     size = round_up(size, CACHE_LINE);
     if (arena->limit && arena->reserved + size > arena->limit) {
+        errno = EFBIG; // and not ENOMEM, as when the system has none
         return NULL;
     }
     block *added = aligned_alloc(CACHE_LINE, sizeof(block) + size);
@@ -45,6 +47,7 @@ static block *add_block(tb_arena *arena, size_t needed) {
 static void *take(tb_arena *arena, size_t count, size_t item_size, size_t alignment) {
     size_t size = 0;
     if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 4) {
+        errno = EFBIG;
         return NULL;
     }
     block *from = arena->newest;

@@ -3,8 +3,6 @@
 
 #include "sim/scene/outline.h"
 
-#include <meshoptimizer.h>
-
 enum {
     OUTLINE_SEGMENTS = 32 // only for show: a round collider is written as the shape that it is
 };
@@ -51,19 +49,30 @@ tb_look tb_look_of_mesh(tb_exporter *out, const tb_msg_Body *body) {
 }
 
 // A heightfield's outline is loose triangles, and other engines need to know which of them are neighbours.
+// meshoptimizer could do this, but it throws when memory runs out, and this runs in the server.
 static bool weld(tb_outline *outline, tb_arena *arena) {
-    uint32_t *remap = TB_NEW_RAW(arena, uint32_t, outline->vertices.count);
-    if (!remap) {
+    tb_vec3 *welded = TB_NEW_RAW(arena, tb_vec3, outline->vertices.count);
+    if (!welded) {
         return false;
     }
-    tb_vec3 *vertices = outline->vertices.items;
-    uint32_t *indices = outline->indices.items;
-    size_t before = outline->vertices.count;
-    outline->vertices.count =
-        meshopt_generateVertexRemap(remap, indices, outline->indices.count, vertices, before, sizeof *vertices);
-    meshopt_remapVertexBuffer(vertices, vertices, before, sizeof *vertices, remap);
-    meshopt_remapIndexBuffer(indices, indices, outline->indices.count, remap);
-    return true;
+    tb_table by_position = {0};
+    size_t count = 0;
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < outline->indices.count; i++) {
+        const tb_vec3 *vertex = &outline->vertices.items[outline->indices.items[i]];
+        tb_bytes key = {(const uint8_t *)vertex, sizeof *vertex};
+        tb_vec3 *kept = tb_table_get(&by_position, key);
+        if (!kept) {
+            kept = &welded[count++];
+            *kept = *vertex;
+            has_room = tb_table_set(&by_position, key, kept);
+        }
+        outline->indices.items[i] = (uint32_t)(kept - welded);
+    }
+    tb_table_free(&by_position);
+    outline->vertices.items = welded;
+    outline->vertices.count = count;
+    return has_room;
 }
 
 // What tells a shape from all others, without the bytes of the union that its kind leaves unset.

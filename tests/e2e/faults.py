@@ -5,6 +5,8 @@ import mmap
 import os
 import signal
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,13 +35,24 @@ class FaultyServer(Server):
 
     @contextmanager
     def failing(self, after, count):
-        """Within the block, `after` allocations succeed and then `count` fail."""
+        """Within the block, `after` allocations succeed and then `count` fail, for half a second at most.
+
+        A server with no memory at all leaves new connections waiting, so a shortage must end by itself.
+        """
         self.plan.first = self.plan.count + after
         self.plan.end = self.plan.first + count
-        try:
-            yield
-        finally:
-            self.plan.end = 0
+        is_over = threading.Event()
+        with ThreadPoolExecutor(1) as keeper:
+            keeper.submit(self._end_shortage, is_over)
+            try:
+                yield
+            finally:
+                is_over.set()
+
+    def _end_shortage(self, is_over):
+        while not is_over.wait(0.5) and self.plan.count <= self.plan.first:
+            pass
+        self.plan.end = 0
 
     def skip(self, seconds):
         """The request wakes the server, which then sees the time."""

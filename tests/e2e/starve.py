@@ -81,7 +81,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("errands", nargs="*", default=list(by_name))
     parser.add_argument("--places", type=int, default=100, help="in each errand")
-    parser.add_argument("--lasting", action="store_true", help="fail all allocations from there on, and not just one")
+    parser.add_argument("--lasting", action="store_true", help="fail all allocations for a while, and not just one")
     options = parser.parse_args()
     chosen = [by_name[name] for name in options.errands]
     for name, outcomes in starve(chosen, options.places, FOR_EVER if options.lasting else 1):

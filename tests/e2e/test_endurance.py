@@ -28,6 +28,23 @@ class Starvation(TestCase):
         outcomes = dict(starve.starve(errands, places=5, count=1))
         self.assertGreater(sum(counts["refused"] for counts in outcomes.values()), 0)
 
+    def test_an_export_survives_the_failure_of_each_allocation(self):
+        """Libraries in C++ throw instead, which would end the server."""
+        server = self.enterContext(FaultyServer())
+        server.put("demo", {"bodies": [ball()]})
+        with Tcp(server) as session:
+            session.hello()
+            start = server.plan.count
+            whole = session.call(world="demo", get_scene={"format": "GLB"}).scene_file.file
+            total = server.plan.count - start
+        for after in range(total):
+            with Tcp(server) as session:
+                session.hello()
+                reply = None
+                with server.failing(after, 1), suppress(*starve.SETBACKS):
+                    reply = session.call(world="demo", get_scene={"format": "GLB"})
+            self.assertTrue(not reply or reply.error.code == "unavailable" or reply.scene_file.file == whole, after)
+
     def test_a_world_that_breaks_down_keeps_what_was_acknowledged(self):
         """Each allocation of a step in which bodies first touch fails in turn."""
         server = self.enterContext(FaultyServer("--threads", 1))
