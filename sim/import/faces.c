@@ -1,5 +1,7 @@
 #include "sim/import/faces.h"
 
+#include "sim/scene/collision.h"
+
 #include <math.h>
 
 // Ear clipping can take cubic time. This many point tests for one face take about a second.
@@ -15,6 +17,9 @@ typedef struct corner {
 } corner;
 
 static bool add_triangle(tb_reader *reader, tb_model_mesh *mesh, uint32_t a, uint32_t b, uint32_t c) {
+    if (!tb_check_triangle_count(mesh->indices.count / 3 + 1, reader->error)) {
+        return false;
+    }
     return (tb_push_in(reader->scratch, &mesh->indices, a) && tb_push_in(reader->scratch, &mesh->indices, b) &&
             tb_push_in(reader->scratch, &mesh->indices, c)) ||
            tb_fail_memory(reader->error);

@@ -15,6 +15,8 @@ enum {
 // Puts a place in front of the message: `bodies[3] ("crate")`, or `bodies[3]` if `name` is NULL. Always false.
 bool tb_fail_in(tb_error *error, const char *list, size_t index, const char *name);
 
+bool tb_check_triangle_count(size_t count, tb_error *error); // of one mesh
+
 // False unless the mesh has whole, finite vertices within reach, whole triangles of them, and no `file`.
 // It may have no triangle, but not no vertex.
 bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error);

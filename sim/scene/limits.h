@@ -8,7 +8,8 @@ enum {
     TB_MAX_BODY_TAGS = 64,
     TB_MAX_USER_DATA = 65536, // bytes
     TB_MAX_BODY_COLLIDERS = 65536,
-    TB_MAX_WORLD_COLLIDERS = 4000000,  // bodies with equal colliders count them once
+    TB_MAX_WORLD_COLLIDERS = 4000000, // bodies with equal colliders count them once
+    TB_MAX_MESH_TRIANGLES = 1 << 25,
     TB_MAX_COOKED_VARIANTS = 256,      // the different collision options that one mesh is cooked with
     TB_MAX_LEVEL_SET_CELLS = 1 << 27,  // the cubes of the resolutions of a world's different level sets
     TB_MAX_ADDED_MESH_BYTES = 1 << 30, // that commands add to a world

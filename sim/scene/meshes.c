@@ -14,6 +14,11 @@ bool tb_fail_in(tb_error *error, const char *list, size_t index, const char *nam
                 : tb_fail_at(error, "%s[%zu]", list, index);
 }
 
+bool tb_check_triangle_count(size_t count, tb_error *error) {
+    return count <= TB_MAX_MESH_TRIANGLES ||
+           tb_fail(error, TB_TOO_LARGE, "a mesh may have at most %d triangles", TB_MAX_MESH_TRIANGLES);
+}
+
 bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
     if (mesh->file) {
         return tb_fail(error, TB_INVALID, "its file \"%s\" has not been imported", mesh->file);
@@ -25,6 +30,9 @@ bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
     if (mesh->indices.count % 3) {
         return tb_fail(error, TB_INVALID, "indices has %zu numbers, and needs three for each triangle",
                        mesh->indices.count);
+    }
+    if (!tb_check_triangle_count(mesh->indices.count / 3, error)) {
+        return false;
     }
     for (size_t i = 0; i < mesh->vertices.count; i++) {
         if (!(fabs(mesh->vertices.items[i]) <= FARTHEST_VERTEX)) {
