@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(TUMBLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(TUMBLE_WERROR "Treat warnings as errors" OFF)
+option(TUMBLE_FUZZ "Link the targets of tests/fuzz with libFuzzer, which takes clang" OFF)
 
 # A fused multiply-add rounds once where a multiply and an add round twice, so it would break replay across machines.
 add_compile_options(-ffp-contract=off -fno-math-errno)
@@ -24,6 +25,9 @@ endif()
 if(TUMBLE_SANITIZE)
     add_compile_options(-fsanitize=${TUMBLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g -UNDEBUG)
     add_link_options(-fsanitize=${TUMBLE_SANITIZE})
+endif()
+if(TUMBLE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only)
 endif()
 
 # tumble_library(NAME SOURCES a.c ... [USES target ...]) declares the static library tumble_NAME.

@@ -8,6 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// ASan sees a block as one allocation, unless it is told of the parts and they have gaps between them.
+#ifdef TB_GUARD_ARENAS
+#include <sanitizer/asan_interface.h>
+#define GAP 16
+#else
+#define GAP 0
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 enum {
     CACHE_LINE = 64,
     SMALLEST_BLOCK = 1024,
@@ -40,6 +50,7 @@ static block *add_block(tb_arena *arena, size_t needed) {
         *added = (block){.older = arena->newest, .size = size};
         arena->newest = added;
         arena->reserved += size;
+        ASAN_POISON_MEMORY_REGION(added->bytes, size);
     }
     return added;
 }
@@ -58,7 +69,8 @@ static void *take(tb_arena *arena, size_t count, size_t item_size, size_t alignm
         }
     }
     size_t start = round_up(from->used, alignment);
-    from->used = start + size;
+    from->used = start + size + GAP;
+    ASAN_UNPOISON_MEMORY_REGION(from->bytes + start, size);
     return from->bytes + start;
 }
 
@@ -105,6 +117,7 @@ void tb_arena_reset(tb_arena *arena) {
         add_block(arena, used + used / 8 < reserved ? used + used / 8 : reserved);
     } else if (arena->newest) {
         arena->newest->used = 0;
+        ASAN_POISON_MEMORY_REGION(arena->newest->bytes, arena->newest->size);
     }
 }
 
