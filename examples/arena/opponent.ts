@@ -48,7 +48,9 @@ class Opponent {
             .sort((a, b) => distance(a.position, me.position) - distance(b.position, me.position));
         const rival = bodies.find(({ definition }) => definition.owner);
         const held = bodies.find(({ definition }) => definition.holderId === me.id);
-        const wanted = bodies.find((body) => kindOf(body) === this.#errand && !body.definition.holderId);
+        const wanted = bodies
+            .filter(({ definition, position }) => !definition.holderId && position[1] < me.position[1] + 2)
+            .find((body) => kindOf(body) === this.#errand);
 
         if (held) {
             this.#deliver(me, kindOf(held) === "ball" ? GOAL : (rival?.position ?? GOAL), now);

@@ -121,5 +121,6 @@ def measure(setting: Setting) -> list[Table]:
     seconds = replay(setting, recording, live)
     size = recording.stat().st_size / 1e6
     replayed = f"{live['tick']} ticks, {size:.1f} MB, in {seconds:.1f} s"
-    rows = [*describe(outcome), ["replayed to the same hash", replayed]]
+    rows = describe(outcome)
+    rows.append(["replayed to the same hash", replayed])
     return [Table(f"A match of {BOTS} bots", ["figure", "value"], rows)]

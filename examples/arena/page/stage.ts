@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import type { PlayedBody, Pose } from "tumble-client";
 import type { PlayerFrame } from "tumble-client/player";
-import { kindOf } from "../terms.js";
+import { kindOf, plus } from "../terms.js";
 import { LOOKS, SKY } from "./looks.js";
 
 const WHEEL_RADIUS = 0.48;
@@ -96,7 +96,7 @@ export class Stage {
         addEventListener("resize", () => this.#resize(this.#renderer.getPixelRatio()));
     }
 
-    /** The player's own runner is drawn where it is predicted, and all else where it is played back. */
+    /** The player's own runner is drawn where it is predicted, with what it carries. All else is played back. */
     update({ reset, removed, created, character }: PlayerFrame, colorOf: (player: string) => string): void {
         for (const id of reset ? [...this.models.keys()] : removed.map((body) => body.id)) {
             dispose(this.models.get(id) as Model);
@@ -107,8 +107,15 @@ export class Stage {
             this.models.set(body.id, model);
             this.scene.add(model);
         }
+        const played = character && this.models.get(character.id)?.body;
         for (const [id, model] of this.models) {
-            model.place(id === character?.id ? character : model.body, colorOf(model.player));
+            const { position, rotation, definition } = model.body;
+            const isCarried = played && definition.holderId === played.id;
+            const pose = {
+                position: isCarried ? plus(position, plus(character.position, played.position, -1)) : position,
+                rotation,
+            };
+            model.place(id === character?.id ? character : pose, colorOf(model.player));
         }
         this.scene.updateMatrixWorld();
     }
