@@ -2,10 +2,11 @@
 
 import json
 import random
+import re
 import socket
 
 from games import ARENA, GameCase, avatar, crate, inputs, walk
-from harness import PATIENCE, wait_until
+from harness import PATIENCE, tumble, wait_until
 from sessions import Channel, WebSocket, encode
 from watchers import drifters
 
@@ -226,15 +227,16 @@ class Journal(GameCase):
         self.assertEqual(self.server.step("replay", played["tick"])["hash"], played["hash"])
 
     def test_repeats_are_not_journaled(self):
-        sizes = []
+        summaries = []
         for repeats in (False, True):
             self.server.put("demo", ARENA)
             ann = self.player("ann")
             commands = [walk("ann", 99, heading=1), THROTTLE, {"move_hold": {"holder": "ann", "target": [0, 1, 1]}}]
             ann.play({tick: commands if repeats else [] for tick in range(60)} | {0: [GRAB, *commands]})
             self.step(60)
-            sizes.append(len(self.server.request("GET", "/v1/worlds/demo/recording").body))
-        self.assertEqual(sizes[0], sizes[1])
+            recording = self.write("demo.recording", self.server.request("GET", "/v1/worlds/demo/recording").body)
+            summaries.append(re.search(r"with \d+ commands", tumble("replay", recording).stdout)[0])
+        self.assertEqual(summaries[0], summaries[1])
 
     def test_after_a_crash_absent_players_stop_and_let_go(self):
         data = self.write("unused", "").parent / "data"
