@@ -42,6 +42,15 @@ static void take_back(tb_request *request) {
     try_again_later(world, cause.message);
 }
 
+// What has broken down goes first, since memory may not hold both.
+static void let_go(tb_hosted *world) {
+    if (world->turn.timeline.simulation) {
+        tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory, and goes back to what is stored", world->name);
+        tb_timeline_close(&world->turn.timeline, &world->facilities->workers, false);
+        world->is_outdated = true;
+    }
+}
+
 static void ask_historian(tb_hosted *world) {
     tb_request *request = tb_request_create(&world->facilities->metrics.buffered_bytes, take_back, world);
     if (!request || !(request->message.world = tb_arena_copy(&request->arena, world->name, strlen(world->name)))) {
@@ -49,7 +58,6 @@ static void ask_historian(tb_hosted *world) {
         try_again_later(world, "out of memory");
         return;
     }
-    tb_log(TB_LOG_ERROR, "world \"%s\" ran out of memory, and goes back to what is stored", world->name);
     world->revival = request;
     world->next_revival = tb_seconds() + SECONDS_BETWEEN_REVIVALS;
     request->lent = request->is_revival = true;
@@ -69,6 +77,7 @@ void tb_revive(tb_hosted *world) {
     } else if (tb_seconds() < world->next_revival) {
         tb_schedule_set(&world->facilities->schedule, &world->alarm, world->next_revival);
     } else {
+        let_go(world);
         ask_historian(world);
     }
 }

@@ -34,7 +34,7 @@ typedef struct tb_hosted {
     bool is_kept;
 
     // See revival.h.
-    bool is_outdated; // the store holds a successor that could not be hosted
+    bool is_outdated; // it is only in the store, or has a successor there that could not be hosted
     tb_request *revival;
     double next_revival;
 } tb_hosted;
