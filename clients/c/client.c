@@ -12,6 +12,11 @@ enum {
     DECODED_GROWTH = 16
 }; // a real message's structs take fewer than this many times its bytes
 
+// A longer trail of nodes, each pointing to the next, is taken for a loop.
+enum {
+    MOST_MOVES = 16
+};
+
 typedef struct arrival {
     tb_bytes bytes;
     double time;
@@ -22,6 +27,7 @@ struct tb_client {
     tb_unpacker unpacker;
     tb_arena event_arena;
     tb_arena request_arena;
+    uint32_t asked_id; // of the last request that was waited for
 
     // The stream's messages that came during a request, still encoded.
     tb_arena backlog_arena;
@@ -84,7 +90,7 @@ static bool listen_once(tb_client *client, double deadline, tb_msg_ServerMessage
 }
 
 static bool wait_until_connected(tb_client *client, double deadline, tb_error *error) {
-    while (client->link.stage != TB_LINK_UP) {
+    while (!tb_link_is_ready(&client->link)) {
         if (client->link.stage == TB_LINK_OVER || tb_seconds() > deadline) {
             return report_failure(client, error);
         }
@@ -93,18 +99,17 @@ static bool wait_until_connected(tb_client *client, double deadline, tb_error *e
     return true;
 }
 
-// The reply lasts until the next request.
-static bool exchange(tb_client *client, const tb_msg_ClientMessage *request, tb_msg_ServerMessage *reply,
-                     tb_error *error) {
+static bool exchange_here(tb_client *client, const tb_msg_ClientMessage *request, tb_msg_ServerMessage *reply,
+                          tb_error *error) {
     tb_link *link = &client->link;
     const tb_client_options *options = &link->options;
     if (!wait_until_connected(client, tb_seconds() + options->timeout, error) || !tb_link_send(link, request, error)) {
         return false;
     }
-    uint32_t id = link->last_request_id;
+    client->asked_id = link->last_request_id;
     double deadline = tb_seconds() + options->timeout;
     do {
-        bool is_ours = listen_once(client, deadline, reply) && reply->request_id == id;
+        bool is_ours = listen_once(client, deadline, reply) && reply->request_id == client->asked_id;
         if (link->stage != TB_LINK_UP) {
             return report_failure(client, error);
         }
@@ -120,6 +125,30 @@ static bool exchange(tb_client *client, const tb_msg_ClientMessage *request, tb_
         }
     } while (tb_seconds() < deadline);
     return tb_fail(error, TB_UNAVAILABLE, "the server gave no answer in %g seconds", options->timeout);
+}
+
+// The reply lasts until the next request. A request that is told of a move was not applied, so it is safe to repeat.
+static bool exchange(tb_client *client, const tb_msg_ClientMessage *request, tb_msg_ServerMessage *reply,
+                     tb_error *error) {
+    for (int moves = 0; moves <= MOST_MOVES; moves++) {
+        *reply = (tb_msg_ServerMessage){0};
+        if (exchange_here(client, request, reply, error)) {
+            return true;
+        }
+        const tb_msg_Error *told = &reply->content.error;
+        bool is_told = client->link.stage == TB_LINK_UP && reply->which_content == tb_msg_ServerMessage_error_tag &&
+                       reply->request_id == client->asked_id;
+        bool is_subscription = request->which_request == tb_msg_ClientMessage_subscribe_tag;
+        if (!is_told || !told->has_moved_to ||
+            !tb_link_follow(&client->link, is_subscription ? NULL : request->world, &told->moved_to)) {
+            break;
+        }
+        if (is_subscription) {
+            tb_link_remember(&client->link,
+                             &(tb_msg_ClientMessage){.which_request = tb_msg_ClientMessage_unsubscribe_tag}, NULL);
+        }
+    }
+    return false;
 }
 
 tb_client *tb_client_connect(const tb_address *address, const tb_client_options *options, tb_error *error) {
@@ -192,8 +221,8 @@ bool tb_client_post(tb_client *client, const tb_msg_ClientMessage *request, uint
         request->which_request == tb_msg_ClientMessage_unsubscribe_tag) {
         return tb_fail(error, TB_INVALID, "a change of subscription must be waited for, and cannot be posted");
     }
-    return client->link.stage == TB_LINK_UP ? tb_link_post(&client->link, request, id, error)
-                                            : report_failure(client, error);
+    return tb_link_is_ready(&client->link) ? tb_link_post(&client->link, request, id, error)
+                                           : report_failure(client, error);
 }
 
 bool tb_client_send_message(tb_client *client, const char *world, const tb_msg_GameMessage *message, tb_error *error) {

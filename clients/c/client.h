@@ -1,7 +1,8 @@
 // A session with a Tumble server: requests with their replies, and the stream of one world.
 //
 // A client starts no thread and is for one thread at a time. The messages are those of tumble/v1/session.proto. When
-// its connection is lost it connects and subscribes again, in the course of later calls.
+// its connection is lost it connects and subscribes again, in the course of later calls. It does the same at another
+// node when its world moves there: the one that it subscribes to, or with no subscription any that it asks about.
 #pragma once
 
 #include "clients/c/address.h"

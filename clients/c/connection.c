@@ -117,7 +117,7 @@ static bool connect_to_any(tb_connection *connection, const struct addrinfo *tar
     return false;
 }
 
-tb_connection *tb_connection_open(const tb_address *address, size_t message_limit, double deadline, tb_error *error) {
+static struct addrinfo *look_up(const tb_address *address, tb_error *error) {
     char port[8];
     snprintf(port, sizeof port, "%d", address->port);
     struct addrinfo *targets = NULL;
@@ -125,6 +125,30 @@ tb_connection *tb_connection_open(const tb_address *address, size_t message_limi
     int fault = getaddrinfo(address->host, port, &hints, &targets);
     if (fault != 0) {
         tb_error_set(error, TB_UNAVAILABLE, "cannot find the host %s: %s", address->host, gai_strerror(fault));
+        return NULL;
+    }
+    return targets;
+}
+
+// The kind of address that has worked so far is the likeliest to work again.
+bool tb_connection_aim(tb_connection *connection, const tb_address *address, tb_error *error) {
+    struct addrinfo *targets = look_up(address, error);
+    if (!targets) {
+        return false;
+    }
+    const struct addrinfo *target = targets;
+    while (target->ai_family != connection->peer.ss_family && target->ai_next) {
+        target = target->ai_next;
+    }
+    memcpy(&connection->peer, target->ai_addr, target->ai_addrlen);
+    connection->peer_size = target->ai_addrlen;
+    freeaddrinfo(targets);
+    return true;
+}
+
+tb_connection *tb_connection_open(const tb_address *address, size_t message_limit, double deadline, tb_error *error) {
+    struct addrinfo *targets = look_up(address, error);
+    if (!targets) {
         return NULL;
     }
     tb_connection *connection = calloc(1, sizeof *connection);

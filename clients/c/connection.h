@@ -18,6 +18,9 @@ void tb_connection_hang_up(tb_connection *connection);
 // Then connects to the same address again, without waiting. A failure may instead show in tb_connection_receive.
 bool tb_connection_redial(tb_connection *connection, tb_error *error);
 
+// Looks up another address for later dials, and leaves the socket as it is.
+bool tb_connection_aim(tb_connection *connection, const tb_address *address, tb_error *error);
+
 // A UDP socket that never blocks and is connected to the same address and port, or -1.
 int tb_connection_open_udp(const tb_connection *connection);
 

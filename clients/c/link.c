@@ -26,6 +26,7 @@ static void hang_up(tb_link *link, tb_link_stage stage, double deadline) {
     tb_side_channel_close(link->side_channel);
     link->side_channel = NULL;
     link->is_compact = link->has_just_ended = false;
+    link->farewell_id = 0;
     link->stage = stage;
     link->deadline = deadline;
 }
@@ -159,6 +160,37 @@ static bool send_own(tb_link *link, const tb_msg_ClientMessage *request, uint32_
     return sent;
 }
 
+bool tb_link_is_ready(const tb_link *link) {
+    return link->stage == TB_LINK_UP && !link->farewell_id;
+}
+
+bool tb_link_follow(tb_link *link, const char *world, const tb_msg_Node *node) {
+    const char *followed = link->subscription.world;
+    if (world && followed && strcmp(world, followed) != 0) {
+        return false;
+    }
+    tb_address address;
+    tb_msg_ClientMessage ping = {.which_request = tb_msg_ClientMessage_ping_tag};
+    tb_error_set(&link->failure, TB_UNAVAILABLE, "the client is following a world to another node");
+    return link->farewell_id ||
+           (node->game_url && tb_address_parse(node->game_url, &address, NULL) &&
+            tb_connection_aim(link->connection, &address, NULL) && send_own(link, &ping, &link->farewell_id));
+}
+
+// A stream that is followed has not ended, so the caller hears nothing of it.
+static void follow_stream(tb_link *link, tb_msg_ServerMessage *message) {
+    const tb_msg_Node *node = NULL;
+    if (message->which_content == tb_msg_ServerMessage_stream_end_tag) {
+        node = &message->content.stream_end.moved_to;
+    } else if (message->which_content == tb_msg_ServerMessage_error_tag && message->request_id != 0 &&
+               message->request_id == link->resubscription_id) {
+        node = &message->content.error.moved_to;
+    }
+    if (node && node->game_url && tb_link_follow(link, NULL, node)) {
+        *message = (tb_msg_ServerMessage){.which_content = tb_msg_ServerMessage_done_tag};
+    }
+}
+
 // These take a message. They fail by setting `failure`.
 static bool take_welcome(tb_link *link, const tb_msg_ServerMessage *message) {
     const tb_msg_Welcome *welcome = &message->content.welcome;
@@ -197,6 +229,14 @@ static bool take_refused_resubscription(tb_link *link, tb_arena *arena, tb_bytes
 }
 
 static bool take(tb_link *link, tb_arena *arena, tb_bytes *bytes, tb_msg_ServerMessage *message) {
+    if (link->farewell_id && message->request_id == link->farewell_id) {
+        link->lost_at = tb_seconds();
+        link->pause = 0;
+        hang_up(link, TB_LINK_DOWN, link->lost_at);
+        return true;
+    }
+    follow_stream(link, message);
+
     // An error that answers no request is the server's last word.
     bool is_error = message->which_content == tb_msg_ServerMessage_error_tag;
     if (is_error && (message->request_id == 0 || link->stage == TB_LINK_GREETING)) {
@@ -220,7 +260,7 @@ static bool take(tb_link *link, tb_arena *arena, tb_bytes *bytes, tb_msg_ServerM
         link->next_stamp = 0;
     }
     if (message->which_content == tb_msg_ServerMessage_udp_channel_tag && message->request_id == link->open_udp_id &&
-        !link->side_channel) {
+        !link->side_channel && !link->farewell_id) {
         link->side_channel = tb_side_channel_open(link->connection, &message->content.udp_channel);
     }
     return true;

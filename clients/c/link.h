@@ -1,5 +1,5 @@
 // A session that mends itself: it shakes hands, pings a quiet server, and after a loss connects and subscribes again.
-// Only tb_link_open ever waits.
+// It follows a world that moves. Only tb_link_open ever waits, and following for a host's name to be looked up.
 #pragma once
 
 #include "clients/c/client.h"
@@ -37,9 +37,10 @@ typedef struct tb_link {
     tb_msg_ClientMessage subscription; // all zeros if there is none
     tb_arena subscription_arena;
     uint32_t resubscription_id, open_udp_id;
-    bool is_compact;     // a compact stream has started in this session, and not ended
-    bool has_just_ended; // a StreamEnd is the last that was heard
-    uint64_t next_stamp; // the session has carried the inputs before it
+    uint32_t farewell_id; // of the Ping after whose answer it goes to another node; 0 if it is staying
+    bool is_compact;      // a compact stream has started in this session, and not ended
+    bool has_just_ended;  // a StreamEnd is the last that was heard
+    uint64_t next_stamp;  // the session has carried the inputs before it
 } tb_link;
 
 // Connects and sends Hello. `link` must be all zeros, and must be closed even if this fails.
@@ -57,6 +58,13 @@ bool tb_link_post(tb_link *link, const tb_msg_ClientMessage *request, uint32_t *
 
 // See tb_client_send_inputs.
 void tb_link_send_inputs(tb_link *link, const tb_msg_Inputs *inputs);
+
+// Whether a request may be sent: it is up, and not about to leave for another node.
+bool tb_link_is_ready(const tb_link *link);
+
+// Goes where a world has gone, once all that has been sent is answered. False if it stays, for the sake of a
+// subscription to another world or because the address is of no use.
+bool tb_link_follow(tb_link *link, const char *world, const tb_msg_Node *node);
 
 // Notes what a request that has been granted means for the subscription.
 bool tb_link_remember(tb_link *link, const tb_msg_ClientMessage *request, tb_error *error);

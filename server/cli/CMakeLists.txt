@@ -1,5 +1,7 @@
 add_executable(tumble
     cook.c
+    courier.c
+    drain.c
     events.c
     files.c
     flags.c

@@ -21,5 +21,6 @@ int tb_cook_main(int argc, char **argv);
 int tb_watch_main(int argc, char **argv);
 int tb_replay_main(int argc, char **argv);
 int tb_token_main(int argc, char **argv);
+int tb_drain_main(int argc, char **argv);
 int tb_serve_main(int argc, char **argv);
 int tb_import_upload_main(int argc, char **argv);

@@ -24,6 +24,7 @@ static const subcommand subcommands[] = {
     {"watch", tb_watch_main, "subscribe to a world and print its bodies as they move"},
     {"replay", tb_replay_main, "check that a recording replays to the same bits"},
     {"token", tb_token_main, "sign a token for a player, a spectator or a game's rules"},
+    {"drain", tb_drain_main, "stop a node taking new worlds, and hand its worlds to others"},
     {"help", help_main, "show this help, or that of a command"},
     {TB_IMPORTER_COMMAND, tb_import_upload_main, NULL},
 };

@@ -20,6 +20,7 @@ typedef struct settings {
     uint64_t port, game_port, threads, history_seconds, history_mib;
     tb_msg_ImportOptions import;
     tb_operands scenes;
+    tb_node public_node;
     bool until_input_ends;
 } settings;
 
@@ -72,9 +73,14 @@ static bool name_worlds(tb_operands paths, first_world *worlds, tb_error *error)
 
 static bool load(service *self, const char *path, const tb_msg_ImportOptions *options, first_world *world,
                  tb_error *error) {
-    if (tb_host_find(self->host, world->name, NULL)) {
+    tb_error absence;
+    if (tb_host_find(self->host, world->name, &absence)) {
         tb_log(TB_LOG_INFO, "%s is not read, since world \"%s\" is stored; upload the file to start afresh", path,
                world->name);
+        return true;
+    }
+    if (absence.code == TB_MOVED) {
+        tb_log(TB_LOG_INFO, "%s is not read, since %s", path, absence.message);
         return true;
     }
     tb_bytes content;
@@ -138,6 +144,7 @@ static bool listen_on_ports(service *self, const settings *chosen, tb_error *err
         .port = (int)chosen->port,
         .game_port = (int)chosen->game_port,
         .token = chosen->token,
+        .public_node = chosen->public_node,
         .files = files,
         .file_count = tb_viewer_asset_count,
     };
@@ -239,6 +246,14 @@ static bool set_log_format(const tb_flag *flag, const char *text, tb_error *erro
     return tb_log_set_format(text, error);
 }
 
+static bool set_public_url(const tb_flag *flag, const char *text, tb_error *error) {
+    return tb_node_set_url(flag->target, text, error);
+}
+
+static bool set_public_game_url(const tb_flag *flag, const char *text, tb_error *error) {
+    return tb_node_set_game_url(flag->target, text, error);
+}
+
 int tb_serve_main(int argc, char **argv) {
     settings chosen = {
         .address = "127.0.0.1",
@@ -252,6 +267,10 @@ int tb_serve_main(int argc, char **argv) {
         TB_TEXT_FLAG("host", "ADDRESS", &chosen.address, "where to listen (default: 127.0.0.1)"),
         TB_NUMBER_FLAG("port", &chosen.port, 0, UINT16_MAX, "for HTTP, WebSocket and the viewer (default: 7400)"),
         TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP sessions (default: 7401)"),
+        {"public-url", "URL", "where clients reach --port (default: where it listens)", set_public_url,
+         .target = &chosen.public_node},
+        {"public-game-url", "URL", "and --game-port, as tcp://HOST:PORT (default: on that host)", set_public_game_url,
+         .target = &chosen.public_node},
         TB_TEXT_FLAG("token", "TOKEN", &chosen.token, "what clients must show (default: none)"),
         TB_TEXT_FLAG("data", "DIR", &chosen.data_folder,
                      "where worlds outlast the server (default: nothing is stored)"),

@@ -24,7 +24,7 @@ typedef struct tb_audience_calls {
 
     // The world has been replaced or has gone. Either may come during a turn, whose frame is then of no use.
     void (*restart)(tb_audience *audience);
-    void (*dismiss)(tb_audience *audience, const char *reason);
+    void (*dismiss)(tb_audience *audience, const tb_msg_StreamEnd *end);
 
     void (*destroy)(tb_audience *audience);
 } tb_audience_calls;

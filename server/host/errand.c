@@ -73,17 +73,16 @@ static bool make_fork(tb_errand *errand, tb_error *error) {
     return record_start(errand, error);
 }
 
-static bool open_recording(tb_errand *errand, tb_error *error) {
-    const tb_msg_PutWorld *put = &errand->request->message.request.put_world;
+bool tb_errand_open_recording(tb_errand *errand, tb_bytes file, bool paused, tb_error *error) {
     tb_player *player = &errand->player;
     player->arena.limit = TB_LIMIT_DECODED;
-    if (tb_open_recording(put->file, &player->arena, &player->recording, error)) {
+    if (tb_open_recording(file, &player->arena, &player->recording, error)) {
         errand->simulation = tb_restore_start(&player->recording, compute_of(errand), error);
     }
     if (!errand->simulation) {
-        return put->file_name && tb_fail_at(error, "%.100s", put->file_name);
+        return false;
     }
-    tb_simulation_set_paused(errand->simulation, put->paused);
+    tb_simulation_set_paused(errand->simulation, paused);
     errand->written = player->recording;
     const char *other_engine = tb_other_engine(&player->recording);
     if (other_engine) {
@@ -94,7 +93,13 @@ static bool open_recording(tb_errand *errand, tb_error *error) {
     return true;
 }
 
-static bool put(tb_errand *errand, tb_error *error) {
+static bool open_recording(tb_errand *errand, tb_error *error) {
+    const tb_msg_PutWorld *put = &errand->request->message.request.put_world;
+    return tb_errand_open_recording(errand, put->file, put->paused, error) ||
+           (put->file_name && tb_fail_at(error, "%.100s", put->file_name));
+}
+
+bool tb_errand_put(tb_errand *errand, tb_error *error) {
     return tb_store_put(errand->store, errand->new_name, errand->put_kind, &errand->written, error) &&
            tb_store_find(errand->store, errand->new_name, &errand->stored, error);
 }
@@ -108,7 +113,7 @@ static void outdate(tb_hosted *world) {
     }
 }
 
-static tb_hosted *install(tb_errand *errand, const char *name, tb_error *error) {
+tb_hosted *tb_errand_install(tb_errand *errand, const char *name, tb_error *error) {
     tb_timeline timeline;
     tb_simulation *simulation = errand->simulation;
     errand->simulation = NULL;
@@ -120,6 +125,8 @@ static tb_hosted *install(tb_errand *errand, const char *name, tb_error *error) 
         tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(world_info, 0);
         reply.content.world_info = world->info;
         reply.content.world_info.warnings = errand->notes.warnings;
+        reply.content.world_info.has_node = true;
+        reply.content.world_info.node = tb_describe_node(&world->facilities->node);
         tb_request_set_reply(errand->request, &reply);
     } else {
         outdate(tb_host_find(errand->host, name, NULL));
@@ -129,7 +136,7 @@ static tb_hosted *install(tb_errand *errand, const char *name, tb_error *error) 
 
 static bool host_new_world(tb_errand *errand, tb_error *error) {
     errand->request->created = !tb_host_find(errand->host, errand->new_name, NULL);
-    const tb_hosted *world = install(errand, errand->new_name, error);
+    const tb_hosted *world = tb_errand_install(errand, errand->new_name, error);
     if (world) {
         tb_log(TB_LOG_INFO, "world \"%s\" %s, with %u bodies", world->name,
                errand->request->created ? "created" : "replaced", world->info.body_count);
@@ -174,7 +181,7 @@ static bool cut(tb_errand *errand, tb_error *error) {
 
 static bool host_rewound_world(tb_errand *errand, tb_error *error) {
     errand->stored = errand->rewound;
-    const tb_hosted *world = install(errand, errand->request->message.world, error);
+    const tb_hosted *world = tb_errand_install(errand, errand->request->message.world, error);
     if (world) {
         tb_log(TB_LOG_DEBUG, "world \"%s\" is back at tick %" PRIu64, world->name, errand->tick);
     }
@@ -196,7 +203,7 @@ static bool replay_for_revival(tb_errand *errand, tb_error *error) {
 
 // Its world may have been replaced or deleted since it asked.
 static bool host_revived_world(tb_errand *errand, tb_error *error) {
-    return errand->request->abandoned || install(errand, errand->request->message.world, error);
+    return errand->request->abandoned || tb_errand_install(errand, errand->request->message.world, error);
 }
 
 // The rest.
@@ -276,9 +283,9 @@ static bool stop_hosting(tb_errand *errand, tb_error *error) {
 
 // clang-format off
 static const tb_errand_step
-    uploading[] = {{TB_STEP_APART, record_start}, {TB_STEP_WRITE, put}, {TB_STEP_LAST, host_new_world}},
-    playing[] = {{TB_STEP_APART, open_recording}, {TB_STEP_WRITE, put}, {TB_STEP_LAST, host_new_world}},
-    forking[] = {{TB_STEP_READ, read_to_tick}, {TB_STEP_APART, make_fork}, {TB_STEP_WRITE, put},
+    uploading[] = {{TB_STEP_APART, record_start}, {TB_STEP_WRITE, tb_errand_put}, {TB_STEP_LAST, host_new_world}},
+    playing[] = {{TB_STEP_APART, open_recording}, {TB_STEP_WRITE, tb_errand_put}, {TB_STEP_LAST, host_new_world}},
+    forking[] = {{TB_STEP_READ, read_to_tick}, {TB_STEP_APART, make_fork}, {TB_STEP_WRITE, tb_errand_put},
                  {TB_STEP_LAST, host_new_world}},
     rewinding[] = {{TB_STEP_READ, read_to_tick}, {TB_STEP_APART, replay_for_rewind}, {TB_STEP_WRITE, cut},
                    {TB_STEP_LAST, host_rewound_world}},

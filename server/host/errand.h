@@ -38,6 +38,8 @@ struct tb_errand {
     tb_msg_Recording written; // in the player's arena
     tb_answers answers;
     tb_msg_WorldInfo notes; // the warnings, in the request's arena
+    tb_departure departure;
+    bool is_adopted, was_pending;
 
     // The historian's.
     struct tb_historian *historian;
@@ -49,3 +51,9 @@ struct tb_errand {
 
 // Reads `request`, and sets `step` to the first. With `simulation` set, the errand is to make a world of that.
 void tb_errand_plan(tb_errand *errand);
+
+// Steps towards a new world. The first sets `simulation` and `written`, the second stores that, and the third hosts it
+// and sets the reply, or returns NULL.
+bool tb_errand_open_recording(tb_errand *errand, tb_bytes file, bool paused, tb_error *error);
+bool tb_errand_put(tb_errand *errand, tb_error *error);
+tb_hosted *tb_errand_install(tb_errand *errand, const char *name, tb_error *error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/host/metrics.h"
+#include "server/host/node.h"
 #include "server/host/schedule.h"
 #include "server/host/scribe.h"
 
@@ -14,6 +15,7 @@ typedef struct tb_facilities {
     tb_scribe scribe;
     tb_retention retention;
     bool is_durable; // the store is on disk
+    tb_node node;    // this one; whoever listens sets its addresses
     struct tb_uploads *uploads;
     struct tb_historian *historian;
 } tb_facilities;

@@ -1,6 +1,6 @@
 #include "server/host/historian.h"
 
-#include "server/host/errand.h"
+#include "server/host/handover.h"
 
 static tb_facilities *facilities_of(const tb_errand *errand) {
     return tb_host_facilities(errand->host);
@@ -18,6 +18,14 @@ static void start_waiting_errands(tb_historian *historian) {
         historian->waiting_count--;
         historian->heavy_count++;
         take_step(errand);
+    }
+}
+
+static void return_awaiting(tb_historian *historian) {
+    while (historian->awaiting_foundings && historian->founding_count == 0) {
+        tb_request *request = historian->awaiting_foundings;
+        historian->awaiting_foundings = request->next;
+        tb_request_return(request);
     }
 }
 
@@ -39,6 +47,7 @@ static void end(tb_errand *errand) {
     tb_answers_free(&errand->answers);
     free(errand);
     tb_request_return(request);
+    return_awaiting(historian);
     start_waiting_errands(historian);
 }
 
@@ -105,7 +114,7 @@ void tb_historian_found(tb_historian *historian, tb_request *request, const tb_d
         errand->simulation = delivery->simulation;
         errand->notes = delivery->notes;
         errand->stop = request->abandoned;
-        tb_errand_plan(errand);
+        (tb_is_handover_request(request) ? tb_plan_handover : tb_errand_plan)(errand);
     }
     if (!(errand ? check_welcome(historian, errand, &request->error) : tb_fail_memory(&request->error))) {
         tb_discard_simulation(&tb_host_facilities(historian->host)->workers, delivery->simulation);
@@ -132,6 +141,12 @@ void tb_historian_found(tb_historian *historian, tb_request *request, const tb_d
 
 void tb_historian_submit(tb_historian *historian, tb_request *request) {
     tb_historian_found(historian, request, &(tb_delivery){0});
+}
+
+void tb_historian_await_foundings(tb_historian *historian, tb_request *request) {
+    request->next = historian->awaiting_foundings;
+    historian->awaiting_foundings = request;
+    return_awaiting(historian);
 }
 
 void tb_historian_cancel_all(tb_historian *historian) {

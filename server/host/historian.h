@@ -14,12 +14,16 @@ typedef struct tb_historian {
 
     struct tb_errand *oldest;
     size_t heavy_count, waiting_count;
+    tb_request *awaiting_foundings;
 } tb_historian;
 
-// Borrows a DeleteWorld, a PutWorld of a recording, or a request that recalls.
+// Borrows a DeleteWorld, a PutWorld of a recording, a request that recalls, or one about a hand-over.
 void tb_historian_submit(tb_historian *historian, tb_request *request);
 
 // Borrows a PutWorld that has been built, and takes its simulation.
 void tb_historian_found(tb_historian *historian, tb_request *request, const tb_delivery *delivery);
+
+// Borrows a request that has its reply, until no errand may add a world.
+void tb_historian_await_foundings(tb_historian *historian, tb_request *request);
 
 void tb_historian_cancel_all(tb_historian *historian);

@@ -1,6 +1,7 @@
 #include "server/host/host.h"
 
 #include "server/host/allowance.h"
+#include "server/host/handover.h"
 #include "server/host/historian.h"
 #include "server/host/lobby.h"
 #include "server/host/log.h"
@@ -16,6 +17,7 @@ struct tb_host {
     tb_historian historian;
     TB_ARRAY(tb_hosted *) worlds; // by name
     tb_accounts accounts;
+    tb_forwardings forwardings;
     uint64_t last_epoch;
     bool has_started, is_stopping;
 };
@@ -66,12 +68,25 @@ bool tb_host_check_running(const tb_host *host, tb_error *error) {
     return !host->is_stopping || tb_fail(error, TB_UNAVAILABLE, "the server is stopping");
 }
 
+bool tb_host_forward(tb_host *host, const char *name, const tb_node *to, tb_error *error) {
+    return tb_forwardings_add(&host->forwardings, name, to) || tb_fail_memory(error);
+}
+
+const tb_node *tb_host_destination(const tb_host *host, const char *name, const tb_error *error) {
+    return name && error->code == TB_MOVED ? tb_forwardings_find(&host->forwardings, name) : NULL;
+}
+
+static bool check_not_moved(const tb_host *host, const char *name, tb_error *error) {
+    const tb_node *to = name ? tb_forwardings_find(&host->forwardings, name) : NULL;
+    return !to || tb_fail(error, TB_MOVED, "world \"%s\" has moved to %s", name, to->url);
+}
+
 tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) {
     if (!tb_host_check_running(host, error) || !tb_check_world_name(name, error)) {
         return NULL;
     }
     tb_hosted *world = look_up(host, name);
-    if (!world) {
+    if (!world && check_not_moved(host, name, error)) {
         tb_error_set(error, TB_NOT_FOUND, "there is no world \"%s\"", name);
     }
     return world;
@@ -85,6 +100,9 @@ bool tb_host_permit(tb_host *host, const tb_grant *grant, const tb_msg_ClientMes
 }
 
 static bool check_room_for_more(const tb_host *host, tb_error *error) {
+    if (host->facilities.metrics.is_draining) {
+        return tb_fail(error, TB_UNAVAILABLE, "the server is draining, and takes no new worlds");
+    }
     return host->worlds.count + host->historian.founding_count < TB_LIMIT_WORLDS ||
            tb_fail(error, TB_UNAVAILABLE, "the server already hosts %d worlds", TB_LIMIT_WORLDS);
 }
@@ -113,6 +131,7 @@ static tb_hosted *add_world(tb_host *host, const char *name, tb_error *error) {
         host->worlds.items[i] = host->worlds.items[i - 1];
     }
     host->worlds.items[place] = world;
+    tb_forwardings_remove(&host->forwardings, name);
     return world;
 }
 
@@ -168,8 +187,14 @@ void tb_host_remove(tb_host *host, const char *name) {
     for (size_t i = place; i < host->worlds.count; i++) {
         host->worlds.items[i] = host->worlds.items[i + 1];
     }
-    tb_log(TB_LOG_INFO, "world \"%s\" deleted", world->name);
-    tb_hosted_close(world, "the world was deleted", false);
+    world->has_moved = world->departure.id[0];
+    if (world->has_moved) {
+        tb_log(TB_LOG_INFO, "world \"%s\" moved to %s", world->name, world->departure.to.url);
+        tb_host_forward(host, world->name, &world->departure.to, NULL); // the store has it in any case
+    } else {
+        tb_log(TB_LOG_INFO, "world \"%s\" deleted", world->name);
+    }
+    tb_hosted_close(world, world->has_moved ? "the world has moved" : "the world was deleted", false);
 }
 
 static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
@@ -178,6 +203,8 @@ static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_Wor
             continue;
         }
         tb_msg_WorldInfo info = tb_hosted_info(host->worlds.items[i]);
+        info.handover = tb_describe_departure(&host->worlds.items[i]->departure);
+        info.has_handover = info.handover.id[0];
         info.has_profile = true;
         if (!tb_describe_profile(&host->worlds.items[i]->profile, &request->arena, &info.profile) ||
             !tb_push_in(&request->arena, &list->worlds, info)) {
@@ -206,7 +233,49 @@ static void report_status(tb_host *host, tb_request *request) {
         (void)(request->reply || tb_fail_memory(&request->error));
     } else {
         tb_request_set_reply(request,
-                             &TB_SERVER_MESSAGE(status, .ready = tb_host_check_ready(host, NULL), .metrics = text));
+                             &TB_SERVER_MESSAGE(status, .ready = tb_host_check_ready(host, NULL), .metrics = text,
+                                                .has_node = true, .node = tb_describe_node(&host->facilities.node)));
+    }
+}
+
+// The reply waits for the worlds that were let in before, so that a list made after it has them all.
+static void set_draining(tb_host *host, tb_request *request) {
+    bool draining = request->message.request.set_draining.draining;
+    if (draining != host->facilities.metrics.is_draining) {
+        tb_log(TB_LOG_INFO, "%s", draining ? "draining" : "no longer draining");
+    }
+    host->facilities.metrics.is_draining = draining;
+    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
+    tb_historian_await_foundings(&host->historian, request);
+}
+
+static void end_release(void *host, tb_request *request) {
+    tb_hosted *world = tb_host_find(host, request->message.world, NULL);
+    if (world) {
+        tb_hosted_end_release(world, request);
+    }
+}
+
+static void submit_handover(tb_host *host, tb_request *request) {
+    if (!tb_check_handover_request(&host->facilities.node, request, &request->error)) {
+        tb_request_return(request);
+    } else if (tb_request_releases(request)) {
+        request->before_return = end_release;
+        request->host = host;
+        pass_to_world(host, request);
+    } else {
+        tb_historian_submit(&host->historian, request);
+    }
+}
+
+static void submit_world(tb_host *host, tb_request *request) {
+    const char *name = request->message.world;
+    if (!check_not_moved(host, name, &request->error) || !tb_host_check_room(host, name, &request->error)) {
+        tb_request_return(request);
+    } else if (tb_is_recording(request->message.request.put_world.file)) {
+        tb_historian_submit(&host->historian, request);
+    } else {
+        tb_uploads_submit(&host->uploads, request);
     }
 }
 
@@ -214,6 +283,10 @@ void tb_host_submit(tb_host *host, tb_request *request) {
     request->lent = true;
     if (!tb_grant_rules(&request->grant) && request->message.which_request == tb_msg_ClientMessage_commands_tag) {
         request->message.request.commands.idempotency_key = NULL; // a guest only asks, and may store nothing
+    }
+    if (tb_is_handover_request(request)) {
+        submit_handover(host, request);
+        return;
     }
     switch (request->message.which_request) {
     case tb_msg_ClientMessage_list_worlds_tag:
@@ -229,15 +302,11 @@ void tb_host_submit(tb_host *host, tb_request *request) {
         }
         break;
     case tb_msg_ClientMessage_put_world_tag:
-        if (tb_is_recording(request->message.request.put_world.file)) {
-            tb_historian_submit(&host->historian, request);
-            return;
-        }
-        if (tb_host_check_room(host, request->message.world, &request->error)) {
-            tb_uploads_submit(&host->uploads, request);
-            return;
-        }
-        break;
+        submit_world(host, request);
+        return;
+    case tb_msg_ClientMessage_set_draining_tag:
+        set_draining(host, request);
+        return;
     case tb_msg_ClientMessage_put_asset_tag:
         if (tb_host_find(host, request->message.world, &request->error) &&
             tb_check_mesh_name(request->message.request.put_asset.name, &request->error)) {
@@ -297,7 +366,8 @@ tb_host *tb_host_create(uv_loop_t *loop, const tb_host_options *options, tb_erro
     if (tb_schedule_open(&facilities->schedule, loop, alarm_count) || tb_fail_memory(error)) {
         facilities->scribe.store = tb_store_open(options->data_folder, options->retention, error);
     }
-    if (!facilities->scribe.store) {
+    if (!facilities->scribe.store ||
+        (facilities->is_durable && !tb_store_read_id(facilities->scribe.store, facilities->node.id, error))) {
         tb_host_destroy(host);
         return NULL;
     }
@@ -333,6 +403,7 @@ void tb_host_destroy(tb_host *host) {
     tb_store_close(host->facilities.scribe.store);
     tb_cook_cache_free(&host->uploads.cache);
     tb_accounts_free(&host->accounts);
+    tb_array_free(&host->forwardings);
     tb_array_free(&host->worlds);
     free(host);
 }

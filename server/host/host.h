@@ -39,11 +39,17 @@ void tb_host_submit(tb_host *host, tb_request *request);
 bool tb_host_check_room(const tb_host *host, const char *name, tb_error *error);
 
 // These two follow the store, which must have had the change first. The first takes ownership of the timeline even if
-// it fails, and then returns NULL.
+// it fails, and then returns NULL. A world that is removed while fenced has moved.
 tb_hosted *tb_host_put(tb_host *host, const char *name, tb_timeline timeline, tb_error *error);
 void tb_host_remove(tb_host *host, const char *name);
 
-// NULL, with `error` set, if the name is not valid or has no world.
+// Notes where a world that is no longer here went.
+bool tb_host_forward(tb_host *host, const char *name, const tb_node *to, tb_error *error);
+
+// Where the world is, if that is what `error` is about; otherwise NULL. `name` may be NULL.
+const tb_node *tb_host_destination(const tb_host *host, const char *name, const tb_error *error);
+
+// NULL, with `error` set, if the name is not valid or has no world here.
 tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error);
 
 // A name is safe as it stands in a URL, a file name, a log and a metric's label.

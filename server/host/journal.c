@@ -74,8 +74,13 @@ static void start_writing(tb_journal *journal) {
     tb_scribe_submit(&journal->facilities->scribe, &journal->job);
 }
 
-// History can be recalled as far as it is stored, whatever has failed since.
+// History can be recalled as far as it is stored, whatever has failed since. A world leaves only with all of it.
 static void release(const tb_journal *journal, tb_request *request, bool is_stored) {
+    if (!is_stored && tb_request_releases(request)) {
+        tb_request_refuse(request, TB_UNAVAILABLE, "world \"%s\" cannot leave until it can be stored: %s",
+                          journal->name, journal->failure.message);
+        return;
+    }
     if (tb_request_recalls(request) && request->error.code == TB_OK) {
         tb_historian_submit(journal->facilities->historian, request);
         return;

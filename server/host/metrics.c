@@ -48,6 +48,7 @@ static void write_totals(FILE *text, const tb_metrics *metrics, const tb_msg_Wor
         {"buffered_bytes", "gauge", "Bytes of requests held in memory.", (double)metrics->buffered_bytes},
         {"cook_cache_bytes", "gauge", "Bytes of cooked uploads kept for reuse.", (double)metrics->cook_cache_bytes},
         {"unstored_worlds", "gauge", "Worlds that wait because a write failed.", (double)metrics->unstored_worlds},
+        {"draining", "gauge", "1 while the server is draining.", metrics->is_draining},
         {"commits_total", "counter", "Groups of writes to the store.", (double)metrics->commits},
         {"journal_bytes_total", "counter", "Bytes of journal stored.", (double)metrics->stored_bytes},
         {"checkpoints_total", "counter", "Checkpoints added to worlds' histories.", (double)metrics->keyframes},

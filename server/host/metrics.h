@@ -27,6 +27,7 @@ typedef struct tb_metrics {
     double dropped_seconds, capture_seconds;
     tb_histogram step_time, lateness;
     tb_profile profile;
+    bool is_draining;
 } tb_metrics;
 
 // NULL when memory runs out.

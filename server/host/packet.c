@@ -75,8 +75,9 @@ tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_enco
     return encode(type, &message->content, encoding, style_of(message), error);
 }
 
-tb_packet *tb_packet_error(uint32_t request_id, const char *code, const char *text, tb_encoding encoding) {
-    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(error, .code = code, .message = text);
+tb_packet *tb_packet_error(uint32_t request_id, const tb_msg_Error *error, tb_encoding encoding) {
+    tb_msg_ServerMessage message = TB_SERVER_MESSAGE(error, 0);
+    message.content.error = *error;
     message.request_id = request_id;
     tb_error ignored;
     return encode(&tb_type_ServerMessage, &message, encoding, TB_JSON_SPARSE, &ignored);

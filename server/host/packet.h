@@ -24,7 +24,7 @@ typedef struct tb_packet {
 tb_packet *tb_packet_copy(tb_bytes content);
 tb_packet *tb_packet_join(const tb_bytes *pieces, size_t count);
 tb_packet *tb_packet_encode(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error);
-tb_packet *tb_packet_error(uint32_t request_id, const char *code, const char *text, tb_encoding encoding);
+tb_packet *tb_packet_error(uint32_t request_id, const tb_msg_Error *error, tb_encoding encoding);
 
 // The message's content without the ServerMessage round it, as HTTP sends it.
 tb_packet *tb_packet_encode_content(const tb_msg_ServerMessage *message, tb_encoding encoding, tb_error *error);

@@ -76,6 +76,20 @@ static bool recover(tb_host *host, const char *name, tb_error *error) {
     return true;
 }
 
+static bool recover_departure(void *host, const char *name, const tb_departure *departure, bool is_settled,
+                              tb_error *error) {
+    if (is_settled) {
+        return tb_host_forward(host, name, &departure->to, error);
+    }
+    tb_hosted *world = tb_host_find(host, name, NULL);
+    if (world) {
+        tb_hosted_fence(world, departure);
+        tb_log(TB_LOG_WARNING, "world \"%s\" is stopped until `tumble drain` settles its hand-over to %s", name,
+               departure->to.url);
+    }
+    return true;
+}
+
 bool tb_recover_worlds(tb_host *host, tb_error *error) {
     tb_arena arena = {0};
     tb_names names = {0};
@@ -84,7 +98,7 @@ bool tb_recover_worlds(tb_host *host, tb_error *error) {
         is_well = recover(host, names.items[i], error);
     }
     tb_arena_free(&arena);
-    return is_well;
+    return is_well && tb_store_visit_departures(store_of(host), recover_departure, host, error);
 }
 
 static bool put(void *context, tb_store *store, tb_error *error) {

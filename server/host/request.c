@@ -135,12 +135,17 @@ bool tb_request_recalls(const tb_request *request) {
         return message->request.get_checkpoint.has_tick;
     case tb_msg_ClientMessage_rewind_world_tag:
     case tb_msg_ClientMessage_fork_world_tag:
+    case tb_msg_ClientMessage_release_world_tag:
     case tb_msg_ClientMessage_get_history_tag:
     case tb_msg_ClientMessage_get_recording_tag:
         return true;
     default:
         return false;
     }
+}
+
+bool tb_request_releases(const tb_request *request) {
+    return request->message.which_request == tb_msg_ClientMessage_release_world_tag && request->error.code == TB_OK;
 }
 
 static bool may_order(const tb_msg_Command *command) {
@@ -185,6 +190,9 @@ void tb_request_set_reply(tb_request *request, tb_msg_ServerMessage *reply) {
 }
 
 void tb_request_return(tb_request *request) {
+    if (request->before_return) {
+        request->before_return(request->host, request);
+    }
     request->lent = false;
     request->on_abandon = NULL;
     request->on_return(request);

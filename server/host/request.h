@@ -8,6 +8,7 @@
 #include "server/host/grant.h"
 #include "server/host/packet.h"
 #include "server/host/task.h"
+#include "server/store/store.h"
 
 #include <stdatomic.h>
 
@@ -51,13 +52,16 @@ struct tb_request {
     bool is_revival;      // it is no client's, and has no message but a world's name; see revival.h
     bool was_paused;      // its world, at the time
     uint64_t fingerprint; // of one with an idempotency key, as it came
-    tb_bytes copy;        // a checkpoint of the present, for a fork
+    tb_bytes copy;        // a checkpoint of the present, for a fork or a release
+    tb_branch branch;     // that the copy is of
 
     // For the borrower.
     bool lent;
     atomic_bool abandoned;
     void (*on_abandon)(void *borrower);
     void *borrower;
+    void (*before_return)(void *host, tb_request *request); // the host's, whoever has it then
+    void *host;
     tb_task decoding;
     tb_request *next;
 };
@@ -83,6 +87,9 @@ bool tb_request_may_change(const tb_request *request);
 
 // Whether it is about its world's history, and so for the historian once its place in the world's queue has come.
 bool tb_request_recalls(const tb_request *request);
+
+// Whether it is a ReleaseWorld that has not failed.
+bool tb_request_releases(const tb_request *request);
 
 // Whether its commands may have to wait for a cook, and so be overtaken in their world's queue.
 bool tb_request_may_order(const tb_request *request);

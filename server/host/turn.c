@@ -221,6 +221,9 @@ static void prepare_recall(tb_turn *turn, tb_request *request) {
     request->was_paused = tb_simulation_is_paused(turn->timeline.simulation);
     if (message->which_request == tb_msg_ClientMessage_fork_world_tag && !message->request.fork_world.has_tick) {
         tb_simulation_save(turn->timeline.simulation, &request->arena, &request->copy, &request->error);
+    } else if (tb_request_releases(request) && turn->timeline.journal) {
+        request->branch = turn->timeline.journal->branch;
+        tb_simulation_save(turn->timeline.simulation, &request->arena, &request->copy, &request->error);
     } else if (message->which_request == tb_msg_ClientMessage_get_recording_tag && turn->timeline.journal &&
                turn->store_failure.code == TB_OK) {
         tb_draft_sign(&turn->timeline.journal->draft);
@@ -325,8 +328,8 @@ static void serve_requests(tb_turn *turn) {
 
         // Each step gets a frame of its own.
         bool has_stepped = tb_world_tick(tb_simulation_world(turn->timeline.simulation)) != turn->told_tick;
-        if (has_stepped || turn->has_failed || tb_turn_may_be_long(turn) || is_keyed_step(turn->requests) ||
-            tb_seconds() > slice_end) {
+        if (has_stepped || turn->has_failed || tb_request_releases(request) || tb_turn_may_be_long(turn) ||
+            is_keyed_step(turn->requests) || tb_seconds() > slice_end) {
             return;
         }
     }

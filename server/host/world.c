@@ -31,6 +31,9 @@ enum {
 
 static const double SECONDS_BETWEEN_WARNINGS = 30;
 
+// Requests wait this long for a hand-over to be settled, which is less than clients wait for a silent server.
+static const double HANDOVER_PATIENCE_SECONDS = 5;
+
 static double doze_seconds(const tb_hosted *world) {
     return world->facilities->is_durable ? DURABLE_DOZE_SECONDS : DOZE_SECONDS;
 }
@@ -161,6 +164,22 @@ static bool start_capture(tb_hosted *world) {
     return true;
 }
 
+static bool is_stopped(const tb_hosted *world) {
+    return world->release || world->departure.id[0];
+}
+
+static void wait_for_settlement(tb_hosted *world, double now) {
+    double deadline = world->stop_time + HANDOVER_PATIENCE_SECONDS;
+    world->is_dozing = false;
+    if (now < deadline) {
+        tb_schedule_set(&world->facilities->schedule, &world->alarm, deadline);
+    } else {
+        tb_error cause;
+        tb_error_set(&cause, TB_UNAVAILABLE, "world \"%s\" is stopped until its hand-over is settled", world->name);
+        tb_hosted_refuse_all(world, &cause);
+    }
+}
+
 // A world that has to wait for the disk sets no alarm, since its journal will wake it.
 void tb_hosted_wake(tb_hosted *world) {
     if (world->is_in_turn || world->end_reason) {
@@ -171,6 +190,10 @@ void tb_hosted_wake(tb_hosted *world) {
         return;
     }
     double now = tb_seconds();
+    if (is_stopped(world)) {
+        wait_for_settlement(world, now);
+        return;
+    }
     const tb_journal *journal = world->turn.timeline.journal;
     uint64_t leeway = journal ? tb_journal_leeway(journal, world->info.tick) : UINT64_MAX;
     world->is_dozing &= leeway > 0;
@@ -201,6 +224,10 @@ static void answer(tb_hosted *world, tb_request **list) {
             tb_uploads_submit(world->facilities->uploads, request);
             continue;
         }
+        if (tb_request_releases(request)) {
+            world->release = request;
+            world->stop_time = tb_seconds();
+        }
         tb_hold_note_request(&world->roster, request);
         if (journal && tb_journal_concerns(journal, request)) {
             tb_journal_hold(journal, request);
@@ -229,7 +256,8 @@ void tb_hosted_refuse_all(tb_hosted *world, const tb_error *cause) {
 
 static void destroy(tb_hosted *world) {
     tb_error cause;
-    tb_error_set(&cause, TB_CONFLICT, "world \"%s\": %s", world->name, world->end_reason);
+    tb_code code = world->has_moved ? TB_MOVED : is_stopped(world) ? TB_UNAVAILABLE : TB_CONFLICT;
+    tb_error_set(&cause, code, "world \"%s\": %s", world->name, world->end_reason);
     tb_hosted_refuse_all(world, &cause);
     if (world->audience) {
         world->audience->calls->destroy(world->audience);
@@ -399,10 +427,33 @@ void tb_hosted_close(tb_hosted *world, const char *reason, bool is_kept) {
     tb_turn_stop(&world->turn);
     tb_schedule_cancel(&world->facilities->schedule, &world->alarm);
     if (world->audience) {
-        world->audience->calls->dismiss(world->audience, reason);
+        tb_msg_StreamEnd end = {reason, world->has_moved, tb_describe_node(&world->departure.to)};
+        world->audience->calls->dismiss(world->audience, &end);
     }
     if (!world->is_in_turn) {
         destroy(world);
+    }
+}
+
+void tb_hosted_fence(tb_hosted *world, const tb_departure *departure) {
+    world->departure = *departure;
+    world->stop_time = tb_seconds();
+}
+
+static void go_on(tb_hosted *world) {
+    tb_hosted_start_clock(world);
+    tb_hosted_wake(world);
+}
+
+void tb_hosted_lift_fence(tb_hosted *world) {
+    world->departure = (tb_departure){0};
+    go_on(world);
+}
+
+void tb_hosted_end_release(tb_hosted *world, const tb_request *release) {
+    if (world->release == release) {
+        world->release = NULL;
+        go_on(world);
     }
 }
 

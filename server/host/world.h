@@ -32,6 +32,12 @@ typedef struct tb_hosted {
     tb_timeline replacement; // waits for the turn to end
     const char *end_reason;  // set once it has been closed
     bool is_kept;
+    bool has_moved; // that is why
+
+    // With either of these it takes no turns, so its requests wait.
+    const tb_request *release; // has copied it, and is on its way to the store
+    tb_departure departure;    // is in the store; its id is empty if there is none
+    double stop_time;
 
     // See revival.h.
     bool is_outdated; // it is only in the store, or has a successor there that could not be hosted
@@ -51,6 +57,13 @@ void tb_hosted_start_clock(tb_hosted *world);
 // Ends its stream, refuses its requests, and frees it once its turn is over. `reason` must be static. For `is_kept`,
 // see tb_timeline_close.
 void tb_hosted_close(tb_hosted *world, const char *reason, bool is_kept);
+
+// Keeps it stopped for a hand-over that is in the store, until the fence is lifted or the world is closed.
+void tb_hosted_fence(tb_hosted *world, const tb_departure *departure);
+void tb_hosted_lift_fence(tb_hosted *world);
+
+// For when a ReleaseWorld has its outcome. If that is no fence, the world goes on.
+void tb_hosted_end_release(tb_hosted *world, const tb_request *release);
 
 // Borrows a request about this world: any but to delete or replace it, and a PutAsset once it has been cooked.
 void tb_hosted_submit(tb_hosted *world, tb_request *request);

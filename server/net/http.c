@@ -58,8 +58,20 @@ static void log_request(const http *self, const char *outcome) {
     }
 }
 
+// The same request is to be sent to the world's owner.
+static void redirect_if_moved(http *self, const tb_error *error) {
+    tb_request *request = self->request;
+    const tb_node *to = request ? tb_host_destination(self->peer->site->host, request->message.world, error) : NULL;
+    if (to) {
+        self->plan.response.moved_to = to;
+        self->plan.response.headers =
+            tb_arena_format(&request->arena, "Location: %s%s\r\n", to->url, self->head.text.items);
+    }
+}
+
 // Answers a request that has not been read to its end, which must end the connection too.
 static int break_off(http *self, int status, const tb_error *cause) {
+    redirect_if_moved(self, cause);
     tb_response response = self->plan.response;
     response.status = status;
     response.is_kept_alive = false;
@@ -74,6 +86,7 @@ static void respond(http *self) {
     response->is_kept_alive &= !self->peer->site->is_stopping;
     if (request->error.code != TB_OK) {
         log_request(self, request->error.message);
+        redirect_if_moved(self, &request->error);
         tb_send_error_response(self->peer, *response, &request->error);
     } else {
         if (request->reply) {

@@ -16,6 +16,7 @@ static const status_row statuses[] = {
     {TB_HTTP_OK, TB_OK, "OK", NULL, ""},
     {TB_HTTP_CREATED, TB_OK, "Created", NULL, ""},
     {TB_HTTP_NO_CONTENT, TB_OK, "No Content", NULL, ""},
+    {307, TB_MOVED, "Temporary Redirect", NULL, ""},
     {400, TB_INVALID, "Bad Request", NULL, ""},
     {401, TB_UNAUTHORIZED, "Unauthorized", NULL, "WWW-Authenticate: Bearer\r\n"},
     {403, TB_FORBIDDEN, "Forbidden", NULL, ""},
@@ -48,7 +49,7 @@ static void send_with_head(tb_peer *peer, const tb_response *response, const sta
 
     // A browser never adds a bearer token by itself, so any page may try: only one that has the token gets anywhere.
     const char *sharing = peer->site->access.needs_token ? "Access-Control-Allow-Origin: *\r\n" : "";
-    char head[1024];
+    char head[TB_LIMIT_HTTP_HEAD + TB_KIB]; // a Location repeats the request's URL
     int size = snprintf(head, sizeof head,
                         "HTTP/1.1 %d %s\r\nDate: %s\r\n%sCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
                         "Connection: %s\r\n%s%s%s\r\n",
@@ -99,10 +100,11 @@ void tb_send_response(tb_peer *peer, const tb_response *response) {
 
 void tb_send_error_response(tb_peer *peer, tb_response response, const tb_error *error) {
     const status_row *row = find_status(response.status, error->code);
-    const char *name = row->error_name ? row->error_name : tb_code_name(error->code);
+    tb_msg_Error told = tb_describe_error(error, response.moved_to);
+    told.code = row->error_name ? row->error_name : told.code;
     response.status = row->status;
     response.content_type = NULL;
-    response.holder = tb_packet_error(0, name, error->message, TB_ENCODING_JSON);
+    response.holder = tb_packet_error(0, &told, TB_ENCODING_JSON);
     response.body = response.holder ? (tb_bytes){response.holder->data, response.holder->size} : (tb_bytes){0};
     peer->site->facilities->metrics.refusals++;
     tb_send_response(peer, &response);

@@ -19,10 +19,11 @@ typedef struct tb_response {
     const char *content_type; // NULL for JSON
     const char *headers;      // more of them, each with its line end; may be NULL
     tb_bytes body;
-    tb_packet *holder;  // of the body, unless that is static
-    bool omits_body;    // as the answer to HEAD does
-    bool is_kept_alive; // otherwise the connection ends with it
-    bool has_begun;     // as a 200 with lines of JSON, of which the body will be the last
+    tb_packet *holder;       // of the body, unless that is static
+    const tb_node *moved_to; // for an error that says so
+    bool omits_body;         // as the answer to HEAD does
+    bool is_kept_alive;      // otherwise the connection ends with it
+    bool has_begun;          // as a 200 with lines of JSON, of which the body will be the last
 } tb_response;
 
 void tb_send_response(tb_peer *peer, const tb_response *response);

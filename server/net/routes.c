@@ -124,6 +124,11 @@ static bool prepare_readiness(routing *self) {
     return tb_host_check_ready(self->site->host, self->error);
 }
 
+static bool prepare_drain(routing *self) {
+    self->request->message.request.set_draining.draining = true;
+    return true;
+}
+
 static bool prepare_metrics(routing *self) {
     self->plan->response.content_type = "text/plain; version=0.0.4; charset=utf-8";
     return true;
@@ -199,6 +204,8 @@ static const route routes[] = {
     {"GET", "/healthz", 0, OPEN_TO_ALL, NULL, prepare_health},
     {"GET", "/readyz", 0, OPEN_TO_ALL, NULL, prepare_readiness},
     {"GET", "/metrics", ASK(get_status), TOKEN_IN_HEADER, NULL, prepare_metrics},
+    {"POST", "/v1/drain", ASK(set_draining), TOKEN_IN_HEADER, NULL, prepare_drain},
+    {"DELETE", "/v1/drain", ASK(set_draining), TOKEN_IN_HEADER, NULL, NULL},
     {"GET", "/v1/session", 0, TOKEN_IN_HEADER_OR_HELLO, set_session_parameter, prepare_session},
     {"GET", "/v1/worlds", ASK(list_worlds), TOKEN_IN_HEADER, NULL, NULL},
     {"PUT", "/v1/worlds/*", ASK(put_world), TOKEN_IN_HEADER, set_upload_parameter, prepare_upload},

@@ -114,6 +114,19 @@ static bool resolve(uv_loop_t *loop, const char *name, struct sockaddr_storage *
     return true;
 }
 
+// A server that listens on every address, and is not told its own, has none to give.
+static void publish(tb_server *server, const tb_node *given, const char *listening_on) {
+    tb_node *node = &server->site.facilities->node;
+    bool is_anywhere = strcmp(listening_on, "0.0.0.0") == 0 || strcmp(listening_on, "::") == 0;
+    snprintf(node->url, sizeof node->url, "%s", given->url[0] || is_anywhere ? given->url : server->url);
+    memcpy(node->game_url, given->game_url, sizeof node->game_url);
+    if (node->url[0] && !node->game_url[0]) {
+        const char *host = strstr(node->url, "://") + strlen("://");
+        size_t length = host[0] == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
+        snprintf(node->game_url, sizeof node->game_url, "tcp://%.*s:%d", (int)length, host, server->game.port);
+    }
+}
+
 static bool open_ports(tb_server *server, const tb_server_options *options, tb_error *error) {
     struct sockaddr_storage address = {0};
     if (!resolve(server->site.facilities->loop, options->address, &address, error)) {
@@ -132,6 +145,7 @@ static bool open_ports(tb_server *server, const tb_server_options *options, tb_e
     bool needs_brackets = address.ss_family == AF_INET6;
     snprintf(server->url, sizeof server->url, needs_brackets ? "http://[%s]:%d" : "http://%s:%d", name,
              server->web.port);
+    publish(server, &options->public_node, name);
     return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct tb_server_options {
     const char *address;         // a name or numbers
     int port, game_port;         // 0 picks a free one
     const char *token;           // NULL for none, which is allowed on loopback alone
+    tb_node public_node;         // how clients reach it; an address that is empty follows from the others
     const tb_static_file *files; // must outlive the server
     size_t file_count;
 } tb_server_options;

@@ -21,18 +21,18 @@ static void send_packet(void *context, tb_packet *packet) {
     }
 }
 
-static void send_error(tb_session *session, uint32_t request_id, const tb_error *error) {
+static void send_error(tb_session *session, uint32_t request_id, const tb_error *error, const char *world) {
     tb_log(TB_LOG_DEBUG, "a session was told: %s", error->message);
     metrics_of(session)->refusals++;
-    tb_packet *packet =
-        tb_packet_error(request_id, tb_code_name(error->code), error->message, session->options.encoding);
+    tb_msg_Error told = tb_describe_error(error, tb_host_destination(session->peer->site->host, world, error));
+    tb_packet *packet = tb_packet_error(request_id, &told, session->options.encoding);
     send_packet(session, packet);
     tb_packet_release(packet);
 }
 
 static void fail(tb_session *session, uint32_t request_id, const tb_error *cause) {
     if (!session->peer->is_finished) {
-        send_error(session, request_id, cause);
+        send_error(session, request_id, cause, session->options.world);
         session->transport->close(session, cause);
     }
 }
@@ -84,7 +84,7 @@ static void take_datagram(void *context, const tb_msg_ClientDatagram *datagram) 
 
 static void expel(void *context, const tb_error *cause) {
     tb_session *session = context;
-    tb_end_subscription(&session->subscriber, cause->message);
+    tb_end_subscription(&session->subscriber, &(tb_msg_StreamEnd){.reason = cause->message});
     fail(session, 0, cause);
 }
 
@@ -283,7 +283,7 @@ static void answer_oldest(tb_session *session) {
             admit(session);
         }
     } else if (session->is_welcomed) {
-        send_error(session, request->message.request_id, &request->error);
+        send_error(session, request->message.request_id, &request->error, request->message.world);
     } else {
         fail(session, request->message.request_id, &request->error);
     }

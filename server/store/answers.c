@@ -11,6 +11,11 @@ const tb_answer *tb_answers_find(const tb_answers *answers, const char *key) {
     return kept ? &kept->answer : NULL;
 }
 
+const tb_answer *tb_answers_after(const tb_answers *answers, const tb_answer *answer) {
+    const kept_answer *kept = answer ? ((const kept_answer *)answer)->newer : answers->oldest;
+    return kept ? &kept->answer : NULL;
+}
+
 static void drop_oldest_reply(tb_answers *answers) {
     tb_answer *answer = &answers->oldest_reply->answer;
     answers->reply_bytes -= answer->reply.size;

@@ -36,6 +36,9 @@ typedef struct tb_answers {
 // NULL if it has none.
 const tb_answer *tb_answers_find(const tb_answers *answers, const char *key);
 
+// The one after `answer`, or with NULL the oldest. NULL if there is none.
+const tb_answer *tb_answers_after(const tb_answers *answers, const tb_answer *answer);
+
 // Copies the answer, whose number must be at least `next_number`. False when memory runs out.
 bool tb_answers_add(tb_answers *answers, const tb_answer *answer);
 

@@ -7,13 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define APPLICATION_ID 1414876482 // "TUMB"
 #define SPELL(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " SPELL(number) ";"
 
-// Blobs come last in a row, so that reading the other columns does not walk through them.
-static const char schema[] = "BEGIN;" PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION) //
+// Version 1, from which every store is upgraded. Blobs come last in a row, so that reading the other columns does not
+// walk through them.
+static const char schema[] = "BEGIN;" PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", 1) //
     "CREATE TABLE worlds (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, is_recording INTEGER NOT NULL,"
     "  branch INTEGER NOT NULL DEFAULT 0, oldest_page INTEGER NOT NULL DEFAULT 0);"
     // `reach` is the first tick that it leads to, and `weight` its bytes with those of the pages before it.
@@ -34,6 +35,13 @@ static const char schema[] = "BEGIN;" PRAGMA("application_id", APPLICATION_ID) P
     "CREATE TRIGGER last_holder AFTER DELETE ON holdings WHEN NOT EXISTS (SELECT 1 FROM holdings WHERE key = old.key)"
     "  BEGIN DELETE FROM mesh_parts WHERE key = old.key; END;"
     "CREATE TABLE commits (count INTEGER NOT NULL); INSERT INTO commits VALUES (0);"
+    "COMMIT;";
+
+static const char upgrade_to_2[] = "BEGIN;" PRAGMA("user_version", 2) //
+    "CREATE TABLE node (id TEXT NOT NULL); INSERT INTO node VALUES (lower(hex(randomblob(16))));"
+    "CREATE TABLE departures (number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, id TEXT NOT NULL,"
+    "  url TEXT NOT NULL, game_url TEXT NOT NULL, node TEXT NOT NULL, is_settled INTEGER NOT NULL DEFAULT 0);"
+    "CREATE TABLE outcomes (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, is_adopted INTEGER NOT NULL);"
     "COMMIT;";
 
 // The lock is taken by the first read and held until the process ends, however it ends.
@@ -104,12 +112,13 @@ static bool take_over(tb_store *store, tb_error *error) {
         }
         tb_run_script(database, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;");
         tb_run_script(database, schema);
+        tb_run_script(database, upgrade_to_2);
         return tb_database_check(database, error);
     }
     if (application != APPLICATION_ID) {
         return tb_fail(error, TB_INVALID, "%s: it is another program's database", database->place);
     }
-    if (version != FORMAT_VERSION) {
+    if (version < 1 || version > FORMAT_VERSION) {
         return tb_fail(error, TB_UNSUPPORTED, "%s: it has format version %" PRIu64 ", and this build reads %d%s",
                        database->place, version, FORMAT_VERSION,
                        version > FORMAT_VERSION ? "; it needs a newer Tumble" : "");
@@ -121,6 +130,9 @@ static bool take_over(tb_store *store, tb_error *error) {
     }
     // A copy that was made by SQLite's own tools comes without the log.
     tb_run_script(database, "PRAGMA journal_mode = WAL;");
+    if (version < 2) {
+        tb_run_script(database, upgrade_to_2);
+    }
     return tb_database_check(database, error);
 }
 

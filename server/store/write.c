@@ -1,4 +1,5 @@
 // Writes worlds into a store, and drops what is no longer retained.
+#include "server/store/departure.h"
 #include "server/store/tables.h"
 
 static void insert_pages(tb_database *database, tb_value world, const tb_msg_Recording *recording, uint64_t first) {
@@ -43,9 +44,13 @@ bool tb_store_put(tb_store *store, const char *name, tb_put_kind kind, const tb_
                   tb_error *error) {
     tb_database *database = &store->database;
     uint64_t before = TB_EXECUTE(database, "SELECT id FROM worlds WHERE name = ?", tb_text(name));
-    if (before && kind == TB_PUT_FORK) {
+    if (kind == TB_PUT_FORK &&
+        (before || TB_EXECUTE(database, "SELECT 1 FROM departures WHERE name = ?", tb_text(name)))) {
         return tb_database_check(database, error) &&
                tb_fail(error, TB_CONFLICT, "there is already a world \"%s\"", name);
+    }
+    if (!tb_store_check_staying(store, name, error)) {
+        return false;
     }
     TB_EXECUTE(database, "UPDATE worlds SET name = NULL WHERE id = ?", tb_number(before));
     TB_EXECUTE(database, "INSERT INTO worlds (name, is_recording) VALUES (?, ?)", tb_text(name),
@@ -57,6 +62,9 @@ bool tb_store_put(tb_store *store, const char *name, tb_put_kind kind, const tb_
 
 bool tb_store_delete(tb_store *store, const char *name, tb_error *error) {
     tb_database *database = &store->database;
+    if (!tb_store_check_staying(store, name, error)) {
+        return false;
+    }
     TB_EXECUTE(database, "DELETE FROM worlds WHERE name = ?", tb_text(name));
     return tb_database_check(database, error) && (sqlite3_changes(database->connection) > 0 ||
                                                   tb_fail(error, TB_NOT_FOUND, "there is no world \"%s\"", name));
@@ -139,7 +147,7 @@ static bool cut_last_page(tb_database *database, tb_value world, uint64_t tick, 
 
 bool tb_store_cut(tb_store *store, const char *name, tb_branch branch, uint64_t tick, tb_error *error) {
     tb_stored_world stored;
-    if (!tb_store_find(store, name, &stored, error)) {
+    if (!tb_store_check_staying(store, name, error) || !tb_store_find(store, name, &stored, error)) {
         return false;
     }
     if (stored.branch.world != branch.world || stored.branch.number != branch.number) {

@@ -244,18 +244,20 @@ static void deliver(stream *self, tb_subscriber *subscriber) {
     subscriber->numbering = subscriber->takes_datagrams ? subscriber->edition->numbering : subscriber->numbering;
 }
 
-void tb_end_subscription(tb_subscriber *subscriber, const char *reason) {
+void tb_end_subscription(tb_subscriber *subscriber, const tb_msg_StreamEnd *end) {
     if (subscriber->stream) {
-        send_own(subscriber, &TB_SERVER_MESSAGE(stream_end, .reason = reason));
+        tb_msg_ServerMessage message = TB_SERVER_MESSAGE(stream_end, 0);
+        message.content.stream_end = *end;
+        send_own(subscriber, &message);
     }
     tb_unsubscribe(subscriber);
 }
 
-static void dismiss(tb_audience *audience, const char *reason) {
+static void dismiss(tb_audience *audience, const tb_msg_StreamEnd *end) {
     stream *self = (stream *)audience;
     while (self->subscribers.count) {
         tb_subscriber *subscriber = self->subscribers.items[self->subscribers.count - 1];
-        tb_end_subscription(subscriber, reason);
+        tb_end_subscription(subscriber, end);
         subscriber->calls->on_end(subscriber->context);
     }
 }
@@ -280,7 +282,7 @@ static void recover(stream *self) {
     }
     tb_log(TB_LOG_ERROR, "the stream of world \"%s\" has ended: %s", self->world->name, self->error.message);
     self->failure_count = 0;
-    dismiss(&self->audience, self->error.message);
+    dismiss(&self->audience, &(tb_msg_StreamEnd){.reason = self->error.message});
 }
 
 static void end_turn(tb_audience *audience) {

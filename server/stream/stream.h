@@ -51,7 +51,7 @@ bool tb_subscribe(tb_subscriber *subscriber, tb_hosted *world, const tb_terms *t
 void tb_unsubscribe(tb_subscriber *subscriber);
 
 // Sends StreamEnd if it is subscribed, and unsubscribes it.
-void tb_end_subscription(tb_subscriber *subscriber, const char *reason);
+void tb_end_subscription(tb_subscriber *subscriber, const tb_msg_StreamEnd *end);
 
 // The transport calls this whenever it has sent everything.
 void tb_subscriber_drained(tb_subscriber *subscriber);

@@ -74,6 +74,7 @@ const char *tb_code_name(tb_code code) {
         [TB_FORBIDDEN] = "forbidden",
         [TB_UNAVAILABLE] = "unavailable",
         [TB_RATE_LIMITED] = "rate_limited",
+        [TB_MOVED] = "moved",
         [TB_INTERNAL] = "internal",
     };
     return names[code];

@@ -14,6 +14,7 @@ typedef enum tb_code {
     TB_FORBIDDEN,    // the caller may not do it
     TB_UNAVAILABLE,  // memory or a queue is full, or we are shutting down; it may work later
     TB_RATE_LIMITED, // the caller has asked too much of late
+    TB_MOVED,        // the world is on another server now
     TB_INTERNAL,     // the system or Tumble itself failed
 } tb_code;
 

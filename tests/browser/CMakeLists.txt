@@ -16,7 +16,7 @@ if(NOT TUMBLE_SANITIZE)
     set(pictured arena tutorial viewer)
 endif()
 
-foreach(name client compact history playback player reconnection streaming ${pictured})
+foreach(name client compact history moves playback player reconnection streaming ${pictured})
     add_test(NAME browser_${name} COMMAND "${TUMBLE_NODE}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.mjs")
     set_tests_properties(browser_${name} PROPERTIES LABELS browser TIMEOUT 600
                          ENVIRONMENT "TUMBLE_BIN=${PROJECT_BINARY_DIR}/tumble")

@@ -80,10 +80,10 @@ class Response:
 class Server:
     """`tumble serve` on free ports of loopback. Leaving a `with` block stops it and asserts a clean exit."""
 
-    def __init__(self, *arguments, token=None, env=None, program=TUMBLE, **options):
+    def __init__(self, *arguments, token=None, env=None, program=TUMBLE, ports=(0, 0), **options):
         self.token = token
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        command = [program, "serve", "--port", "0", "--game-port", "0", *map(str, arguments)]
+        command = [program, "serve", *map(str, ("--port", ports[0], "--game-port", ports[1], *arguments))]
         command += ["--token", token] if token else []
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=self._log, env=environment(env), **options

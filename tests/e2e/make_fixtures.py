@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from harness import GROUND, ROOT, Server, ball, tumble
+from sessions import Tcp
 
 WEDGE = {
     "name": "wedge",
@@ -32,6 +33,27 @@ SCENE = {
 }
 
 
+def keep_store(source, copy):
+    copy.mkdir()
+    with closing(sqlite3.connect(source / "tumble.db")) as database:
+        database.executescript("PRAGMA journal_mode = DELETE; PRAGMA page_size = 512; VACUUM;")
+    shutil.copy(source / "tumble.db", copy)
+
+
+def write_handovers(folder, scratch):
+    """A data folder with a world that has left, one that is leaving and one that has arrived."""
+    other = {"url": "https://other.example", "game_url": "tcp://other.example:7401", "id": "0" * 32}
+    with Server("--data", scratch / "handovers") as server, Tcp(server) as session:
+        session.hello()
+        for name in ("leaving", "gone"):
+            server.put(name, {"bodies": [ball()]})
+            parcel = session.call(world=name, release_world={"to": other}).parcel
+        session.call(world="gone", settle_handover={"id": parcel.handover.id, "outcome": "ADOPTED"})
+        handover = {"id": "a" * 32, "to": session.call(get_status={}).status.node}
+        session.call(world="arrived", adopt_world={"handover": handover, "file": parcel.file})
+    keep_store(scratch / "handovers", folder / "handovers")
+
+
 def write(folder, scratch):
     scene = scratch / "scene.json"
     scene.write_text(json.dumps(SCENE))
@@ -47,10 +69,7 @@ def write(folder, scratch):
     answer = server.call("POST", "/v1/worlds/world/step?ticks=10", batch)
     (folder / "world.recording").write_bytes(server.request("GET", "/v1/worlds/world/recording").body)
     server.kill()
-    (folder / "data").mkdir()
-    with closing(sqlite3.connect(scratch / "data" / "tumble.db")) as database:
-        database.executescript("PRAGMA journal_mode = DELETE; PRAGMA page_size = 512; VACUUM;")
-    shutil.copy(scratch / "data" / "tumble.db", folder / "data")
+    keep_store(scratch / "data", folder / "data")
     (folder / "expected.json").write_text(json.dumps({"saved": state, "batch": batch, "answer": answer}) + "\n")
 
 
@@ -65,3 +84,4 @@ if __name__ == "__main__":
     target.mkdir()
     with tempfile.TemporaryDirectory() as temporary:
         write(target, Path(temporary))
+        write_handovers(target, Path(temporary))

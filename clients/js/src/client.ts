@@ -2,7 +2,7 @@
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Connection, type ConnectionState, type ConnectOptions } from "./connection.js";
-import { TumbleError } from "./error.js";
+import { MovedError, TumbleError } from "./error.js";
 import type { Mirror } from "./mirror.js";
 import { toBytes, type Upload } from "./scene.js";
 import type { Session } from "./session.js";
@@ -54,16 +54,27 @@ export interface Grant extends Pick<MintToken, "role" | "player" | "layers" | "r
     world: string;
 }
 
-/** A connection to a server, which mends itself. Requests may overlap, and fail with a TumbleError. */
+/** A longer trail of nodes, each pointing to the next, is taken for a loop. */
+const MOST_MOVES = 16;
+
+/**
+ * A connection to a server, which mends itself. Requests may overlap, and fail with a TumbleError.
+ *
+ * It goes to another node when its world does: the one that it subscribes to, or with no subscription any that it asks
+ * about.
+ */
 export class Client {
     /** Resolves, with the reason, once the connection has ended for good. */
     readonly closed: Promise<TumbleError>;
 
     readonly #connection: Connection;
     #subscription: Subscription | undefined;
+    /** Requests that wait for a move to end, each with its place in the order in which they were made. */
+    #held: { place: number; send(): void }[] = [];
+    #requestCount = 0;
 
-    private constructor(dial: Dial, options: ConnectOptions) {
-        this.#connection = new Connection(dial, options, {
+    private constructor(server: string, dial: Dial, options: ConnectOptions) {
+        this.#connection = new Connection(server, dial, options, {
             opened: (session) => this.#subscription?.resume(session),
             lost: (reason) => this.#subscription?.interrupt(reason),
         });
@@ -73,13 +84,18 @@ export class Client {
 
     /** Connects to the address that `tumble serve` prints, such as "http://127.0.0.1:7400". */
     static async connect(server: string | URL, options: ConnectOptions = {}): Promise<Client> {
-        const client = new Client(await webSocketDial(server), options);
+        const client = new Client(String(server), await webSocketDial(server), options);
         await client.#connection.ready;
         return client;
     }
 
     get state(): ConnectionState {
         return this.#connection.state;
+    }
+
+    /** The address that it connects to, which changes when it follows a world. */
+    get server(): string {
+        return this.#connection.server;
     }
 
     get serverVersion(): string {
@@ -105,7 +121,7 @@ export class Client {
     /** Resolves with the round trip in milliseconds, which includes any wait behind earlier requests. */
     async ping(): Promise<number> {
         const sentAt = performance.now();
-        await this.#connection.session.ping();
+        await this.#request("", { case: "ping", value: {} }, "done");
         return performance.now() - sentAt;
     }
 
@@ -225,16 +241,15 @@ export class Client {
 
     /** @internal For a `Player`. They are not answered, and are dropped while there is no connection. */
     sendInputs(world: string, value: MessageInitShape<typeof InputsSchema>): void {
-        if (this.state === "connected") {
+        if (this.state === "connected" && !this.#connection.move) {
             this.#connection.session.tell(world, { case: "inputs", value });
         }
     }
 
     /** Follows a world in place of any other, through reconnections. Resolves once the mirror holds all of it. */
     async subscribe(world: string, options: SubscribeOptions = {}): Promise<Mirror> {
-        const session = this.#connection.session;
-        const subscription = new Subscription(world, options);
-        const request = subscription.request(session, () => this.#follow(subscription));
+        const subscription = new Subscription(world, options, (moved) => this.#connection.follow(moved));
+        const request = this.#pursue((session) => subscription.request(session, () => this.#follow(subscription)), () => true);
         request.catch((error) => subscription.cancel(error));
         this.#subscription?.yieldTo(request);
         return subscription.ready;
@@ -250,7 +265,41 @@ export class Client {
         }
     }
 
-    readonly #request: Session["request"] = async (...request) => this.#connection.session.request(...request);
+    readonly #request: Session["request"] = (world, ...rest) =>
+        this.#pursue(
+            (session) => session.request(world, ...rest),
+            () => !this.#subscription || this.#subscription.isOver || this.#subscription.world === world,
+        );
+
+    /** Sends a request, and again wherever its world has gone. One that is told of a move was not applied. */
+    async #pursue<Reply>(send: (session: Session) => Promise<Reply>, mayFollow: () => boolean): Promise<Reply> {
+        const place = this.#requestCount++;
+        for (let moves = 0; ; moves++) {
+            try {
+                return await this.#whenSettled(place, async () => send(this.#connection.session));
+            } catch (error) {
+                if (!(error instanceof MovedError) || moves === MOST_MOVES || !mayFollow()) {
+                    throw error;
+                }
+                this.#connection.follow(error);
+            }
+        }
+    }
+
+    #whenSettled<Reply>(place: number, send: () => Promise<Reply>): Promise<Reply> {
+        const move = this.#connection.move;
+        if (!move && this.#held.length === 0) {
+            return send();
+        }
+        return new Promise((resolve) => {
+            this.#held.push({ place, send: () => resolve(send()) });
+            move?.then(() => {
+                for (const held of this.#held.splice(0).sort((one, other) => one.place - other.place)) {
+                    held.send();
+                }
+            });
+        });
+    }
 
     #follow(subscription: Subscription | undefined): void {
         this.#subscription?.cancel();

@@ -1,9 +1,9 @@
-// Keeps a session open: greets the server, and opens another session whenever one is lost.
+// Keeps a session open: greets the server, and opens another session whenever one is lost or its world moves.
 
 import { backOffMs } from "./back_off.js";
-import { TumbleError } from "./error.js";
+import { type MovedError, TumbleError } from "./error.js";
 import { Session } from "./session.js";
-import type { Dial } from "./transport.js";
+import { type Dial, webSocketDial } from "./transport.js";
 import type { Welcome } from "./tumble/v1/session_pb.js";
 
 const PROTOCOL_VERSION = 1;
@@ -41,6 +41,7 @@ export class Connection {
     #reason: TumbleError | undefined;
     #sessionKey: Uint8Array | undefined;
     #failures = 0;
+    #move: Promise<void> | undefined;
     #timer: ReturnType<typeof setTimeout> | undefined;
     #announceReady = () => {};
     #announceClose: (reason: TumbleError) => void = () => {};
@@ -49,7 +50,8 @@ export class Connection {
     bytesReceived = 0;
 
     constructor(
-        private readonly dial: Dial,
+        public server: string,
+        private dial: Dial,
         private readonly options: ConnectOptions,
         private readonly listener: SessionListener,
     ) {
@@ -75,6 +77,33 @@ export class Connection {
         return this.#session;
     }
 
+    /** Resolves once the move to another node that is under way has ended, well or badly. */
+    get move(): Promise<void> | undefined {
+        return this.#move;
+    }
+
+    /** Goes to the other node, once all that has been sent is answered. */
+    follow(moved: MovedError): void {
+        this.#move ??= this.#relocate(moved)
+            .catch((cause) => this.close(new TumbleError("protocol", `cannot follow the world: ${cause}`)))
+            .finally(() => {
+                this.#move = undefined;
+            });
+    }
+
+    async #relocate(moved: MovedError): Promise<void> {
+        const session = this.#session;
+        this.dial = await webSocketDial(moved.url);
+        this.server = moved.url;
+        await session.ping().catch(() => {});
+        if (session.isOpen) {
+            const greeted = this.#open();
+            session.close(moved);
+            this.listener.lost(moved);
+            await greeted;
+        }
+    }
+
     close(reason: TumbleError): void {
         if (this.#state !== "closed") {
             clearTimeout(this.#timer);
@@ -84,7 +113,8 @@ export class Connection {
         }
     }
 
-    #open(): void {
+    /** Resolves once the server has answered the greeting, or failed to. */
+    #open(): Promise<void> {
         const { token, timeoutMs = 10_000 } = this.options;
         const session = new Session(this.dial, timeoutMs);
         const hello = { protocolVersion: PROTOCOL_VERSION, token, replaces: this.#sessionKey };
@@ -93,7 +123,7 @@ export class Connection {
         session.onBytes = (count) => {
             this.bytesReceived += count;
         };
-        session.request("", { case: "hello", value: hello }, "welcome").then(
+        const greeted = session.request("", { case: "hello", value: hello }, "welcome").then(
             (welcome) => {
                 welcomedAt = performance.now();
                 this.welcome = welcome;
@@ -107,9 +137,12 @@ export class Connection {
             (reason) => session.close(reason),
         );
         session.closed.then((reason) => {
-            this.#failures = performance.now() - welcomedAt > SOUND_SESSION_MS ? 0 : this.#failures;
-            this.#lose(reason);
+            if (session === this.#session) {
+                this.#failures = performance.now() - welcomedAt > SOUND_SESSION_MS ? 0 : this.#failures;
+                this.#lose(reason);
+            }
         });
+        return greeted;
     }
 
     #lose(reason: TumbleError): void {

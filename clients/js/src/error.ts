@@ -14,3 +14,13 @@ export class TumbleError extends Error {
         super(message);
     }
 }
+
+/** A request that was not applied, or a stream that has ended, because its world is at another node now. */
+export class MovedError extends TumbleError {
+    constructor(
+        message: string,
+        readonly url: string,
+    ) {
+        super("moved", message);
+    }
+}

@@ -2,7 +2,7 @@
 // server falls silent.
 
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { TumbleError } from "./error.js";
+import { MovedError, TumbleError } from "./error.js";
 import type { Dial, Transport } from "./transport.js";
 import { ClientMessageSchema, type ServerMessage, ServerMessageSchema } from "./tumble/v1/session_pb.js";
 
@@ -162,7 +162,9 @@ export class Session {
     #settle(requestId: number, content: Content): void {
         const pending = this.#pending.get(requestId);
         this.#pending.delete(requestId);
-        if (content.case === "error") {
+        if (content.case === "error" && content.value.movedTo) {
+            pending?.reject(new MovedError(content.value.message, content.value.movedTo.url));
+        } else if (content.case === "error") {
             pending?.reject(new TumbleError(content.value.code, content.value.message));
         } else if (content.case === pending?.expected) {
             pending?.resolve(content.value);

@@ -2,7 +2,7 @@
 
 import { clone, create, type MessageInitShape } from "@bufbuild/protobuf";
 import { backOffMs } from "./back_off.js";
-import { TumbleError } from "./error.js";
+import { MovedError, TumbleError } from "./error.js";
 import { type Mirror, type MirrorUpdate, WorldMirror } from "./mirror.js";
 import type { Content, Session } from "./session.js";
 import type { Event_Kind } from "./tumble/v1/event_pb.js";
@@ -59,7 +59,11 @@ export class Subscription {
     #resolve: (mirror: Mirror) => void = () => {};
     #reject: (reason: unknown) => void = () => {};
 
-    constructor(world: string, options: SubscribeOptions) {
+    constructor(
+        readonly world: string,
+        options: SubscribeOptions,
+        private readonly follow: (moved: MovedError) => void,
+    ) {
         this.#terms = termsOf(options);
         this.#mirror = new WorldMirror(world, this.#terms);
         this.#options = options;
@@ -67,6 +71,10 @@ export class Subscription {
             this.#resolve = resolve;
             this.#reject = reject;
         });
+    }
+
+    get isOver(): boolean {
+        return this.#state === "over";
     }
 
     /** Asks for the stream. Whatever arrives before the reply belongs to the stream before. */
@@ -84,7 +92,7 @@ export class Subscription {
     interrupt(reason: TumbleError): void {
         clearTimeout(this.#retry);
         this.#mirror.noteInterruption();
-        if (this.#state === "starting") {
+        if (this.#state === "starting" && !(reason instanceof MovedError)) {
             this.cancel(reason);
         }
     }
@@ -99,14 +107,16 @@ export class Subscription {
         for (let awaited: unknown; awaited !== this.#rival; await awaited) {
             awaited = this.#rival;
         }
-        if (this.#state !== "live") {
+        if (this.isOver) {
             return;
         }
         this.request(session).catch((reason: TumbleError) => {
-            if (!session.isOpen || this.#state !== "live") {
+            if (!session.isOpen || this.isOver) {
                 return;
             }
-            if (reason.code === "not_found" || reason.code === "unavailable") {
+            if (reason instanceof MovedError) {
+                this.follow(reason);
+            } else if (reason.code === "not_found" || reason.code === "unavailable") {
                 this.#retry = setTimeout(() => this.resume(session, failures + 1), backOffMs(failures));
             } else {
                 this.end(reason);
@@ -145,6 +155,8 @@ export class Subscription {
             this.#options.onMessage?.(content.value);
         } else if (content.case === "refusal") {
             this.#options.onRefusal?.(content.value);
+        } else if (content.case === "streamEnd" && content.value.movedTo) {
+            this.follow(new MovedError(content.value.reason, content.value.movedTo.url));
         } else if (content.case === "streamEnd") {
             // A server that still answers has deleted the world. One that is stopping may come back with it.
             const end = () => this.end(new TumbleError("stream_ended", content.value.reason));

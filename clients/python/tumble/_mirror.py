@@ -66,14 +66,19 @@ class Subscription:
         self.end_reason: str | None = None
         self._start: StreamStart | None = None
         self._world = request.world
+        self._request = request
         self._connection = Connection(endpoint)
         try:
-            self._connection.ask(request)
+            self._subscribe()
             if self.next(endpoint.timeout) and request.subscribe.hold:
                 self.answer()  # the caller gets no update for the first tick, which may be held already
         except BaseException:
             self.close()
             raise
+
+    def _subscribe(self) -> None:
+        self._connection.ask(self._request)
+        self._stream = self._connection.to_owner(self._world)
 
     def __enter__(self) -> "Subscription":
         return self
@@ -100,13 +105,17 @@ class Subscription:
     def next(self, timeout: float | None = None) -> Update | None:
         """Waits for a message, or for a snapshot to apply, or raises TimeoutError. None once the stream has ended."""
         while self.end_reason is None:
-            message = self._connection.receive(timeout)
+            message = self._stream.receive(timeout)
             if message.HasField("snapshot"):
                 return self._apply(message.snapshot)
             if message.HasField("message"):
                 return Update(self.tick, messages=(message.message,))
             if message.HasField("stream_start"):
                 self._start = message.stream_start  # kept back, so that nobody sees a scene without its poses
+            elif message.stream_end.HasField("moved_to"):
+                if self._connection.to_owner(self._world) is self._stream:  # or else an answer has led the way
+                    self._connection.follow(self._world, self._connection.endpoint.at(message.stream_end.moved_to))
+                self._subscribe()
             elif message.HasField("stream_end"):
                 self.end_reason = message.stream_end.reason
                 self.close()

@@ -91,9 +91,10 @@ class World:
 
     def fork(self, name: str | None = None, *, tick: int | None = None) -> "World":
         """A new world on the same server: an exact copy of this one as it is now, or as it was at `tick`."""
-        return World(
-            self._connection, self._ask(fork_world={"name": name or unused_name(), "tick": tick}).world_info.name
-        )
+        name = self._ask(fork_world={"name": name or unused_name(), "tick": tick}).world_info.name
+        if (owner := self._connection.to_owner(self.name)) is not self._connection:
+            self._connection.follow(name, owner.endpoint)
+        return World(self._connection, name)
 
     def add_mesh(
         self, name: str, source: _files.Source, *, progress: Progress | None = None, **options: object
@@ -114,7 +115,9 @@ class World:
     ) -> Subscription:
         """With `hold`, a running world waits up to that many seconds after each tick for `Subscription.answer`."""
         terms = {"events": events, "rate": rate, "velocities": velocities, "interest": interest, "hold": hold}
-        return Subscription(self._connection.endpoint, build(ClientMessage, world=self.name, subscribe=terms))
+        return Subscription(
+            self._connection.to_owner(self.name).endpoint, build(ClientMessage, world=self.name, subscribe=terms)
+        )
 
     def mint_token(
         self,

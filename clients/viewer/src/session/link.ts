@@ -76,7 +76,7 @@ addEventListener("hashchange", () => offerToken(takeToken() ?? token));
 
 /** For work that would hold up the replies on the viewer's own connection. */
 export function connectAside(): Promise<Client> {
-    return Client.connect(opening.server, { token, reconnect: false });
+    return Client.connect(client.value?.server ?? opening.server, { token, reconnect: false });
 }
 
 export async function keepLinked(): Promise<never> {
