@@ -55,7 +55,8 @@ class Fleet(ExitStack):
 
     def _start_proxy(self):
         certificate, configuration = self.folder / "tls.crt", self.folder / "haproxy.cfg"
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=fleet".split()
+        command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        command += ["-subj", "/CN=fleet"]
         command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", self.folder / "tls.key", "-out", certificate]
         subprocess.run(command, capture_output=True, check=True)
         self.tls = ssl.create_default_context(cafile=certificate)

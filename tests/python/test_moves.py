@@ -6,9 +6,8 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from support import FALLING_BALL, PATIENCE, ball, new_folder
-
 import tumble
+from support import FALLING_BALL, PATIENCE, ball, new_folder
 
 PROGRAM = os.environ["TUMBLE_BIN"]
 
