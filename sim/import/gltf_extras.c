@@ -19,10 +19,8 @@ void tb_copy_body_extras(const tb_msg_Body *from, tb_msg_Body *to) {
     to->user_data = from->user_data;
     to->owner = from->owner;
     COPY_OPTIONAL(locks);
-    if (from->which_controller == tb_msg_Body_vehicle_tag) {
-        to->which_controller = from->which_controller;
-        to->controller = from->controller;
-    }
+    to->which_controller = from->which_controller;
+    to->controller = from->controller;
     COPY_OPTIONAL(hand);
 }
 

@@ -79,6 +79,7 @@ def motions():
         {"mass": 3, "center_of_mass": [0.1, 0, 0], "inertia": [1, 2, 2.5], "inertia_rotation": [0.3, 0, 0.1, 1]},
         {"inertia": [0, 0, 0]},
         {"vehicle": {"wheels": [{"position": [0, -0.5, z]} for z in (-1, 1)]}, "angular_velocity": [0, 0, 0]},
+        {"character": {"radius": 0.4}, "colliders": [], "angular_velocity": [0, 0, 0]},
         {"infinite_mass": True, "angular_velocity": [0, 1, 0]},
         {"locks": {"linear": ["y"], "angular": ["x"]}},
         {"type": "kinematic", "colliders": [BOX | {"position": [0.5, 0, 0]}]},
