@@ -18,7 +18,7 @@ typedef struct subcommand {
 static int help_main(int argc, char **argv);
 
 static const subcommand subcommands[] = {
-    {"serve", tb_serve_main, "host worlds over HTTP, WebSocket and TCP"},
+    {"serve", tb_serve_main, "host worlds over HTTP, WebSocket, TCP and UDP"},
     {"run", tb_run_main, "step a scene as fast as it can, with no network"},
     {"cook", tb_cook_main, "generate collision for a scene"},
     {"watch", tb_watch_main, "subscribe to a world and print its bodies as they move"},

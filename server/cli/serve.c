@@ -266,7 +266,7 @@ int tb_serve_main(int argc, char **argv) {
         TB_TEXT_FLAG("config", "FILE", &chosen.file, "JSON with settings, such as {\"game_port\": 7401}"),
         TB_TEXT_FLAG("host", "ADDRESS", &chosen.address, "where to listen (default: 127.0.0.1)"),
         TB_NUMBER_FLAG("port", &chosen.port, 0, UINT16_MAX, "for HTTP, WebSocket and the viewer (default: 7400)"),
-        TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP sessions (default: 7401)"),
+        TB_NUMBER_FLAG("game-port", &chosen.game_port, 0, UINT16_MAX, "for TCP and UDP (default: 7401)"),
         {"public-url", "URL", "where clients reach --port (default: where it listens)", set_public_url,
          .target = &chosen.public_node},
         {"public-game-url", "URL", "and --game-port, as tcp://HOST:PORT (default: on that host)", set_public_game_url,

@@ -23,7 +23,9 @@ tb_flag_setter tb_set_import_option; // tb_msg_ImportOptions
 // A row for each import option. `options` points to a zeroed tb_msg_ImportOptions.
 #define TB_IMPORT_FLAGS(options)                                                                                       \
     TB_IMPORT_FLAG(options, "format", "EXTENSION", "the file's format, such as obj (default: sniffed)"),               \
-        TB_IMPORT_FLAG(options, "mode", "MODE", "generated collision: auto (default), aabb, hull, mesh or none"),      \
+        TB_IMPORT_FLAG(options, "mode", "MODE",                                                                        \
+                       "generated collision: auto (default), aabb, box, sphere, capsule, tapered_capsule, "            \
+                       "cylinder, hull, decompose, level_set, mesh or none"),                                          \
         TB_IMPORT_FLAG(options, "tolerance", "SHARE", "the largest gap, as a share of a mesh's size (default: 0.02)"), \
         TB_IMPORT_FLAG(options, "max-parts", "N", "the most colliders to generate for one mesh"),                      \
         TB_IMPORT_FLAG(options, "lod", "LEVEL", "the level of detail that gives complex collision (default: 0)"),      \

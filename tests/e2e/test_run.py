@@ -2,11 +2,13 @@
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections import Counter
 
 from harness import FALLING_BALL, GROUND, TestCase, ball, tumble
+from tumble.v1.scene_pb2 import Collision
 
 CUBE_INDICES = [0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5, 0, 1, 5, 0, 5, 4]
 CUBE_INDICES += [2, 6, 7, 2, 7, 3, 0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6]
@@ -81,6 +83,10 @@ class Usage(CommandTest):
             done = tumble(*arguments)
             self.assertEqual((done.returncode, done.stderr), (0, ""))
             self.assertIn(expected, done.stdout)
+
+    def test_help_names_every_collision_mode(self):
+        (line,) = (line for line in tumble("cook", "--help").stdout.splitlines() if "--mode" in line)
+        self.assertLessEqual(set(map(str.lower, Collision.Mode.keys())), set(re.findall(r"\w+", line)))
 
     def test_wrong_usage_exits_with_2(self):
         for line, expected in [
