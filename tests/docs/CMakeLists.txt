@@ -1,0 +1,1 @@
+tumble_python_test(docs)
