@@ -1,4 +1,4 @@
-"""Checks the links of the README and the manual."""
+"""Checks the links of the README and the manual, and that the manual names every flag and metric."""
 
 import re
 import unittest
@@ -44,3 +44,10 @@ class Docs(unittest.TestCase):
         shown = {file for page in [README, *PAGES] for file, _ in links(page)}
         images = (ROOT / "docs" / "images").glob("*.*")
         self.assertEqual([image.name for image in images if image not in shown], [])
+
+    def test_every_flag_and_metric_is_named(self):
+        record = ROOT / "tests" / "surface" / "record"
+        flags = re.findall(r"--([\w-]+)", (record / "command-line.txt").read_text())
+        metrics = re.findall(r"^(\w+) (?!by )", (record / "metrics.txt").read_text(), re.MULTILINE)
+        named = set(re.findall(r"(?:`|--)(\w[\w-]*)", "".join(page.read_text() for page in PAGES)))
+        self.assertEqual({*flags, *metrics} - named, set())
