@@ -249,7 +249,10 @@ export class Client {
     /** Follows a world in place of any other, through reconnections. Resolves once the mirror holds all of it. */
     async subscribe(world: string, options: SubscribeOptions = {}): Promise<Mirror> {
         const subscription = new Subscription(world, options, (moved) => this.#connection.follow(moved));
-        const request = this.#pursue((session) => subscription.request(session, () => this.#follow(subscription)), () => true);
+        const request = this.#pursue(
+            (session) => subscription.request(session, () => this.#follow(subscription)),
+            () => true,
+        );
         request.catch((error) => subscription.cancel(error));
         this.#subscription?.yieldTo(request);
         return subscription.ready;
