@@ -165,7 +165,7 @@ class Failures(StoreCase):
                 whole[: last_keyframe + 30] + b"x" + whole[last_keyframe + 31 :],
                 'world "w": tick 9: the keyframe is damaged',
             ),
-            (whole[:60] + (2).to_bytes(4, "big") + whole[64:], "needs a newer Tumble"),
+            (whole[:60] + (999).to_bytes(4, "big") + whole[64:], "needs a newer Tumble"),
             (whole[:68] + b"ELSE" + whole[72:], "another program"),
         ):
             with self.subTest(words):
