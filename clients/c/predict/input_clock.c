@@ -41,7 +41,6 @@ void tb_input_clock_start(tb_input_clock *clock, double tick, double time) {
                               .ticked_at = time,
                               .newest = tick,
                               .round_trip = clock->round_trip > 0 ? clock->round_trip : GUESSED_ROUND_TRIP,
-                              .has_measured = clock->has_measured,
                               .frame = clock->frame};
 }
 
@@ -73,7 +72,7 @@ void tb_input_clock_measure(tb_input_clock *clock, double sent_at, double tick, 
     clock->reach += is_afresh ? error : fmin(fmax(error, FALLING_SHARE * error), 1);
     double surprise = fmax(time - sent_at, 0) - clock->round_trip;
     clock->round_trip += is_afresh ? surprise : AVERAGING_SHARE * fmin(surprise, MOST_JITTER);
-    clock->is_measured = clock->has_measured = true;
+    clock->is_measured = true;
 }
 
 // The cushion is for what the clock could not have known, and not for its own errors.

@@ -17,8 +17,7 @@ typedef struct tb_input_clock {
 
     // An input that was sent at the time `reach_at` would be in time for the tick `reach`.
     double reach, reach_at;
-    bool is_measured;  // or else that is a guess
-    bool has_measured; // ever, so that a guess has a real round trip to go by
+    bool is_measured; // or else that is a guess
 
     double round_trip; // from sending an input to hearing that it came
     double frame;      // between advances

@@ -31,6 +31,7 @@ struct tb_predictor {
     uint64_t epoch;
     float tick_hz;
     bool is_paused; // as the last snapshot said; the clock also stands until a tick has risen
+    bool is_heard;  // a snapshot has told of an input
     tb_input_clock clock;
     tb_input_log inputs;
     confirmation confirmed;
@@ -84,6 +85,7 @@ static bool restart(tb_predictor *self, const tb_msg_StreamStart *start, double 
 // The newest input to arrive did so in the tick before the snapshot's, or near enough.
 static void judge_timing(tb_predictor *self, uint64_t tick, const tb_msg_PlayerStatus *status, double time) {
     const tb_input *newest = tb_input_log_find(&self->inputs, tick - 1 + (uint64_t)(int64_t)status->lead);
+    self->is_heard |= status->has_lead;
     if (status->has_lead && newest) {
         tb_input_clock_measure(&self->clock, newest->sent_at, (double)(tick - 1), time);
     }
@@ -201,13 +203,13 @@ static void reconcile(tb_predictor *self) {
 }
 
 // The ticks of a leap get none, as theirs would come too late. Without memory none is sent until the next time.
-// Until the clock has heard of an input, one may be late by any amount, so commands wait.
+// Until the server has told of an input, one may be late by any amount, so commands wait.
 static void stamp_inputs(tb_predictor *self, bool has_leapt, double time, tb_msg_Inputs *inputs) {
     double tick = self->clock.tick;
     uint64_t first = (uint64_t)fmax(has_leapt ? tick : tick - CATCH_UP_SECONDS * self->clock.rate, self->clock.newest);
     first = first > self->inputs.next ? first : self->inputs.next;
     for (uint64_t stamp = first; stamp <= (uint64_t)tick; stamp++) {
-        if (!self->is_paused && !self->clock.has_measured) {
+        if (!self->is_paused && !self->is_heard) {
             tb_input_log_stamp_blank(&self->inputs, stamp, time);
         } else {
             tb_input_log_stamp(&self->inputs, stamp, self->course.body, time);

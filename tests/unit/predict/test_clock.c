@@ -60,6 +60,18 @@ TEST(a_player_who_runs_from_the_first_frame_is_not_corrected) {
     }
 }
 
+TEST(a_player_whose_stream_comes_only_in_bursts_still_moves) {
+    match *game = open_match(FIELD, true);
+    wish(game, "{'drive_character': {'velocity': [7, 0, 0]}}");
+    game->frame_seconds = 0.5;
+    for (int i = 0; i < 8; i++) {
+        game->down.blocked_until = game->time + 0.499;
+        play(game, 0.5);
+    }
+    assert_true(true_position(game, HERO).x > 7);
+    close_match(game);
+}
+
 TEST(under_loss_and_jitter_hardly_an_input_is_late) {
     match *game = *state;
     game->loss = 0.05;
@@ -145,6 +157,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_settles_a_few_ticks_beyond_the_way_to_the_server),
         cmocka_unit_test(a_player_who_runs_from_the_first_frame_is_not_corrected),
+        cmocka_unit_test(a_player_whose_stream_comes_only_in_bursts_still_moves),
         PLAYING(under_loss_and_jitter_hardly_an_input_is_late),
         cmocka_unit_test(a_jump_is_made_once_however_often_or_late_it_arrives),
         PLAYING(it_follows_a_route_that_changes),
