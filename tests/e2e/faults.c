@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,6 +20,7 @@ typedef struct fault_plan {
 } fault_plan;
 
 static fault_plan *plan;
+static _Thread_local bool is_spared __attribute__((tls_model("initial-exec")));
 
 __attribute__((constructor)) static void map_plan(void) {
     const char *path = getenv("FAULT_PLAN");
@@ -32,7 +34,7 @@ __attribute__((constructor)) static void map_plan(void) {
 }
 
 static bool should_fail(void) {
-    if (!plan) {
+    if (!plan || is_spared) {
         return false;
     }
     int64_t number = plan->count++;
@@ -69,6 +71,15 @@ void *realloc(void *ptr, size_t size) {
 void *aligned_alloc(size_t alignment, size_t size) {
     static void *_Atomic next;
     return should_fail() ? NULL : ((void *(*)(size_t, size_t))find_next(&next, "aligned_alloc"))(alignment, size);
+}
+
+// A sanitizer calls this as each thread starts, and aborts if it fails.
+int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
+    static void *_Atomic next;
+    is_spared = true;
+    int status = ((int (*)(pthread_t, pthread_attr_t *))find_next(&next, "pthread_getattr_np"))(th, attr);
+    is_spared = false;
+    return status;
 }
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
