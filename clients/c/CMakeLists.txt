@@ -5,6 +5,6 @@ tumble_library(client
 # Apart, since it brings the engine with it.
 tumble_library(player
     SOURCES player.c
-        predict/course.c predict/drift.c predict/input_clock.c predict/input_log.c predict/predictor.c predict/scenery.c
-        predict/ties.c
+        predict/course.c predict/drift.c predict/input_clock.c predict/input_log.c predict/motion.c predict/neighbour.c
+        predict/predictor.c predict/scenery.c predict/ties.c
     USES tumble_client tumble_scene)

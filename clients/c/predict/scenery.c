@@ -1,168 +1,18 @@
 #include "clients/c/predict/scenery.h"
 
-#include "clients/c/predict/drift.h"
-#include "clients/c/predict/ties.h"
-#include "sim/base/keyed.h"
+#include "clients/c/predict/neighbour.h"
 #include "sim/dynamics/carryover.h"
 #include "sim/dynamics/check.h"
-#include "sim/scene/characters.h"
-#include "sim/scene/geometry.h"
-
-// No body is carried on for longer than this many seconds, nor taken to have moved evenly between poses further apart.
-static const float LONGEST_DRIFT = 0.5f;
-
-// A survey goes this much further than it is asked to, so that one mostly serves until the next snapshot.
-static const float SURVEY_METRES = 1;
-static const uint64_t SURVEY_TICKS = 4;
 
 // A tie's key is a joint's id, or else this plus the id of a held body.
 #define HOLD_KEY (UINT64_C(1) << 32)
 
-typedef struct neighbour {
-    tb_body_id id;
-    tb_drift drift;
-    tb_vec3 placed_at;   // its pivot in the world
-    uint64_t placed_for; // a tick
-    tb_vec3 detour;      // from its drift
-    float reach;         // of its colliders, from the pivot
-    bool is_static;
-    bool is_exact;    // its pose is that of its description, which no grid has rounded
-    bool is_moving;   // the world may have it anywhere along its way
-    tb_walker walker; // all zeros unless it is a character
-    TB_ARRAY(tb_shared_shape *) shapes;
-} neighbour;
-
-struct tb_scenery {
-    tb_world *world;
-    tb_geometry geometry;
-    tb_arena scratch;
-    float tick_hz;
-    tb_blur blur;
-    uint64_t newest, earlier; // the ticks of the last two frames
-
-    TB_KEYED(neighbour) bodies;
-    TB_KEYED(tb_body_id) moving;
-    TB_ARRAY(neighbour *) near; // it has room for all of those
-    struct {
-        tb_body_id own; // 0 if `near` is out of date
-        tb_aabb region;
-        uint64_t tick;
-    } surveyed;
-    tb_aabb disturbance;
-    size_t walker_count;
-    tb_ties ties;
-};
-
-static tb_aabb bounds_at(const neighbour *body, tb_vec3 pivot) {
-    return tb_aabb_around(pivot, tb_splat(body->reach));
-}
-
-static void note_disturbance(tb_scenery *self, const neighbour *body) {
-    self->disturbance = tb_aabb_union(self->disturbance, bounds_at(body, body->placed_at));
-}
-
-static float ticks_until(const tb_scenery *self, const neighbour *body, uint64_t tick) {
-    return tick > body->drift.tick ? tb_minf((float)(tick - body->drift.tick), LONGEST_DRIFT * self->tick_hz) : 0;
-}
-
-static void place(tb_scenery *self, neighbour *body, uint64_t tick) {
-    tb_transform pose = tb_drift_pose(&body->drift, ticks_until(self, body, tick));
-    pose.position = body->placed_at = tb_held_within(tb_add(pose.position, body->detour), TB_MAX_DISTANCE);
-    body->placed_for = tick;
-    tb_body_set_pose(self->world, body->id, pose);
-    tb_body_set_velocity(self->world, body->id, tb_scale(body->drift.travel, self->tick_hz),
-                         tb_scale(body->drift.turn, self->tick_hz));
-}
-
-static void settle(tb_scenery *self, neighbour *body, tb_transform pose, uint64_t tick) {
-    note_disturbance(self, body);
-    body->drift = (tb_drift){.pose = pose, .tick = tick};
-    body->is_moving = false;
-    tb_keyed_remove(&self->moving, body->id);
-    body->detour = tb_splat(0);
-    place(self, body, tick);
-    note_disturbance(self, body);
-}
-
-// Reading a collider normalizes it, which may change the last bit of what the server has normalized already.
-static bool read_collider(tb_scenery *self, neighbour *body, const tb_msg_Collider *given, tb_collider *collider,
-                          tb_error *error) {
-    tb_msg_Collider message = *given;
-    tb_shared_shape **shared = &body->shapes.items[body->shapes.count++];
-    if (!tb_geometry_lend(&self->geometry, &message, &self->scratch, collider, shared, error)) {
-        return false;
-    }
-    collider->pose.rotation = tb_quat_restore(TB_GET_QUAT(given, rotation, TB_QUAT_IDENTITY));
-    if (collider->shape.kind == TB_PLANE) {
-        collider->shape.plane.normal = TB_GET_VEC3(&given->shape.plane, normal, tb_axis(1));
-        collider->shape.plane.offset = given->shape.plane.offset;
-    }
-    return true;
-}
-
-static tb_compound *read_colliders(tb_scenery *self, neighbour *body, const tb_msg_Body *description, tb_error *error) {
-    size_t count = description->colliders.count;
-    tb_arena_reset(&self->scratch);
-    tb_collider *colliders = TB_NEW(&self->scratch, tb_collider, count);
-    bool is_read = (colliders && tb_reserve(&body->shapes, count)) || tb_fail_memory(error);
-    for (size_t i = 0; is_read && i < count; i++) {
-        is_read = read_collider(self, body, &description->colliders.items[i], &colliders[i], error);
-    }
-    return is_read ? tb_compound_create(colliders, count, error) : NULL;
-}
-
-// A drift is that of the pivot, so that is the centre of mass here. Mass decides whether it can shove a character.
-static tb_body_options options_of(const tb_msg_Body *description) {
-    tb_body_options options = tb_body_defaults();
-    bool is_dynamic = description->type == tb_msg_Body_Type_DYNAMIC && !description->infinite_mass;
-    options.type = description->type == tb_msg_Body_Type_STATIC ? TB_STATIC : is_dynamic ? TB_DYNAMIC : TB_KINEMATIC;
-    options.has_center_of_mass = true;
-    options.mass = TB_GET(description, mass, 0);
-    options.gravity_factor = TB_GET(description, gravity_factor, 1);
-    if (description->which_controller == tb_msg_Body_character_tag) {
-        options.type = TB_DYNAMIC;
-        tb_set_character_options(description, &options);
-    }
-    return options;
-}
-
-static bool create_body(tb_scenery *self, neighbour *body, const tb_msg_Body *description, tb_error *error) {
-    tb_body_options options = options_of(description);
-    options.pose = body->drift.pose;
-    options.colliders = read_colliders(self, body, description, error);
-    // The server may have a mass for it, from its mesh, that its colliders alone do not give.
-    if (options.type == TB_DYNAMIC && !options.is_character && !tb_body_check(&options, NULL)) {
-        options.type = TB_KINEMATIC;
-    }
-    bool is_created =
-        options.colliders &&
-        (!options.is_character || tb_world_reserve_characters(self->world, self->walker_count + 1, error)) &&
-        tb_body_restore(self->world, body->id, &options, &(tb_body_carryover){0}, error);
-    if (is_created) {
-        body->reach = tb_compound_reach(options.colliders, tb_splat(0));
-    }
-    if (is_created && options.is_character) {
-        body->walker = (tb_walker){tb_mover_of(body->id, &options), description->controller.character};
-        self->walker_count++;
-    }
-    tb_compound_release(options.colliders);
-    return is_created;
-}
-
-static void release_parts(tb_scenery *self, neighbour *body) {
-    for (size_t i = 0; i < body->shapes.count; i++) {
-        tb_geometry_return(&self->geometry, body->shapes.items[i]);
-    }
-    free((void *)body->shapes.items);
-    self->walker_count -= body->walker.mover.body != 0;
-}
-
 static void remove_body(tb_scenery *self, tb_body_id id) {
-    neighbour *body = tb_keyed_find(&self->bodies, id);
+    tb_neighbour *body = tb_keyed_find(&self->bodies, id);
     if (body) {
-        note_disturbance(self, body);
+        tb_neighbour_disturb(self, body);
         tb_body_remove(self->world, id);
-        release_parts(self, body);
+        tb_neighbour_release(self, body);
         tb_ties_remove(&self->ties, self->world, HOLD_KEY + id);
         tb_keyed_remove(&self->moving, id);
         tb_keyed_remove(&self->bodies, id);
@@ -179,13 +29,13 @@ static bool note_holder(tb_scenery *self, const tb_msg_Body *description, tb_err
 
 // One that is described again keeps its motion, and is built before its old shapes go, as it mostly shares them.
 static bool add_body(tb_scenery *self, const tb_msg_Body *description, uint64_t tick, tb_error *error) {
-    neighbour *body = tb_keyed_add(&self->bodies, description->id);
+    tb_neighbour *body = tb_keyed_add(&self->bodies, description->id);
     if (!body) {
         return tb_fail_memory(error);
     }
-    neighbour old = *body;
+    tb_neighbour old = *body;
     if (old.id) {
-        note_disturbance(self, &old);
+        tb_neighbour_disturb(self, &old);
         tb_body_remove(self->world, old.id);
     }
     bool is_static = description->type == tb_msg_Body_Type_STATIC;
@@ -194,20 +44,20 @@ static bool add_body(tb_scenery *self, const tb_msg_Body *description, uint64_t 
     if (!is_moving) {
         tb_keyed_remove(&self->moving, old.id);
     }
-    *body = (neighbour){
+    *body = (tb_neighbour){
         .id = description->id,
         .drift = is_moving ? old.drift : described,
         .is_static = is_static,
         .is_exact = !is_moving,
         .is_moving = is_moving,
     };
-    bool is_created = create_body(self, body, description, error);
-    release_parts(self, &old);
+    bool is_created = tb_neighbour_build(self, body, description, error);
+    tb_neighbour_release(self, &old);
     if (!is_created) {
         return tb_fail_at(error, "the stream's body %u", description->id);
     }
-    place(self, body, tick);
-    note_disturbance(self, body);
+    tb_neighbour_place(self, body, tick);
+    tb_neighbour_disturb(self, body);
     return note_holder(self, description, error);
 }
 
@@ -241,39 +91,6 @@ static bool apply_change(tb_scenery *self, const tb_msg_Change *change, uint64_t
     }
 }
 
-// One that was at rest set off after the frame before, unless it is so slow that its poses are some frames apart.
-static bool follow(tb_scenery *self, neighbour *body, tb_transform pose, uint64_t tick) {
-    uint64_t since = body->drift.tick;
-    bool has_rested = (float)(tick - since) > LONGEST_DRIFT * self->tick_hz && !body->is_moving;
-    tb_drift_follow(&body->drift, pose, has_rested && self->earlier < tick ? self->earlier : since, tick, self->blur);
-    body->detour = tb_splat(0);
-    if (body->is_moving) {
-        return true;
-    }
-    tb_body_id *listed = tb_reserve(&self->near, self->moving.count + 1) ? tb_keyed_add(&self->moving, body->id) : NULL;
-    if (listed) {
-        *listed = body->id;
-        body->is_moving = true;
-    }
-    return listed != NULL;
-}
-
-// False when memory runs out.
-static bool apply_pose(tb_scenery *self, const tb_msg_BodyPose *given, uint64_t tick) {
-    neighbour *body = tb_keyed_find(&self->bodies, given->id);
-    tb_transform pose = TB_GET_POSE(given, TB_TRANSFORM_IDENTITY);
-    if (!body || (body->is_exact && tb_blur_hides(self->blur, pose, body->drift.pose))) {
-        return true;
-    }
-    body->is_exact = false;
-    pose.position = tb_held_within(pose.position, TB_MAX_DISTANCE);
-    if (body->is_static || given->sleeping || given->teleported || tick <= body->drift.tick) {
-        settle(self, body, pose, tick);
-        return true;
-    }
-    return follow(self, body, pose, tick);
-}
-
 bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_error *error) {
     if (snapshot->tick > scenery->newest) {
         scenery->earlier = scenery->newest;
@@ -286,7 +103,8 @@ bool tb_scenery_apply(tb_scenery *scenery, const tb_msg_Snapshot *snapshot, tb_e
         is_applied = apply_change(scenery, &snapshot->changes.items[i], snapshot->tick, error);
     }
     for (size_t i = 0; is_applied && i < snapshot->bodies.count; i++) {
-        is_applied = apply_pose(scenery, &snapshot->bodies.items[i], snapshot->tick) || tb_fail_memory(error);
+        is_applied =
+            tb_neighbour_take_pose(scenery, &snapshot->bodies.items[i], snapshot->tick) || tb_fail_memory(error);
     }
     return is_applied && tb_ties_bind(&scenery->ties, scenery->world, error);
 }
@@ -338,7 +156,7 @@ void tb_scenery_destroy(tb_scenery *scenery) {
     }
     tb_world_destroy(scenery->world);
     for (size_t i = 0; i < scenery->bodies.count; i++) {
-        release_parts(scenery, &scenery->bodies.items[i]);
+        tb_neighbour_release(scenery, &scenery->bodies.items[i]);
     }
     tb_keyed_free(&scenery->bodies);
     tb_keyed_free(&scenery->moving);
@@ -349,89 +167,11 @@ void tb_scenery_destroy(tb_scenery *scenery) {
     free(scenery);
 }
 
-// A stream says nothing of a body that stands still, so one has stopped when two of its poses have failed to come.
-static bool has_stopped(const tb_scenery *self, const neighbour *body) {
-    return self->newest >= body->drift.tick + 2 * body->drift.interval;
-}
-
-static tb_vec3 pivot_at(const tb_scenery *self, const neighbour *body, uint64_t tick) {
-    return tb_add_scaled(body->drift.pose.position, body->drift.travel, ticks_until(self, body, tick));
-}
-
-void tb_scenery_survey(tb_scenery *scenery, tb_body_id own, tb_aabb region, uint64_t tick) {
-    if (scenery->surveyed.own == own && scenery->surveyed.tick >= tick &&
-        tb_aabb_contains(scenery->surveyed.region, region)) {
-        return;
-    }
-    scenery->surveyed.own = own;
-    scenery->surveyed.region = region = tb_aabb_grow(region, SURVEY_METRES);
-    scenery->surveyed.tick = tick += SURVEY_TICKS;
-    scenery->near.count = 0;
-    for (size_t i = scenery->moving.count; i-- > 0;) {
-        neighbour *body = tb_keyed_find(&scenery->bodies, scenery->moving.items[i]);
-        if (body->id == own) {
-            continue;
-        }
-        tb_aabb way =
-            tb_aabb_union(bounds_at(body, body->drift.pose.position), bounds_at(body, pivot_at(scenery, body, tick)));
-        if (has_stopped(scenery, body)) {
-            settle(scenery, body, body->drift.pose, body->drift.tick);
-        } else if (tb_aabb_overlaps(region, way) || tb_aabb_overlaps(region, bounds_at(body, body->placed_at))) {
-            scenery->near.items[scenery->near.count++] = body;
-        }
-    }
-}
-
-// One character never shoves another, so carrying it on must not either.
-static void step_round(neighbour *body, tb_vec3 pivot, const tb_mover *own, tb_vec3 feet) {
-    const tb_mover *other = &body->walker.mover;
-    tb_vec3 apart = tb_sub(tb_add(pivot, body->detour), feet);
-    float radii = own->options.radius + other->options.radius;
-    bool is_level = apart.y < own->options.height - radii && -apart.y < other->options.height - radii;
-    apart.y = 0;
-    if (is_level && tb_length(apart) < radii && tb_filters_agree(own->filter, other->filter)) {
-        body->detour = tb_add_scaled(body->detour, tb_normalize(apart), radii - tb_length(apart));
-    }
-}
-
-bool tb_scenery_arrange(tb_scenery *scenery, tb_aabb box, uint64_t tick, const tb_mover *own, tb_vec3 feet) {
-    bool is_stirred = false;
-    for (size_t i = 0; i < scenery->near.count; i++) {
-        neighbour *body = scenery->near.items[i];
-        tb_vec3 pivot = pivot_at(scenery, body, tick);
-        bool is_there = tb_aabb_overlaps(box, bounds_at(body, pivot));
-        if (is_there || tb_aabb_overlaps(box, bounds_at(body, body->placed_at))) {
-            body->detour = tick == body->placed_for + 1 ? body->detour : tb_splat(0);
-            if (body->walker.mover.body != 0) {
-                step_round(body, pivot, own, feet);
-            }
-            place(scenery, body, tick);
-        }
-        is_stirred |= is_there;
-    }
-    return is_stirred;
-}
-
-tb_aabb tb_scenery_take_disturbance(tb_scenery *scenery) {
-    tb_aabb disturbance = scenery->disturbance;
-    scenery->disturbance = TB_AABB_EMPTY;
-    return disturbance;
-}
-
 const tb_world *tb_scenery_world(const tb_scenery *scenery) {
     return scenery->world;
 }
 
 const tb_walker *tb_scenery_walker(const tb_scenery *scenery, tb_body_id id) {
-    const neighbour *body = tb_keyed_find(&scenery->bodies, id);
+    const tb_neighbour *body = tb_keyed_find(&scenery->bodies, id);
     return body && body->walker.mover.body ? &body->walker : NULL;
-}
-
-tb_vec3 tb_scenery_velocity(const tb_scenery *scenery, tb_body_id id, tb_vec3 point, uint64_t tick) {
-    const neighbour *body = tb_keyed_find(&scenery->bodies, id);
-    if (!body) {
-        return tb_splat(0);
-    }
-    tb_vec3 arm = tb_sub(point, pivot_at(scenery, body, tick));
-    return tb_scale(tb_add(body->drift.travel, tb_cross(body->drift.turn, arm)), scenery->tick_hz);
 }
