@@ -18,6 +18,7 @@ add_executable(tumble
     setup.c
     token.c
     watch.c
+    watch_output.c
 )
 target_link_libraries(tumble PRIVATE
     tumble_base

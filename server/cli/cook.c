@@ -6,9 +6,6 @@
 #include "sim/scene/cooked_file.h"
 #include "sim/scene/report.h"
 
-#include <string.h>
-#include <strings.h>
-
 enum {
     BODIES_IN_SUMMARY = 20
 };
@@ -18,15 +15,9 @@ typedef struct cook_request {
     bool json, strips;
 } cook_request;
 
-static bool is_glb(const char *path) {
-    const char *extension = strrchr(path, '.');
-    return extension && strcasecmp(extension, ".glb") == 0;
-}
-
 // Other extensions are kept for other formats.
 static bool set_cooked_path(const tb_flag *flag, const char *text, tb_error *error) {
-    const char *extension = strrchr(text, '.');
-    if (extension && !strchr(extension, '/') && strcasecmp(extension, ".tumble") != 0 && !is_glb(text)) {
+    if (!tb_has_extension(text, "") && !tb_has_extension(text, ".tumble") && !tb_has_extension(text, ".glb")) {
         return tb_fail(error, TB_INVALID, "\"%s\" does not end in .tumble or .glb", text);
     }
     return tb_set_text(flag, text, error);
@@ -78,7 +69,7 @@ static bool strip(tb_offline *offline, tb_error *error) {
 }
 
 static bool save_scene(tb_offline *offline, const cook_request *request, tb_error *error) {
-    if (is_glb(request->out)) {
+    if (tb_has_extension(request->out, ".glb")) {
         return tb_save_file(request->out, write_glb, offline->simulation, error);
     }
     tb_bytes cooked;

@@ -7,10 +7,7 @@
 tb_flag_setter tb_set_event_kinds; // tb_event_kinds
 
 #define TB_EVENTS_FLAG(address)                                                                                        \
-    {                                                                                                                  \
-        .name = "events", .value_name = "KINDS", .help = "report events: all, or a list such as hit,contact_begin",    \
-        .set = tb_set_event_kinds, .target = (address)                                                                 \
-    }
+    TB_FLAG("events", "KINDS", tb_set_event_kinds, address, "report events: all, or a list such as hit,contact_begin")
 
 // A line for each, and one more if any were dropped.
 void tb_print_events(const tb_msg_Event *events, size_t count, uint64_t dropped);

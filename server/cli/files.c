@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -171,4 +172,9 @@ bool tb_is_one_file(const char *path, const char *other) {
     const char *name = find_folder(path, &a);
     const char *other_name = find_folder(other, &b);
     return name && other_name && is_same_file(&a, &b) && strcmp(name, other_name) == 0;
+}
+
+bool tb_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return strcasecmp(dot && !strchr(dot, '/') ? dot : "", extension) == 0;
 }

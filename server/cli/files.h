@@ -34,3 +34,6 @@ bool tb_check_output(const char *path, const char *input_path, tb_error *error);
 
 // Whether two paths lead to one ordinary file, which need not exist yet. Either may be NULL.
 bool tb_is_one_file(const char *path, const char *other);
+
+// In any case. `extension` has its dot, and is empty for a name that has none.
+bool tb_has_extension(const char *path, const char *extension);

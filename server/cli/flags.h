@@ -32,10 +32,10 @@ tb_flag_setter tb_set_number; // uint64_t
 bool tb_fail_without_place(tb_error *error);
 
 // Rows for a table of flags.
-#define TB_SWITCH_FLAG(flag, address, about)                                                                           \
-    { .name = (flag), .help = (about), .set = tb_set_switch, .target = (address) }
-#define TB_TEXT_FLAG(flag, value, address, about)                                                                      \
-    { .name = (flag), .value_name = (value), .help = (about), .set = tb_set_text, .target = (address) }
+#define TB_FLAG(flag, value, setter, address, about)                                                                   \
+    { .name = (flag), .value_name = (value), .help = (about), .set = (setter), .target = (address) }
+#define TB_SWITCH_FLAG(flag, address, about) TB_FLAG(flag, NULL, tb_set_switch, address, about)
+#define TB_TEXT_FLAG(flag, value, address, about) TB_FLAG(flag, value, tb_set_text, address, about)
 #define TB_NUMBER_FLAG(flag, address, low, high, about)                                                                \
     {                                                                                                                  \
         .name = (flag), .value_name = "N", .help = (about), .set = tb_set_number, .target = (address), .min = (low),   \

@@ -11,15 +11,10 @@ static const tb_series *const series_of[TB_RECORD_COUNT] = {
     [TB_RECORD_JOINTS] = &tb_joint_series,
 };
 
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return strcasecmp(dot && !strchr(dot, '/') ? dot : "", extension) == 0;
-}
-
 // A device or a pipe has no extension.
 static bool is_sheet(const char *path) {
-    return has_extension(path, ".csv") || has_extension(path, ".jsonl") || has_extension(path, ".ndjson") ||
-           has_extension(path, "");
+    return tb_has_extension(path, ".csv") || tb_has_extension(path, ".jsonl") || tb_has_extension(path, ".ndjson") ||
+           tb_has_extension(path, "");
 }
 
 bool tb_set_sheet_path(const tb_flag *flag, const char *text, tb_error *error) {
@@ -28,7 +23,7 @@ bool tb_set_sheet_path(const tb_flag *flag, const char *text, tb_error *error) {
 }
 
 bool tb_set_trajectory_path(const tb_flag *flag, const char *text, tb_error *error) {
-    return is_sheet(text) || has_extension(text, ".glb")
+    return is_sheet(text) || tb_has_extension(text, ".glb")
                ? tb_set_text(flag, text, error)
                : tb_fail(error, TB_INVALID, "\"%s\" does not end in .csv, .jsonl or .glb", text);
 }
@@ -52,12 +47,12 @@ static bool open_record(tb_record *record, const tb_series *series, const tb_sim
     if (!tb_open_output(&record->output, record->path, error)) {
         return false;
     }
-    if (series && has_extension(record->path, ".glb")) {
+    if (series && tb_has_extension(record->path, ".glb")) {
         record->animation = tb_animation_create(simulation);
         return record->animation || tb_fail_memory(error);
     }
     if (series) {
-        tb_sheet_format format = has_extension(record->path, ".csv") ? TB_SHEET_CSV : TB_SHEET_JSON_LINES;
+        tb_sheet_format format = tb_has_extension(record->path, ".csv") ? TB_SHEET_CSV : TB_SHEET_JSON_LINES;
         record->sheet = (tb_sheet){record->output.stream, format, series->columns};
         tb_sheet_begin(&record->sheet);
     }

@@ -32,22 +32,18 @@ typedef struct tb_recorder {
 tb_flag_setter tb_set_sheet_path, tb_set_trajectory_path; // const char *
 tb_flag_setter tb_choose_body, tb_choose_body_id;         // tb_selection
 
-#define TB_RECORDER_FLAG(flag, value, setter, address, about)                                                          \
-    { .name = (flag), .value_name = (value), .help = (about), .set = (setter), .target = (address) }
-
 #define TB_RECORDER_FLAGS(recorder)                                                                                    \
-    TB_RECORDER_FLAG("results", "FILE", tb_set_text, &(recorder)->records[TB_RECORD_RESULTS].path,                     \
-                     "write the result of each batch of commands, as JSON Lines"),                                     \
-        TB_RECORDER_FLAG("trajectory", "FILE", tb_set_trajectory_path,                                                 \
-                         &(recorder)->records[TB_RECORD_TRAJECTORY].path,                                              \
-                         "record poses and velocities: .csv, .jsonl, or .glb for an animation"),                       \
-        TB_RECORDER_FLAG("contacts", "FILE", tb_set_sheet_path, &(recorder)->records[TB_RECORD_CONTACTS].path,         \
-                         "record contacts and their forces: .csv or .jsonl"),                                          \
-        TB_RECORDER_FLAG("joints", "FILE", tb_set_sheet_path, &(recorder)->records[TB_RECORD_JOINTS].path,             \
-                         "record joints and their forces: .csv or .jsonl"),                                            \
-        TB_RECORDER_FLAG("body", "NAME", tb_choose_body, &(recorder)->selection,                                       \
-                         "record this body; takes wildcards, and may be repeated (default: all but static ones)"),     \
-        TB_RECORDER_FLAG("body-id", "ID", tb_choose_body_id, &(recorder)->selection, "the same by id")
+    TB_FLAG("results", "FILE", tb_set_text, &(recorder)->records[TB_RECORD_RESULTS].path,                              \
+            "write the result of each batch of commands, as JSON Lines"),                                              \
+        TB_FLAG("trajectory", "FILE", tb_set_trajectory_path, &(recorder)->records[TB_RECORD_TRAJECTORY].path,         \
+                "record poses and velocities: .csv, .jsonl, or .glb for an animation"),                                \
+        TB_FLAG("contacts", "FILE", tb_set_sheet_path, &(recorder)->records[TB_RECORD_CONTACTS].path,                  \
+                "record contacts and their forces: .csv or .jsonl"),                                                   \
+        TB_FLAG("joints", "FILE", tb_set_sheet_path, &(recorder)->records[TB_RECORD_JOINTS].path,                      \
+                "record joints and their forces: .csv or .jsonl"),                                                     \
+        TB_FLAG("body", "NAME", tb_choose_body, &(recorder)->selection,                                                \
+                "record this body; takes wildcards, and may be repeated (default: all but static ones)"),              \
+        TB_FLAG("body-id", "ID", tb_choose_body_id, &(recorder)->selection, "the same by id")
 
 bool tb_recorder_open(tb_recorder *recorder, const tb_simulation *simulation, tb_error *error);
 

@@ -37,7 +37,7 @@ static bool verify(const settings *chosen, tb_bytes content, tb_compute compute,
     tb_error doubt = {0};
     bool is_same = simulation && player->divergence.code == TB_OK;
     if (simulation && tb_player_has_doubt(player, &doubt) && is_same) {
-        fprintf(stderr, "tumble: warning: %s\n", doubt.message);
+        tb_print_warning(NULL, doubt.message);
     } else if (simulation && !is_same) {
         *error = doubt;
     }

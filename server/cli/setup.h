@@ -17,8 +17,7 @@ bool tb_start_compute(uint64_t threads, tb_compute *compute, tb_error *error);
 
 tb_flag_setter tb_set_import_option; // tb_msg_ImportOptions
 
-#define TB_IMPORT_FLAG(options, flag, value, about)                                                                    \
-    { .name = (flag), .value_name = (value), .help = (about), .set = tb_set_import_option, .target = (options) }
+#define TB_IMPORT_FLAG(options, flag, value, about) TB_FLAG(flag, value, tb_set_import_option, options, about)
 
 // A row for each import option. `options` points to a zeroed tb_msg_ImportOptions.
 #define TB_IMPORT_FLAGS(options)                                                                                       \

@@ -34,14 +34,12 @@ static int print_token(settings *chosen, const char *secret, const char *world) 
 int tb_token_main(int argc, char **argv) {
     settings chosen = {0};
     const char *secret = getenv("TUMBLE_TOKEN");
-#define TERM_FLAG(flag, value, about)                                                                                  \
-    { .name = (flag), .value_name = (value), .help = (about), .set = set_term, .target = &chosen }
     const tb_flag flags[] = {
-        TERM_FLAG("role", "ROLE", "spectator, player or rules (default: spectator)"),
-        TERM_FLAG("player", "NAME", "a player's name, which bodies give as their owner"),
-        TERM_FLAG("seconds", "N", "until it expires (default: 3600)"),
-        TERM_FLAG("layers", "N", "see only bodies on these layers, and one's own"),
-        TERM_FLAG("radius", "METRES", "see only this far from one's own bodies"),
+        TB_FLAG("role", "ROLE", set_term, &chosen, "spectator, player or rules (default: spectator)"),
+        TB_FLAG("player", "NAME", set_term, &chosen, "a player's name, which bodies give as their owner"),
+        TB_FLAG("seconds", "N", set_term, &chosen, "until it expires (default: 3600)"),
+        TB_FLAG("layers", "N", set_term, &chosen, "see only bodies on these layers, and one's own"),
+        TB_FLAG("radius", "METRES", set_term, &chosen, "see only this far from one's own bodies"),
         TB_TEXT_FLAG("token", "TOKEN", &secret, "the admin's token (default: TUMBLE_TOKEN)"),
     };
     const tb_syntax syntax = {

@@ -1,11 +1,10 @@
 // `tumble watch`: subscribes to a world with the C client and prints what arrives.
 #include "clients/c/client.h"
-#include "clients/c/mirror.h"
-#include "proto/decimal.h"
 #include "server/cli/events.h"
+#include "server/cli/setup.h"
+#include "server/cli/watch_output.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -24,8 +23,7 @@ typedef struct watcher {
     uint64_t ticks;    // how far to follow the stream
     uint64_t advanced; // since the first snapshot, summed over the world's histories
     uint64_t last_tick, last_epoch;
-    bool started;
-    bool done;
+    bool started, has_heading, done;
     tb_client *client;
     tb_mirror mirror;
 
@@ -55,91 +53,20 @@ static void handle_signals(void) {
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
-static void print_numbers(const char *key, const float *numbers, size_t count) {
-    printf(", \"%s\": [", key);
-    for (size_t i = 0; i < count; i++) {
-        char text[TB_DECIMAL_SIZE];
-        fwrite(text, 1, tb_format_float(numbers[i], text), stdout);
-        fputs(i + 1 < count ? ", " : "]", stdout);
-    }
-}
-
-static bool print_json_events(const tb_msg_Snapshot *snapshot, tb_error *error) {
-    tb_arena arena = {0};
-    bool is_encoded = true;
-    fputs(", \"events\": [", stdout);
-    for (size_t i = 0; is_encoded && i < snapshot->events.count; i++) {
-        tb_bytes text;
-        tb_arena_reset(&arena);
-        is_encoded = tb_encode_json(&tb_type_Event, &snapshot->events.items[i], TB_JSON_FULL, &arena, &text, error);
-        printf("%s%s", i > 0 ? ", " : "", is_encoded ? (const char *)text.data : "null");
-    }
-    putchar(']');
-    if (snapshot->events_dropped) {
-        printf(", \"events_dropped\": %" PRIu64, snapshot->events_dropped);
-    }
-    tb_arena_free(&arena);
-    return is_encoded;
-}
-
-static bool print_json(watcher *self, tb_error *error) {
-    const tb_mirror *mirror = &self->mirror;
-    printf("{\"tick\": %" PRIu64 ", \"bytes\": %zu, \"bodies\": [", mirror->tick, self->frame_bytes);
-    for (size_t i = 0; i < mirror->bodies.count; i++) {
-        const tb_mirror_body *body = &mirror->bodies.items[i];
-        printf("%s{\"id\": %" PRIu32, i > 0 ? ", " : "", body->id);
-        print_numbers("position", body->position, TB_COUNT(body->position));
-        print_numbers("rotation", body->rotation, TB_COUNT(body->rotation));
-        if (self->terms.velocities) {
-            print_numbers("linear_velocity", body->linear_velocity, TB_COUNT(body->linear_velocity));
-            print_numbers("angular_velocity", body->angular_velocity, TB_COUNT(body->angular_velocity));
-        }
-        putchar('}');
-    }
-    putchar(']');
-    bool is_printed = !self->event_kinds || print_json_events(&self->untold, error);
-    puts("}");
-    self->untold = (tb_msg_Snapshot){0};
-    tb_arena_reset(&self->untold_arena);
-    return is_printed;
-}
-
-// A row for each body that the snapshot tells of, so a world at rest prints nothing.
-static void print_rows(const tb_mirror *mirror, const tb_msg_Snapshot *snapshot) {
-    for (size_t i = 0; i < snapshot->changes.count; i++) {
-        const tb_msg_Change *change = &snapshot->changes.items[i];
-        bool has_left = change->which_kind == tb_msg_Change_body_left_tag;
-        if (has_left || change->which_kind == tb_msg_Change_body_removed_tag) {
-            printf("%8" PRIu64 " %6" PRIu32 " %70s\n", snapshot->tick, change->kind.body_removed,
-                   has_left ? "left" : "removed");
-        }
-    }
-    for (size_t i = 0; i < snapshot->bodies.count; i++) {
-        const tb_mirror_body *body = tb_mirror_find(mirror, snapshot->bodies.items[i].id);
-        const float *position = body->position;
-        const float *rotation = body->rotation;
-        const char *state = body->sleeping ? "asleep" : "awake";
-        char name[128];
-        snprintf(name, sizeof name, "%s", body->description->name ? body->description->name : "");
-        tb_make_printable(name);
-        printf("%8" PRIu64 " %6" PRIu32 " %10.3f %10.3f %10.3f  %6.3f %6.3f %6.3f %6.3f  %-7s %s\n", snapshot->tick,
-               body->id, position[0], position[1], position[2], rotation[0], rotation[1], rotation[2], rotation[3],
-               body->description->type == tb_msg_Body_Type_STATIC ? "static" : state, name);
-    }
-    tb_print_events(snapshot->events.items, snapshot->events.count, snapshot->events_dropped);
-}
-
 static bool print_snapshot(watcher *self, const tb_client_event *event, tb_error *error) {
     printing = true;
     bool is_printed = true;
     if (self->json) {
-        is_printed = print_json(self, error);
+        is_printed = tb_print_watch_line(&self->mirror, self->frame_bytes, self->terms.velocities,
+                                         self->event_kinds ? &self->untold : NULL, error);
+        self->untold = (tb_msg_Snapshot){0};
+        tb_arena_reset(&self->untold_arena);
     } else {
-        if (!self->started) {
-            printf("%8s %6s %10s %10s %10s  %-27s  %-7s %s\n", "tick", "id", "x", "y", "z", " rotation", "state",
-                   "name");
+        if (!self->has_heading) {
+            tb_print_watch_heading();
         }
-        print_rows(&self->mirror, &event->message.content.snapshot);
+        self->has_heading = true;
+        tb_print_watch_rows(&self->mirror, &event->message.content.snapshot);
     }
     bool written = fflush(stdout) == 0 && !ferror(stdout);
     printing = false;
@@ -200,15 +127,16 @@ static bool take_snapshot(watcher *self, const tb_client_event *event, tb_error 
 }
 
 static bool take_event(watcher *self, const tb_client_event *event, tb_error *error) {
-    if (event->message.which_content == tb_msg_ServerMessage_stream_end_tag) {
-        const char *reason = event->message.content.stream_end.reason;
+    const tb_msg_ServerMessage *message = &event->message;
+    if (message->which_content == tb_msg_ServerMessage_stream_end_tag) {
+        const char *reason = message->content.stream_end.reason;
         return tb_fail(error, TB_UNAVAILABLE, "the stream ended: %s", reason ? reason : "no reason was given");
     }
-    if (event->message.which_content == tb_msg_ServerMessage_stream_start_tag) {
+    if (message->which_content == tb_msg_ServerMessage_stream_start_tag) {
         self->frame = self->frame_bytes = 0;
-        return tb_mirror_apply(&self->mirror, &event->message, error);
     }
-    return tb_mirror_apply(&self->mirror, &event->message, error) && take_snapshot(self, event, error);
+    return tb_mirror_apply(&self->mirror, message, error) &&
+           (message->which_content != tb_msg_ServerMessage_snapshot_tag || take_snapshot(self, event, error));
 }
 
 // Also watches our output, since a paused world gives no write that would find the pipe closed.
@@ -260,7 +188,7 @@ static bool read_encoding(const char *name, const tb_address *address, tb_msg_Su
     bool is_compact = name ? strcmp(name, "compact") == 0 : address->has_udp;
     terms->encoding = is_compact ? tb_msg_Subscribe_Encoding_COMPACT : tb_msg_Subscribe_Encoding_PLAIN;
     if (address->has_udp && !is_compact) {
-        fputs("tumble: warning: only compact poses go by UDP, so these plain ones go by TCP\n", stderr);
+        tb_print_warning(NULL, "only compact poses go by UDP, so these plain ones go by TCP");
     }
     return true;
 }
@@ -290,6 +218,20 @@ static int watch(watcher *self, const char *url, const tb_address *address, cons
     return is_done || tb_fail_at(&error, "%s", url) ? TB_EXIT_DONE : tb_exit_failed(&error);
 }
 
+static int start(watcher *self, const char *url, const char *encoding, const char *interest,
+                 const tb_client_options *options) {
+    tb_error error;
+    tb_address address;
+    tb_arena arena = {0};
+    bool is_read = read_address(url, &address, &error) && read_interest(interest, &arena, &self->terms, &error) &&
+                   read_encoding(encoding, &address, &self->terms, &error);
+    int exit_code = is_read                        ? watch(self, url, &address, options)
+                    : error.code == TB_UNSUPPORTED ? tb_exit_failed(&error)
+                                                   : tb_exit_usage("watch", &error);
+    tb_arena_free(&arena);
+    return exit_code;
+}
+
 int tb_watch_main(int argc, char **argv) {
     watcher self = {.ticks = UINT64_MAX};
     const char *encoding = NULL;
@@ -297,18 +239,16 @@ int tb_watch_main(int argc, char **argv) {
     uint64_t reconnect = RECONNECT_SECONDS;
     tb_client_options options = tb_client_defaults();
     options.token = getenv("TUMBLE_TOKEN");
-#define TERM_FLAG(flag, value, about)                                                                                  \
-    { .name = (flag), .value_name = (value), .help = (about), .set = set_term, .target = &self.terms }
     const tb_flag flags[] = {
         TB_TEXT_FLAG("encoding", "NAME", &encoding, "plain or compact (default: plain, or compact for udp://)"),
         TB_NUMBER_FLAG("ticks", &self.ticks, 0, UINT64_MAX, "stop this many ticks after the first snapshot"),
         TB_SWITCH_FLAG("json", &self.json, "print a line of JSON for each snapshot, with every body"),
         TB_EVENTS_FLAG(&self.event_kinds),
         TB_SWITCH_FLAG("velocities", &self.terms.velocities, "add velocities to the JSON"),
-        TERM_FLAG("rate", "HZ", "snapshots a second (default: one for each tick)"),
-        TERM_FLAG("budget", "BYTES", "bytes a second (default: no limit)"),
-        TERM_FLAG("position-precision", "METRES", "of compact poses (default: 0.001)"),
-        TERM_FLAG("rotation-precision", "RADIANS", "of compact poses (default: 0.1 degree)"),
+        TB_FLAG("rate", "HZ", set_term, &self.terms, "snapshots a second (default: one for each tick)"),
+        TB_FLAG("budget", "BYTES", set_term, &self.terms, "bytes a second (default: no limit)"),
+        TB_FLAG("position-precision", "METRES", set_term, &self.terms, "of compact poses (default: 0.001)"),
+        TB_FLAG("rotation-precision", "RADIANS", set_term, &self.terms, "of compact poses (default: 0.1 degree)"),
         TB_TEXT_FLAG("interest", "JSON", &interest,
                      "only some bodies, such as {\"around_body_id\": 7, \"radius\": 50}"),
         TB_NUMBER_FLAG("reconnect", &reconnect, 0, UINT32_MAX,
@@ -330,15 +270,5 @@ int tb_watch_main(int argc, char **argv) {
         return exit_code;
     }
     options.reconnect = (double)reconnect;
-    tb_error error;
-    tb_address address;
-    tb_arena arena = {0};
-    if (read_address(operands.items[0], &address, &error) && read_interest(interest, &arena, &self.terms, &error) &&
-        read_encoding(encoding, &address, &self.terms, &error)) {
-        exit_code = watch(&self, operands.items[0], &address, &options);
-    } else {
-        exit_code = error.code == TB_UNSUPPORTED ? tb_exit_failed(&error) : tb_exit_usage("watch", &error);
-    }
-    tb_arena_free(&arena);
-    return exit_code;
+    return start(&self, operands.items[0], encoding, interest, &options);
 }

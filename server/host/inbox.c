@@ -41,7 +41,7 @@ static void add(tb_inbox *inbox, const tb_msg_Input *input, uint64_t next_tick) 
     }
     inbox->has_lead = true;
     inbox->lead = lead_of(input->tick, next_tick);
-    tb_input kept = {.stamp = input->tick};
+    tb_waiting_input kept = {.stamp = input->tick};
     if (inbox->lead <= TB_LIMIT_INPUT_LEAD && count < TB_LIMIT_WAITING_INPUTS &&
         tb_reserve(&inbox->inputs, count + 1) && encode(input, &kept.encoded)) {
         memmove(&inbox->inputs.items[place + 1], &inbox->inputs.items[place], (count - place) * sizeof kept);

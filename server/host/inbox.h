@@ -3,15 +3,15 @@
 
 #include "server/host/packet.h"
 
-typedef struct tb_input {
+typedef struct tb_waiting_input {
     uint64_t stamp;
     tb_packet *encoded; // an Input; NULL if it was over the limits
-} tb_input;
+} tb_waiting_input;
 
 // All zeros is an empty one.
 typedef struct tb_inbox {
-    TB_ARRAY(tb_input) inputs; // by stamp
-    uint64_t least_stamp;      // lower ones have had their ticks
+    TB_ARRAY(tb_waiting_input) inputs; // by stamp
+    uint64_t least_stamp;              // lower ones have had their ticks
     bool has_lead;
     int32_t lead; // see PlayerStatus
 } tb_inbox;

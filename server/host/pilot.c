@@ -116,7 +116,7 @@ static bool fold(tb_pilot *pilot, tb_intent intent, tb_error *error) {
     return tb_push(&pilot->intents, intent) || tb_fail_memory(error);
 }
 
-static void take(tb_pilot *pilot, const tb_input *input, const tb_simulation *simulation, tb_arena *scratch) {
+static void take(tb_pilot *pilot, const tb_waiting_input *input, const tb_simulation *simulation, tb_arena *scratch) {
     pilot->status.has_last_input = true;
     pilot->status.last_input = input->stamp;
     pilot->is_active = true;
@@ -164,19 +164,11 @@ static void remember_drive(tb_pilot *pilot, const tb_msg_Command *drive) {
     (void)tb_push(&pilot->drives, *drive);
 }
 
-static const char *name_of_action(const tb_msg_Command *command) {
-    const tb_field *field = tb_type_Command.fields;
-    while (field->number != command->which_action) {
-        field++;
-    }
-    return field->name;
-}
-
 static void carry_out(tb_pilot *pilot, const tb_intent *intent, tb_simulation *simulation, tb_arena *scratch) {
     const tb_msg_Command *command = &intent->command;
     tb_error cause;
     if (!check_rights(pilot, simulation, command, &cause) || !tb_apply_control(simulation, *command, scratch, &cause)) {
-        tb_error_prefix(&cause, "%s", name_of_action(command));
+        tb_error_prefix(&cause, "%s", tb_field_numbered(&tb_type_Command, command->which_action)->name);
         refuse(pilot, intent->stamp, &cause);
     } else if (is_drive(command)) {
         remember_drive(pilot, command);

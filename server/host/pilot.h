@@ -24,7 +24,7 @@ typedef struct tb_pilot {
     tb_grant grant;
 
     // Set before a turn.
-    TB_ARRAY(tb_input) inputs; // borrowed from the inbox, by stamp
+    TB_ARRAY(tb_waiting_input) inputs; // borrowed from the inbox, by stamp
     size_t taken_count;
 
     // Read after it.

@@ -55,7 +55,7 @@ bool tb_rank_waiting(tb_view *view, tb_arena *scratch) {
     }
     for (size_t i = 0; i < view->waiting.count; i++) {
         tb_body_id id = view->waiting.items[i];
-        tb_member *member = tb_keyed_find(&view->bodies, id);
+        tb_view_member *member = tb_keyed_find(&view->bodies, id);
         member->urgency += weight_of(view, id);
         ranked[i] = (candidate){member->urgency, id};
     }

@@ -33,7 +33,7 @@ static bool sift_waiting(tb_edition *edition, tb_body_id *again, size_t *again_c
     size_t count = 0;
     for (size_t i = 0; i < view->waiting.count; i++) {
         tb_body_id id = view->waiting.items[i];
-        tb_member *member = tb_keyed_find(&view->bodies, id);
+        tb_view_member *member = tb_keyed_find(&view->bodies, id);
         if (!member || !member->is_waiting) {
             continue;
         }
@@ -95,7 +95,7 @@ static bool write_plain(tb_edition *edition, tb_chosen chosen, bool is_opening, 
         tb_msg_BodyPose *pose = &snapshot->bodies.items[snapshot->bodies.count++];
         *pose = tb_census_pose(census, chosen.ids[i], edition->terms->precision.has_velocities);
         if (!is_opening) {
-            tb_member *member = tb_keyed_find(&edition->view.bodies, pose->id);
+            tb_view_member *member = tb_keyed_find(&edition->view.bodies, pose->id);
             uint8_t teleports = tb_keyed_find(&census->bodies, pose->id)->teleports;
             pose->teleported = member->teleports != teleports;
             member->teleports = teleports;

@@ -36,7 +36,7 @@ static bool wants_id(const tb_view *view, tb_body_id id) {
     return wants(view, tb_keyed_find(&view->census->bodies, id));
 }
 
-static bool set_waiting(tb_view *view, tb_member *member, tb_body_id id) {
+static bool set_waiting(tb_view *view, tb_view_member *member, tb_body_id id) {
     if (member->is_waiting) {
         return true;
     }
@@ -45,12 +45,12 @@ static bool set_waiting(tb_view *view, tb_member *member, tb_body_id id) {
 }
 
 bool tb_view_touch(tb_view *view, tb_body_id id) {
-    tb_member *member = tb_keyed_find(&view->bodies, id);
+    tb_view_member *member = tb_keyed_find(&view->bodies, id);
     return !member || set_waiting(view, member, id);
 }
 
 static bool admit(tb_view *view, tb_body_id id) {
-    tb_member *member = tb_keyed_add(&view->bodies, id);
+    tb_view_member *member = tb_keyed_add(&view->bodies, id);
     const tb_sighting *body = tb_keyed_find(&view->census->bodies, id);
     if (member && body) {
         member->teleports = body->teleports;
@@ -125,7 +125,7 @@ static bool review_all(tb_view *view) {
 
 // This runs for every moving body in every view, so it looks each up only once.
 static bool follow_body(tb_view *view, tb_sighting *body) {
-    tb_member *member = tb_keyed_find(&view->bodies, body->id);
+    tb_view_member *member = tb_keyed_find(&view->bodies, body->id);
     if (wants(view, body)) {
         return member ? set_waiting(view, member, body->id) : enter(view, body->id, true);
     }

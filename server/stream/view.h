@@ -4,11 +4,11 @@
 #include "server/host/audience.h"
 #include "server/stream/census.h"
 
-typedef struct tb_member {
+typedef struct tb_view_member {
     bool is_waiting;   // its pose may have changed since it was last told
     uint8_t teleports; // as last told
     float urgency;     // grows while it waits under a budget
-} tb_member;
+} tb_view_member;
 
 // Set the first three and zero the rest. Failure, which is running out of memory, leaves it fit only to be freed.
 typedef struct tb_view {
@@ -16,7 +16,7 @@ typedef struct tb_view {
     tb_census *census;
     tb_event_log events; // untold
 
-    TB_KEYED(tb_member) bodies;
+    TB_KEYED(tb_view_member) bodies;
     TB_KEYED(bool) joints; // those whose bodies are all in the view
     tb_outlook outlook;    // during a frame
     bool has_center;

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import threading
 
+from games import Attendee
 from harness import FALLING_BALL, PATIENCE, TUMBLE, TestCase, ball, environment, tumble
 
 
@@ -20,15 +21,19 @@ class WatchTest(TestCase):
         self.server.put("demo", FALLING_BALL)
         self.url = f"tcp://127.0.0.1:{self.server.game_port}/demo"
 
-    def watch(self, *arguments):
-        """Starts a watcher, and returns its first snapshot."""
-        command = [TUMBLE, "watch", self.url, "--json", *arguments]
+    def launch(self, *arguments):
+        command = [TUMBLE, "watch", self.url, *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.watcher = self.enterContext(subprocess.Popen(command, text=True, env=environment(), **pipes))
         self.addCleanup(self.watcher.kill)
         watchdog = threading.Timer(PATIENCE, self.watcher.kill)
         watchdog.start()
         self.addCleanup(watchdog.cancel)
+        return self.watcher
+
+    def watch(self, *arguments):
+        """Starts a watcher, and returns its first snapshot."""
+        self.launch("--json", *arguments)
         return self.snapshot()
 
     def snapshot(self):
@@ -90,6 +95,17 @@ class WatchTest(TestCase):
         heading, row = tumble("watch", self.url, "--ticks", 0).stdout.splitlines()
         self.assertEqual(heading.split()[:5], ["tick", "id", "x", "y", "z"])
         self.assertEqual(row.split()[:5] + row.split()[-1:], ["0", "1", "0.000", "5.000", "0.000", "é?[2J"])
+
+    def test_the_table_passes_over_a_game_message(self):
+        self.start()
+        watcher = self.launch("--ticks", "1")
+        watcher.stdout.readline()
+        token = self.server.call("POST", "/v1/worlds/demo/tokens?role=player&player=ann")["token"]
+        with Attendee(self.server, token) as ann:
+            self.assertTrue(ann.join().ask(send_message={"data": b"hello"}).HasField("done"))
+        self.server.step("demo")
+        self.assertEqual([row.split()[0] for row in watcher.stdout], ["0", "0", "1"])
+        self.assert_ends_quietly()
 
     def test_an_interrupt_or_a_closed_pipe_ends_it_quietly(self):
         self.start()
