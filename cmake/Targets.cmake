@@ -27,7 +27,7 @@ if(TUMBLE_SANITIZE)
     add_link_options(-fsanitize=${TUMBLE_SANITIZE})
 endif()
 if(TUMBLE_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only)
+    add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only -Wno-missing-field-initializers)
 endif()
 
 # tumble_library(NAME SOURCES a.c ... [USES target ...]) declares the static library tumble_NAME.

@@ -5,6 +5,9 @@ static bool restart(tb_unpacker *unpacker, const tb_msg_StreamStart *start, tb_e
     if (!start->has_grid) {
         return true;
     }
+    if (!tb_check_grid(&start->grid, error)) {
+        return false;
+    }
     unpacker->is_compact = true;
     unpacker->decoder.grid = start->grid;
     for (size_t i = 0; i < start->scene.bodies.count; i++) {
@@ -12,7 +15,7 @@ static bool restart(tb_unpacker *unpacker, const tb_msg_StreamStart *start, tb_e
             return tb_fail_memory(error);
         }
     }
-    return tb_check_grid(&start->grid, error);
+    return true;
 }
 
 // Passes a track on if its body is held and has had no later one. False when memory runs out.

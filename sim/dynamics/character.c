@@ -208,7 +208,8 @@ static void add_blow(const tb_world *world, const tb_character *character, uint3
     }
     tb_vec3 center = world->bodies.frames[character->slot].center;
     tb_vec3 approach = tb_sub(tb_velocity_at(world, other, center), ground_velocity(world, character));
-    for (const tb_patch *patch = contact->patches; patch < contact->patches + contact->patch_count; patch++) {
+    for (size_t at = 0; at < contact->patch_count; at++) {
+        const tb_patch *patch = &contact->patches[at];
         tb_vec3 normal = normal_of(world, edge, patch);
         float closing = tb_minf(tb_dot(normal, approach), TB_MAX_SPEED);
         if (normal.y < TB_UNDERFOOT && closing > TB_HIT_SPEED) {

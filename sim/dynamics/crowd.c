@@ -23,7 +23,8 @@ static bool is_deep(const tb_world *world, const tb_contact *contact) {
     const tb_frame *a = &world->bodies.frames[contact->slots[0]];
     const tb_frame *b = &world->bodies.frames[contact->slots[1]];
     float depth = TB_BURIED_SHARE * tb_minf(a->reach, b->reach);
-    for (const tb_patch *patch = contact->patches; patch < contact->patches + contact->patch_count; patch++) {
+    for (size_t at = 0; at < contact->patch_count; at++) {
+        const tb_patch *patch = &contact->patches[at];
         tb_vec3 normal = tb_rotate(a->rotation, patch->surface.normal);
         for (int i = 0; i < (int)patch->surface.point_count; i++) {
             tb_vec3 point = tb_add(tb_sub(b->center, a->center), tb_rotate(b->rotation, patch->points[i].on_b));

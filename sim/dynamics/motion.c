@@ -80,7 +80,7 @@ static bool is_in_bounds(const tb_world *world, uint32_t slot) {
 
 static void fetch_ahead(const tb_world *world, size_t at, size_t end) {
     const uint32_t *slots = world->bodies.awake.items;
-    if (at + 6 < end) {
+    if (at + 6 < end && world->bodies.records[slots[at + 6]].colliders) {
         tb_compound_prefetch(world->bodies.records[slots[at + 6]].colliders);
     }
     if (at + 3 < end && world->bodies.records[slots[at + 3]].colliders) {

@@ -23,7 +23,8 @@ static tb_event describe(const tb_world *world, const tb_contact *contact, tb_ev
     tb_event event = tb_contact_event(contact, kind);
     bool is_reversed = world->bodies.records[contact->slots[0]].id != event.body_a;
     float deepest = FLT_MAX;
-    for (const tb_patch *patch = contact->patches; patch < contact->patches + contact->patch_count; patch++) {
+    for (size_t at = 0; at < contact->patch_count; at++) {
+        const tb_patch *patch = &contact->patches[at];
         tb_vec3 normal = tb_rotate(a->rotation, patch->surface.normal);
         event.impulse += patch->outcome.load;
         for (int i = 0; i < (int)patch->surface.point_count; i++) {

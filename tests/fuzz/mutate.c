@@ -107,9 +107,7 @@ static void change_message(tree *all, node child) {
     mutator *self = all->owner;
     for (size_t i = below(self, 2 * all->nodes.count); i < all->nodes.count; i++) {
         if (all->nodes.items[i].type == child.type) {
-            void *copy = tb_arena_alloc(self->arena, 1, child.type->size);
-            REQUIRE(copy && tb_copy_message(child.type, all->nodes.items[i].message, self->arena, copy));
-            memcpy(child.message, copy, child.type->size);
+            REQUIRE(tb_copy_message(child.type, all->nodes.items[i].message, self->arena, child.message));
             return;
         }
     }
@@ -172,9 +170,14 @@ static bool mutate_message(mutator *self, const tb_message_type *type, bool is_j
     if (!message || !(is_json ? tb_decode_json : tb_decode)(type, *bytes, self->arena, message, NULL)) {
         return false;
     }
-    tree all = {.owner = self};
-    fuzz_walk(type, message, add_to_tree, &all);
-    change_field(&all, all.nodes.items[below(self, all.nodes.count)]);
+    // Changes borrow from a copy, since one member of a oneof overwrites another.
+    void *copy = tb_arena_alloc(self->arena, 1, type->size);
+    REQUIRE(copy && tb_copy_message(type, message, self->arena, copy));
+    tree own = {.owner = self};
+    tree lender = {.owner = self};
+    fuzz_walk(type, message, add_to_tree, &own);
+    fuzz_walk(type, copy, add_to_tree, &lender);
+    change_field(&lender, own.nodes.items[below(self, own.nodes.count)]);
     return is_json ? tb_encode_json(type, message, TB_JSON_SPARSE, self->arena, bytes, NULL)
                    : tb_encode(type, message, self->arena, bytes, NULL);
 }
