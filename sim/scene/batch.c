@@ -4,7 +4,6 @@
 #include "sim/dynamics/hold.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/order.h"
-#include "sim/scene/queries.h"
 
 // What an id stands for after the commands checked so far, given what it stood for before them.
 static const void *staged(const tb_staging *staging, uint32_t id, const void *before) {

@@ -65,7 +65,7 @@ typedef struct tb_batch {
 
     // The id that each created joint got, which is 0 if a step had removed one of its bodies.
     TB_ARRAY(tb_joint_id) joint_ids;
-    tb_error step_error; // its code is TB_OK unless a step was stopped or ran out of memory
+    tb_error step_error; // its code is TB_OK unless a step or a question was stopped or ran out of memory
 } tb_batch;
 
 // What a check leaves for its command's application. If a step of the same batch removes its body or its joint, the
@@ -119,6 +119,26 @@ void *tb_take_staged(tb_staging *staging, const tb_plan *plan);
 // body_commands.c
 tb_command_check tb_check_create_body, tb_check_remove_body, tb_check_update_body, tb_check_get_body;
 tb_command_action tb_apply_create_body, tb_apply_remove_body, tb_apply_update_body, tb_answer_get_body;
+
+// motion_commands.c
+
+tb_command_check tb_check_set_pose, tb_check_set_velocity, tb_check_apply_force, tb_check_apply_impulse,
+    tb_check_apply_radial_impulse, tb_check_set_kinematic_target;
+tb_command_action tb_apply_set_pose, tb_apply_set_velocity, tb_apply_force, tb_apply_impulse, tb_apply_radial_impulse,
+    tb_apply_set_kinematic_target;
+
+// world_commands.c
+
+tb_command_check tb_check_set_gravity, tb_check_set_bounds, tb_check_add_mesh, tb_check_pause_or_resume,
+    tb_check_set_speed, tb_check_step;
+tb_command_action tb_apply_set_gravity, tb_apply_set_bounds, tb_apply_pause_or_resume, tb_apply_set_speed,
+    tb_apply_step, tb_apply_add_mesh;
+
+// queries.c
+
+tb_command_check tb_check_raycast, tb_check_shape_cast, tb_check_overlap, tb_check_closest_point;
+tb_command_action tb_answer_query;
+void tb_free_queries(tb_batch *batch);
 
 // vehicles.c
 tb_command_check tb_check_drive_vehicle;

@@ -1,4 +1,5 @@
-#include "sim/scene/queries.h"
+// The commands that ask where bodies are.
+#include "sim/scene/command.h"
 
 #include "sim/base/ids.h"
 #include "sim/dynamics/check.h"

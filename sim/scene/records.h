@@ -86,6 +86,8 @@ bool tb_check_speed(float speed, tb_error *error);
 // From the present on. False when memory runs out.
 bool tb_keep_past(tb_simulation *simulation, tb_error *error);
 
+// description.c
+
 // The scene without its bodies, joints and prefabs.
 tb_msg_Scene tb_describe_setting(const tb_simulation *simulation);
 
@@ -183,10 +185,12 @@ tb_mass tb_reported_mass(const tb_body_record *record);
 // Without complex collision, a query for it sees the simple colliders.
 uint32_t tb_count_complex_triangles(const tb_body_record *record);
 
-// joint_options.c
+// joint_checks.c
 
 // Checks all but the joint's name and whether its bodies exist.
 bool tb_check_joint(const tb_msg_Joint *joint, tb_error *error);
+
+// joint_options.c
 
 // Turns what a checked joint says in world space, or leaves to the present, into frames and lengths. Placing it again
 // changes nothing. The poses are those of its two bodies.

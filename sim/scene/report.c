@@ -41,7 +41,7 @@ static bool report_bounds(const tb_compound *compound, tb_transform pose, tb_are
             return false;
         }
     }
-    body->has_aabb = compound->count > 0;
+    body->has_aabb = !tb_aabb_is_empty(bounds);
     TB_SET_VEC3(&body->aabb, min, bounds.min);
     TB_SET_VEC3(&body->aabb, max, bounds.max);
     return true;
