@@ -16,7 +16,8 @@ void tb_base64_write(tb_bytes bytes, char *text) {
     }
 }
 
-int tb_base64_digit(char digit) {
+// A digit's value in either alphabet, or -1.
+static int digit_value(char digit) {
     if (digit >= 'A' && digit <= 'Z') {
         return digit - 'A';
     }
@@ -36,8 +37,8 @@ bool tb_base64_read(const char *text, uint8_t *bytes, size_t *size) {
     uint32_t held = 0;
     int held_bits = 0;
     *size = 0;
-    for (; tb_base64_digit(*text) >= 0; text++) {
-        held = held << 6 | (uint32_t)tb_base64_digit(*text);
+    for (; digit_value(*text) >= 0; text++) {
+        held = held << 6 | (uint32_t)digit_value(*text);
         held_bits += 6;
         if (held_bits >= 8) {
             held_bits -= 8;

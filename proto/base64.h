@@ -10,8 +10,5 @@ static inline size_t tb_base64_length(size_t size) {
 // Writes tb_base64_length(bytes.size) characters and no NUL.
 void tb_base64_write(tb_bytes bytes, char *text);
 
-// A digit's value in either alphabet, or -1.
-int tb_base64_digit(char digit);
-
 // Takes either alphabet, padded or not. `bytes` needs room for three quarters of the text's length.
 bool tb_base64_read(const char *text, uint8_t *bytes, size_t *size);

@@ -181,6 +181,15 @@ tb_bytes tb_load_bytes(const tb_field *field, const void *value) {
     return (tb_bytes){(const uint8_t *)text, text ? strlen(text) : 0};
 }
 
+const tb_field *tb_field_named(const tb_message_type *type, const char *name) {
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (strcmp(type->fields[i].name, name) == 0 || strcmp(type->fields[i].camel_name, name) == 0) {
+            return &type->fields[i];
+        }
+    }
+    return NULL;
+}
+
 const char *tb_enum_name(const tb_field *field, int64_t number) {
     const tb_enum_value *value = field->values;
     while (value->name && value->number != number) {

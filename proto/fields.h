@@ -72,6 +72,9 @@ bool tb_store_bytes(const tb_field *field, tb_bytes bytes, tb_arena *arena, void
 // The content of a string or bytes.
 tb_bytes tb_load_bytes(const tb_field *field, const void *value);
 
+// By its name in either spelling. NULL if the type has none.
+const tb_field *tb_field_named(const tb_message_type *type, const char *name);
+
 // NULL if the enum has no such value.
 const char *tb_enum_name(const tb_field *field, int64_t number);
 

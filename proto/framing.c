@@ -52,7 +52,7 @@ tb_frame_status tb_frame_read(tb_frame_reader *reader, tb_bytes *input, tb_bytes
         *message = piece;
     } else {
         if (!tb_reserve(&reader->partial, reader->partial.count + piece.size)) {
-            tb_error_set(error, TB_UNAVAILABLE, "out of memory");
+            (void)tb_fail_memory(error);
             return TB_FRAME_FAILED;
         }
         memcpy(reader->partial.items + reader->partial.count, piece.data, piece.size);

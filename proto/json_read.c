@@ -168,15 +168,6 @@ static const char *nearest_name(const tb_message_type *type, const char *name) {
     return nearest.best;
 }
 
-static const tb_field *find_field(const tb_message_type *type, const char *name) {
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (strcmp(type->fields[i].name, name) == 0 || strcmp(type->fields[i].camel_name, name) == 0) {
-            return &type->fields[i];
-        }
-    }
-    return NULL;
-}
-
 static bool fail_unknown_key(reader *self, const tb_message_type *type, const char *key, const tb_place *place) {
     const char *nearest = nearest_name(type, key);
     if (!nearest) {
@@ -219,7 +210,7 @@ static bool read_message(reader *self, const tb_message_type *type, const cJSON 
     }
     uint64_t seen = 0;
     for (const cJSON *member = json->child; member; member = member->next) {
-        const tb_field *field = find_field(type, member->string);
+        const tb_field *field = tb_field_named(type, member->string);
         if (!field) {
             return fail_unknown_key(self, type, member->string, place);
         }
@@ -266,7 +257,7 @@ static int type_of_switch(const char *text) {
 static const tb_field *find_option(const tb_message_type *type, const char *name, tb_error *error) {
     char spelled[LONGEST_NAME];
     respell(name, '-', '_', spelled);
-    const tb_field *field = find_field(type, spelled);
+    const tb_field *field = tb_field_named(type, spelled);
     if (!field && type->field_count == 0) {
         tb_error_set(error, TB_INVALID, "unknown option \"%.60s\"", name);
     } else if (!field) {

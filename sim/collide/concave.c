@@ -13,7 +13,8 @@ enum {
 #define TWIN_SHARE 1e-3f // of their reach, by which copies may differ and still be in one place
 #define FACING 0.3f      // the least cosine by which a buried vertex's triangle must face into the target
 
-void tb_offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size) {
+// In a's frame. `size` scales the tolerances.
+static void offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size) {
     tb_convex plane = {.core = TB_CORE_PLANE, .plane = {normal, tb_dot(normal, on_b) - separation}};
     tb_convex point = {.core = TB_CORE_POINT, .vertex_count = 1};
     tb_couple couple = {&plane, &point, tb_mat3_diagonal(tb_splat(1)), on_b, pair->travel, pair->margin, size,
@@ -44,8 +45,8 @@ static bool lower_facet(void *context, const tb_mesh_triangle *facet) {
         float height = tb_dot(normal, point) - state->plane.offset;
         state->gap = tb_minf(state->gap, height);
         if (height <= state->reach) {
-            tb_offer_contact(state->pair, tb_negate(normal), tb_add_scaled(point, normal, -height), height,
-                             state->surface->inner_radius);
+            offer_contact(state->pair, tb_negate(normal), tb_add_scaled(point, normal, -height), height,
+                          state->surface->inner_radius);
         }
     }
     return true;
@@ -69,7 +70,7 @@ void tb_approach_report(tb_approach *approach, tb_vec3 normal, tb_vec3 on_mover,
         on_mover = tb_transform_point(pair->pose, tb_add_scaled(on_mover, normal, -separation));
         normal = tb_rotate(pair->pose.rotation, tb_negate(normal));
     }
-    tb_offer_contact(pair, normal, on_mover, separation, approach->size);
+    offer_contact(pair, normal, on_mover, separation, approach->size);
 }
 
 // One of the mover's triangles, on its way through the target's.
@@ -315,8 +316,7 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surfa
     // Surfaces may be too tangled for any contact to hold. Whoever asks only about touching must still hear of it.
     if (approach.is_crossed && approach.deepest > 0 && pair->margin == 0) {
         tb_vec3 apart = tb_sub(tb_transform_point(pair->pose, tb_aabb_center(b->bounds)), tb_aabb_center(a->bounds));
-        tb_offer_contact(pair, tb_normalize_or(apart, tb_axis(1)), tb_aabb_center(approach.crossings), 0,
-                         approach.size);
+        offer_contact(pair, tb_normalize_or(apart, tb_axis(1)), tb_aabb_center(approach.crossings), 0, approach.size);
     }
     return gap;
 }

@@ -16,6 +16,3 @@ typedef struct tb_concave_pair {
 
 // Returns a distance that the shapes are at least apart.
 float tb_visit_concave(const tb_concave_pair *pair);
-
-// Offers one contact, in a's frame. `size` scales the tolerances.
-void tb_offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size);

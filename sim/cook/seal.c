@@ -1,7 +1,7 @@
 #include "sim/cook/seal.h"
 
 #include "sim/base/hash.h"
-#include "sim/cook/sets.h"
+#include "sim/base/sets.h"
 
 // Holes whose rims come about this near, as a share of the longest side, are the two sides of a crack.
 #define CRACK_SHARE 0.01f

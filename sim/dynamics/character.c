@@ -1,12 +1,12 @@
 #include "sim/dynamics/character.h"
 
 #include "sim/base/hash.h"
-#include "sim/dynamics/broad_phase.h"
+#include "sim/base/ids.h"
 #include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
-#include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
 #include "sim/dynamics/sleep.h"
+#include "sim/dynamics/tuning.h"
 
 #include <string.h>
 
@@ -46,16 +46,7 @@ bool tb_world_reserve_characters(tb_world *world, size_t total, tb_error *error)
 
 // Where the character with this id is, or would be.
 static tb_character *find(const tb_world *world, tb_body_id body) {
-    size_t low = 0;
-    for (size_t high = world->characters.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (world->characters.items[middle].mover.body < body) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return &world->characters.items[low];
+    return &world->characters.items[TB_PLACE_BY_ID(&world->characters, mover.body, body)];
 }
 
 static tb_character *in_slot(const tb_world *world, uint32_t slot) {

@@ -1,6 +1,7 @@
 // Starting, moving and ending holds. grip.c does the pulling.
 #include "sim/dynamics/hold.h"
 
+#include "sim/base/ids.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/grip.h"
 #include "sim/dynamics/sleep.h"
@@ -21,16 +22,7 @@ bool tb_world_reserve_holds(tb_world *world, size_t more_holds, size_t more_join
 
 // The index of the first hold whose body's id is at least this.
 static size_t place_of(const tb_world *world, tb_body_id body) {
-    size_t low = 0;
-    for (size_t high = world->holds.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (world->holds.items[middle].options.body < body) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return TB_PLACE_BY_ID(&world->holds, options.body, body);
 }
 
 const tb_hold_options *tb_hold_on(const tb_world *world, tb_body_id body) {

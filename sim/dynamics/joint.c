@@ -167,11 +167,8 @@ static void readmit_pair(tb_world *world, const uint32_t slots[2]) {
 }
 
 static void wake_ends(tb_world *world, const uint32_t slots[2]) {
-    for (int side = 0; side < 2; side++) {
-        if (tb_is_dynamic(world, slots[side])) {
-            tb_wake(world, slots[side]);
-        }
-    }
+    tb_disturb(world, slots[0]);
+    tb_disturb(world, slots[1]);
 }
 
 static bool is_breakable(const tb_joint_options *options) {

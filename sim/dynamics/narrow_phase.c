@@ -13,9 +13,8 @@ enum {
 
 // What is left for the leading thread to do about a contact, as bits.
 enum {
-    SENSED_BY_A = 1, // that side's sensing has changed
-    SENSED_BY_B = 2,
-    RECOLOR = 4, // it has a different number of patches, or touches a sleeper
+    SENSED_BY_A = 1, // that side's sensing has changed; the next bit is for B
+    RECOLOR = 4,     // it has a different number of patches, or touches a sleeper
     PARTED = 8,
 };
 

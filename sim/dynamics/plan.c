@@ -1,5 +1,6 @@
 #include "sim/dynamics/plan.h"
 
+#include "sim/base/sets.h"
 #include "sim/dynamics/contact.h"
 #include "sim/dynamics/graph.h"
 #include "sim/dynamics/grouping.h"
@@ -41,21 +42,14 @@ static uint16_t bin_for(tb_stage_kind kind, uint64_t colors, unsigned size_class
     return (uint16_t)(stage * SIZE_CLASSES + (colors ? size_class : 0));
 }
 
-static uint32_t find_island(uint32_t *parents, uint32_t at) {
-    while (parents[at] != at) {
-        at = parents[at] = parents[parents[at]];
-    }
-    return at;
-}
-
 // Joins the islands of a constraint's bodies, and returns it with all that depends on them filled in.
 static tb_constraint connect(const planner *p, const uint32_t slots[2], tb_stage_kind kind, uint32_t owner) {
     const uint32_t *awake_indices = p->world->bodies.awake_indices;
     bool moves_a = tb_is_dynamic(p->world, slots[0]);
     bool moves_b = tb_is_dynamic(p->world, slots[1]);
     if (moves_a && moves_b) {
-        uint32_t a = find_island(p->plan->islands, awake_indices[slots[0]]);
-        uint32_t b = find_island(p->plan->islands, awake_indices[slots[1]]);
+        uint32_t a = tb_set_of(p->plan->islands, awake_indices[slots[0]]);
+        uint32_t b = tb_set_of(p->plan->islands, awake_indices[slots[1]]);
         p->plan->islands[a > b ? a : b] = a > b ? b : a;
     }
     return (tb_constraint){
@@ -122,15 +116,13 @@ static void connect_wheels(const planner *p) {
 static bool find_islands(planner *p) {
     tb_world *world = p->world;
     uint32_t count = (uint32_t)world->bodies.awake.count;
-    uint32_t *islands = p->plan->islands = TB_NEW_RAW(&p->plan->memory, uint32_t, count);
+    uint32_t *islands = p->plan->islands = tb_sets_make(&p->plan->memory, count);
     p->constraints.capacity = 2 * world->contacts.patched_count + tb_stored_joint_count(world);
     p->constraints.items = TB_NEW_RAW(&world->scratch, tb_constraint, p->constraints.capacity);
     if (!islands || !p->constraints.items) {
         return false;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        islands[i] = i;
-    }
+
     if (!list_contacts(p) || !list_joints(p)) {
         return false;
     }

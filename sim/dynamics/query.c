@@ -4,6 +4,7 @@
 // walk, which follows the trees' history, does not show.
 #include "sim/dynamics/query.h"
 
+#include "sim/base/ids.h"
 #include "sim/collide/probe.h"
 #include "sim/dynamics/hits.h"
 #include "sim/dynamics/trail.h"
@@ -32,16 +33,8 @@ bool tb_check_query_shape(const tb_shape *shape, tb_error *error) {
 }
 
 static bool is_ignored(const tb_query_filter *filter, tb_body_id body) {
-    size_t low = 0;
-    for (size_t high = filter->ignored_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (filter->ignored[middle] < body) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < filter->ignored_count && filter->ignored[low] == body;
+    size_t at = tb_place_among_ids(filter->ignored, filter->ignored_count, body);
+    return at < filter->ignored_count && filter->ignored[at] == body;
 }
 
 // False if the filter leaves the whole body out.

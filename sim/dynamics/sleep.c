@@ -65,24 +65,24 @@ void tb_wake_if_dynamic(tb_world *world, uint32_t slot) {
     }
 }
 
-static void disturb(tb_world *world, uint32_t slot) {
+void tb_disturb(tb_world *world, uint32_t slot) {
     if (tb_is_dynamic(world, slot)) {
         tb_wake(world, slot);
     }
 }
 
 void tb_wake_neighbours(tb_world *world, uint32_t slot) {
-    visit_neighbours(world, slot, 0, disturb);
+    visit_neighbours(world, slot, 0, tb_disturb);
 }
 
-static bool disturb_item(void *world, uint32_t slot) {
+static bool wake_item(void *world, uint32_t slot) {
     tb_wake(world, slot);
     return true;
 }
 
 void tb_wake_overlapping(tb_world *world, uint32_t slot) {
     if (world->tick > 0) {
-        tb_tree_query(&world->moving_tree, world->bodies.bounds[slot], disturb_item, world);
+        tb_tree_query(&world->moving_tree, world->bodies.bounds[slot], wake_item, world);
     }
 }
 

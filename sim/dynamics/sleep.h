@@ -11,6 +11,9 @@ void tb_wake(tb_world *world, uint32_t slot);
 // Wakes a sleeping dynamic body's island, and does nothing to any other body.
 void tb_wake_if_dynamic(tb_world *world, uint32_t slot);
 
+// The same, but a dynamic body that is awake starts its rest afresh.
+void tb_disturb(tb_world *world, uint32_t slot);
+
 // Wakes the dynamic bodies that share a joint or a contact with this one, touching or not.
 void tb_wake_neighbours(tb_world *world, uint32_t slot);
 

@@ -1,6 +1,5 @@
 #include "sim/dynamics/target.h"
 
-#include "sim/dynamics/broad_phase.h"
 #include "sim/dynamics/sleep.h"
 
 void tb_body_set_target(tb_world *world, tb_body_id body, tb_transform target, uint32_t ticks) {

@@ -1,8 +1,9 @@
-// The parts of tb_export_scene, some of which an animation shares. For this folder's sources alone.
+// The parts of tb_export_glb, some of which an animation shares. For this folder's sources alone.
 #pragma once
 
 #include "sim/dynamics/body.h"
 #include "sim/export/export.h"
+#include "sim/export/glb.h"
 #include "sim/import/gltf_extras.h"
 #include "sim/import/gltf_physics.h"
 #include "sim/scene/collision.h"
@@ -33,7 +34,6 @@ typedef struct tb_exporter {
     tb_filter all_filters;   // the layers that some collider is on, and those that every collider meets
     tb_map list_of_body;     // an index into `children`, by id
     tb_node_list *children;  // the scene's own nodes, and then those of each body
-    uint32_t *body_nodes;
 } tb_exporter;
 
 static inline bool tb_is_unmoved(tb_transform pose, tb_vec3 scale) {

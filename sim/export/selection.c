@@ -1,5 +1,6 @@
 #include "sim/export/selection.h"
 
+#include "sim/base/ids.h"
 #include "sim/dynamics/joint.h"
 
 #include <fnmatch.h>
@@ -81,14 +82,8 @@ bool tb_selection_update(tb_selection *selection, const tb_simulation *simulatio
     return update_bodies(selection, simulation) && update_joints(selection, tb_simulation_world(simulation));
 }
 
-static int compare_to_member(const void *id, const void *member) {
-    tb_body_id wanted = *(const tb_body_id *)id;
-    tb_body_id found = ((const tb_member *)member)->id;
-    return (wanted > found) - (wanted < found);
-}
-
 const tb_member *tb_selection_find(const tb_selection *selection, tb_body_id id) {
-    return bsearch(&id, selection->bodies.items, selection->bodies.count, sizeof(tb_member), compare_to_member);
+    return bsearch(&id, selection->bodies.items, selection->bodies.count, sizeof(tb_member), tb_compare_ids);
 }
 
 void tb_selection_free(tb_selection *selection) {

@@ -98,7 +98,7 @@ static void write_tree(tb_exporter *out) {
         tb_write_joint(out, &out->scene.joints.items[i]);
     }
     for (size_t i = 0; i < out->scene.bodies.count; i++) {
-        out->body_nodes[i] = tb_write_child(out, 0, make_body(out, &out->scene.bodies.items[i]));
+        tb_write_child(out, 0, make_body(out, &out->scene.bodies.items[i]));
     }
     cJSON *scene = cJSON_CreateObject();
     list_children(out, 0, scene, "nodes");
@@ -110,8 +110,7 @@ static void write_tree(tb_exporter *out) {
 
 static bool index_bodies(tb_exporter *out) {
     out->children = TB_NEW(&out->arena, tb_node_list, 1 + out->scene.bodies.count);
-    out->body_nodes = TB_NEW(&out->glb->arena, uint32_t, out->scene.bodies.count);
-    bool has_memory = out->children && out->body_nodes;
+    bool has_memory = out->children != NULL;
     for (uint32_t i = 0; has_memory && i < out->scene.bodies.count; i++) {
         has_memory = tb_map_set(&out->list_of_body, out->scene.bodies.items[i].id, 1 + i);
     }
@@ -125,15 +124,12 @@ void tb_exporter_free(tb_exporter *out) {
     tb_arena_free(&out->arena);
 }
 
-bool tb_export_scene(const tb_simulation *simulation, tb_glb *glb, const uint32_t **body_nodes, tb_error *error) {
+static bool write_scene(const tb_simulation *simulation, tb_glb *glb, tb_error *error) {
     tb_exporter out = {.simulation = simulation, .glb = glb};
     bool done =
         tb_simulation_scene(simulation, &out.arena, &out.scene, error) && (index_bodies(&out) || tb_fail_memory(error));
     if (done) {
         write_tree(&out);
-    }
-    if (body_nodes) {
-        *body_nodes = out.body_nodes;
     }
     tb_exporter_free(&out);
     return done;
@@ -142,7 +138,7 @@ bool tb_export_scene(const tb_simulation *simulation, tb_glb *glb, const uint32_
 bool tb_export_glb(const tb_simulation *simulation, FILE *stream, tb_error *error) {
     tb_glb glb;
     tb_glb_init(&glb);
-    bool is_done = tb_export_scene(simulation, &glb, NULL, error) && tb_glb_write(&glb, stream, error);
+    bool is_done = write_scene(simulation, &glb, error) && tb_glb_write(&glb, stream, error);
     tb_glb_free(&glb);
     return is_done;
 }

@@ -133,11 +133,7 @@ void tb_resize_scene(tb_msg_Scene *scene, float factor) {
 }
 
 static void turn_vector(float vector[3], const tb_affine *axes) {
-    double turned[3];
-    tb_affine_apply(axes, (const double[]){vector[0], vector[1], vector[2]}, turned);
-    for (int i = 0; i < 3; i++) {
-        vector[i] = (float)turned[i];
-    }
+    tb_affine_apply_floats(axes, vector, vector);
 }
 
 static void turn_rotation(float rotation[4], pb_size_t *count, const tb_affine *axes) {

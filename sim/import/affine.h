@@ -35,6 +35,8 @@ tb_affine tb_affine_inverse(const tb_affine *map);
 
 // `result` must not be `point`.
 void tb_affine_apply(const tb_affine *map, const double point[3], double result[3]);
+
+// Here it may be.
 void tb_affine_apply_floats(const tb_affine *map, const float point[3], float result[3]);
 
 double tb_affine_determinant(const tb_affine *map);

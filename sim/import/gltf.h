@@ -24,10 +24,12 @@ typedef struct tb_gltf {
     uint32_t *model_node_of; // for each of its nodes; TB_NONE if it is not in the scene
 } tb_gltf;
 
-// gltf_document.c. The helpers take a NULL object as one with no members.
+// gltf_document.c
 
 // Parses JSON or GLB and builds the tables. Delete `root` even if this fails.
 bool tb_gltf_open(tb_gltf *gltf);
+
+// gltf_value.c. These take a NULL object as one with no members.
 
 const cJSON *tb_gltf_member(const cJSON *object, const char *key);
 const cJSON *tb_gltf_extension(const cJSON *object, const char *name);
@@ -38,12 +40,9 @@ bool tb_gltf_make_table(tb_gltf *gltf, const cJSON *object, const char *name, tb
 // `value` must be an index into the table.
 bool tb_gltf_index(tb_gltf *gltf, const cJSON *value, const tb_gltf_table *table, uint32_t *index);
 
-// These two leave their result as it was if the member is absent.
+// Each of these leaves its result as it was if the member is absent, and names the member in its error.
 bool tb_gltf_size(tb_gltf *gltf, const cJSON *object, const char *key, size_t *size);
 bool tb_gltf_numbers(tb_gltf *gltf, const cJSON *object, const char *key, int count, double *numbers);
-
-// gltf_value.c. Each leaves its result as it was if the member is absent, and names the member in its error.
-
 bool tb_gltf_object(tb_gltf *gltf, const cJSON *object, const char *key, const cJSON **member);
 bool tb_gltf_list(tb_gltf *gltf, const cJSON *object, const char *key, const cJSON **first_item);
 bool tb_gltf_flag(tb_gltf *gltf, const cJSON *object, const char *key, bool *flag);

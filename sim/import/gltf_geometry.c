@@ -2,6 +2,7 @@
 #include "sim/base/hash.h"
 #include "sim/import/gltf_physics.h"
 #include "sim/import/parts.h"
+#include "sim/scene/collision.h"
 #include "sim/scene/fields.h"
 #include "sim/shape/hull.h"
 
@@ -90,15 +91,12 @@ static bool make_hull(tb_reader *reader, const tb_model_mesh *mesh, tb_gltf_hull
         const double *vertex = &mesh->vertices.items[3 * (size_t)mesh->indices.items[i]];
         points[i] = tb_v3((float)vertex[0], (float)vertex[1], (float)vertex[2]);
     }
-    tb_hull *hull = tb_hull_create(points, mesh->indices.count, TB_HULL_MAX_VERTICES, reader->error);
+    tb_msg_Collider hull = {0};
+    bool done =
+        tb_wrap_in_convex(points, mesh->indices.count, TB_HULL_MAX_VERTICES, reader->scratch, &hull, reader->error);
     free(points);
-    if (!hull) {
-        return false;
-    }
-    result->count = 3 * (size_t)hull->vertex_count;
-    result->points = tb_arena_copy(reader->scratch, hull->vertices, result->count * sizeof(float));
-    tb_hull_release(hull);
-    return result->points || tb_fail_memory(reader->error);
+    *result = (tb_gltf_hull){hull.shape.convex.points.items, hull.shape.convex.points.count};
+    return done;
 }
 
 static bool place_hull_of(tb_gltf_physics *physics, uint32_t mesh, const tb_affine *map, tb_msg_Collider *collider) {

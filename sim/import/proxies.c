@@ -1,7 +1,9 @@
 #include "sim/import/proxies.h"
 
 #include "sim/base/hash.h"
+#include "sim/base/sets.h"
 #include "sim/import/weld.h"
+#include "sim/scene/collision.h"
 #include "sim/scene/fields.h"
 #include "sim/shape/hull.h"
 
@@ -23,13 +25,6 @@ static bool is_closed(const tb_msg_Mesh *mesh) {
     return unpaired == 0;
 }
 
-static uint32_t find_leader(uint32_t *leaders, uint32_t vertex) {
-    while (leaders[vertex] != vertex) {
-        vertex = leaders[vertex] = leaders[leaders[vertex]];
-    }
-    return vertex;
-}
-
 // Gives each vertex a leader that it shares with all that it is connected to.
 static void find_islands(const tb_msg_Mesh *mesh, uint32_t *leaders) {
     size_t vertex_count = mesh->vertices.count / 3;
@@ -37,11 +32,11 @@ static void find_islands(const tb_msg_Mesh *mesh, uint32_t *leaders) {
         leaders[i] = i;
     }
     for (size_t i = 0; i < mesh->indices.count; i++) {
-        uint32_t first = find_leader(leaders, mesh->indices.items[i - i % 3]);
-        leaders[find_leader(leaders, mesh->indices.items[i])] = first;
+        uint32_t first = tb_set_of(leaders, mesh->indices.items[i - i % 3]);
+        leaders[tb_set_of(leaders, mesh->indices.items[i])] = first;
     }
     for (uint32_t i = 0; i < vertex_count; i++) {
-        leaders[i] = find_leader(leaders, i);
+        leaders[i] = tb_set_of(leaders, i);
     }
 }
 
@@ -68,25 +63,13 @@ static bool gather_clouds(const tb_msg_Mesh *mesh, const uint32_t *leaders, tb_a
     return true;
 }
 
-static bool make_hull(const cloud *island, tb_arena *arena, tb_msg_Collider *collider, tb_error *error) {
-    tb_hull *hull = tb_hull_create(island->points, island->count, TB_HULL_MAX_VERTICES, error);
-    if (!hull) {
-        return false;
-    }
-    tb_msg_Convex *convex = &collider->shape.convex;
-    collider->which_shape = tb_msg_Collider_convex_tag;
-    convex->points.count = convex->points.capacity = 3 * (size_t)hull->vertex_count;
-    convex->points.items = tb_arena_copy(arena, hull->vertices, convex->points.count * sizeof(float));
-    tb_hull_release(hull);
-    return convex->points.items || tb_fail_memory(error);
-}
-
 static bool add_collider(tb_reader *reader, const cloud *island, tb_shape_kind kind, tb_arena *arena,
                          tb_msg_CookedCollision *collision) {
     tb_msg_Collider collider = {0};
     bool is_primitive = kind != TB_HULL && reader->fit;
     if (!(is_primitive ? reader->fit(kind, island->points, island->count, &collider, reader->error)
-                       : make_hull(island, arena, &collider, reader->error))) {
+                       : tb_wrap_in_convex(island->points, island->count, TB_HULL_MAX_VERTICES, arena, &collider,
+                                           reader->error))) {
         return false;
     }
     tb_vec3 position = tb_add(island->origin, TB_GET_VEC3(&collider, position, tb_splat(0)));

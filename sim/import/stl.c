@@ -71,6 +71,7 @@ static bool read_binary(tb_reader *reader, tb_model *model) {
     return tb_model_add_object(reader, model, &mesh, (tb_model_color){0});
 }
 
+// STL's keywords come in either case.
 static bool is(tb_word given, const char *keyword) {
     return given.length == strlen(keyword) && strncasecmp(given.start, keyword, given.length) == 0;
 }

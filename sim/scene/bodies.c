@@ -1,6 +1,7 @@
 // The bodies of a simulation: adding, replacing, removing and finding their records.
 #include "sim/scene/records.h"
 
+#include "sim/base/ids.h"
 #include "sim/dynamics/hold.h"
 #include "sim/scene/limits.h"
 #include "sim/scene/vehicles.h"
@@ -139,23 +140,11 @@ void tb_close_gaps(tb_simulation *simulation) {
 }
 
 size_t tb_find_slot(const tb_simulation *simulation, tb_body_id id) {
-    const tb_body_slot *slots = simulation->slots.items;
-    size_t low = 0;
-    size_t high = simulation->slots.count;
-
     // Until gaps have been closed, a body is where its id says.
-    if (id > 0 && id <= high && slots[id - 1].id == id) {
+    if (id > 0 && id <= simulation->slots.count && simulation->slots.items[id - 1].id == id) {
         return id - 1;
     }
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (slots[middle].id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return TB_PLACE_BY_ID(&simulation->slots, id, id);
 }
 
 tb_body_record *tb_body_in_slot(const tb_simulation *simulation, size_t index) {

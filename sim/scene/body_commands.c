@@ -2,7 +2,6 @@
 #include "sim/scene/command.h"
 
 #include "sim/dynamics/hold.h"
-#include "sim/scene/limits.h"
 #include "sim/scene/patch.h"
 #include "sim/scene/vehicles.h"
 

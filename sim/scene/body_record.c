@@ -85,14 +85,11 @@ tb_body_options tb_simulation_body_options(const tb_simulation *simulation, tb_b
 }
 
 static bool check_labels(const tb_msg_Body *body, tb_error *error) {
-    if (tb_name_key(body->name).size > TB_MAX_NAME_LENGTH) {
-        return tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+    if (!tb_check_name_length("name", body->name, error) || !tb_check_name_length("owner", body->owner, error)) {
+        return false;
     }
     if (tb_name_key(body->user_data).size > TB_MAX_USER_DATA) {
         return tb_fail(error, TB_TOO_LARGE, "user_data is longer than %d bytes", TB_MAX_USER_DATA);
-    }
-    if (tb_name_key(body->owner).size > TB_MAX_NAME_LENGTH) {
-        return tb_fail(error, TB_TOO_LARGE, "owner is longer than %d bytes", TB_MAX_NAME_LENGTH);
     }
     if (body->tags.count > TB_MAX_BODY_TAGS) {
         return tb_fail(error, TB_TOO_LARGE, "a body may have at most %d tags", TB_MAX_BODY_TAGS);

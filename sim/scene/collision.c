@@ -100,14 +100,14 @@ static void box_around(const tb_centered_mesh *centered, const tb_msg_Collision 
     TB_SET_VEC3(&collider->shape.box, half_extents, tb_solid_half_extents(centered->bounds, thickness));
 }
 
-static bool hull_around(const tb_centered_mesh *centered, tb_arena *arena, tb_msg_Collider *collider, tb_error *error) {
-    tb_hull *hull = tb_hull_create(centered->vertices, centered->vertex_count, TB_GENERATED_HULL_VERTICES, error);
+bool tb_wrap_in_convex(const tb_vec3 *points, size_t count, int max_vertices, tb_arena *arena,
+                       tb_msg_Collider *collider, tb_error *error) {
+    tb_hull *hull = tb_hull_create(points, count, max_vertices, error);
     if (!hull) {
         return false;
     }
     tb_msg_Convex *convex = &collider->shape.convex;
     collider->which_shape = tb_msg_Collider_convex_tag;
-    TB_SET_VEC3(collider, position, centered->origin);
     convex->points.count = convex->points.capacity = 3 * (size_t)hull->vertex_count;
     convex->points.items = tb_arena_copy(arena, hull->vertices, convex->points.count * sizeof(float));
     tb_hull_release(hull);
@@ -122,7 +122,9 @@ bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered
         box_around(centered, options, collider);
         return true;
     case tb_msg_Collision_Mode_HULL:
-        return hull_around(centered, arena, collider, error);
+        TB_SET_VEC3(collider, position, centered->origin);
+        return tb_wrap_in_convex(centered->vertices, centered->vertex_count, TB_GENERATED_HULL_VERTICES, arena,
+                                 collider, error);
     case tb_msg_Collision_Mode_MESH:
         collider->which_shape = tb_msg_Collider_triangle_mesh_tag;
         collider->shape.triangle_mesh.mesh = mesh->name;

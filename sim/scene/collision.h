@@ -17,6 +17,9 @@ bool tb_fail_in(tb_error *error, const char *list, size_t index, const char *nam
 
 bool tb_check_triangle_count(size_t count, tb_error *error); // of one mesh
 
+// False, with `error` naming the field, for text of more than TB_MAX_NAME_LENGTH bytes. NULL is empty.
+bool tb_check_name_length(const char *field, const char *name, tb_error *error);
+
 // False unless the mesh has whole, finite vertices within reach, whole triangles of them, and no `file`.
 // It may have no triangle, but not no vertex.
 bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error);
@@ -64,6 +67,10 @@ float tb_allowed_gap(const tb_msg_Collision *options, float longest_side);
 
 // Those of the bounds, but a side of no length is given `thickness`.
 tb_vec3 tb_solid_half_extents(tb_aabb bounds, float thickness);
+
+// Gives `collider` the shape of the points' hull, whose vertices are put in `arena`. It fails as tb_hull_create does.
+bool tb_wrap_in_convex(const tb_vec3 *points, size_t count, int max_vertices, tb_arena *arena,
+                       tb_msg_Collider *collider, tb_error *error);
 
 // The one collider, in the mesh's frame, that `options->mode` gives if it is aabb, hull, mesh or level_set.
 bool tb_plain_collider(const tb_msg_Mesh *mesh, const tb_centered_mesh *centered, const tb_msg_Collision *options,

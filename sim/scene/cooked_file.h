@@ -6,7 +6,7 @@
 // Whether `content` starts as a cooked file does.
 bool tb_is_cooked_file(tb_bytes content);
 
-// Checks the envelope and decodes the scene, which is then as untrusted as any other.
+// Checks the container and decodes the scene, which is then as untrusted as any other.
 bool tb_decode_cooked_file(tb_bytes content, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
 
 bool tb_encode_cooked_file(const tb_msg_Scene *scene, tb_arena *arena, tb_bytes *content, tb_error *error);

@@ -26,14 +26,10 @@ static void store(tb_joint_record *record, const tb_msg_Joint *joint) {
 }
 
 tb_joint_record *tb_prepare_joint(const tb_msg_Joint *joint, tb_error *error) {
+    if (!tb_check_name_length("name", joint->name, error) || !tb_check_joint(joint, error)) {
+        return NULL;
+    }
     tb_bytes name = tb_name_key(joint->name);
-    if (name.size > TB_MAX_NAME_LENGTH) {
-        tb_error_set(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
-        return NULL;
-    }
-    if (!tb_check_joint(joint, error)) {
-        return NULL;
-    }
     size_t list_size = joint->axis_limits.count * sizeof(tb_msg_AxisLimit) + joint->drives.count * sizeof(tb_msg_Drive);
     tb_joint_record *record = calloc(1, sizeof *record + name.size + 1);
     if (record && list_size) {

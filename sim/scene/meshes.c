@@ -19,6 +19,11 @@ bool tb_check_triangle_count(size_t count, tb_error *error) {
            tb_fail(error, TB_TOO_LARGE, "a mesh may have at most %d triangles", TB_MAX_MESH_TRIANGLES);
 }
 
+bool tb_check_name_length(const char *field, const char *name, tb_error *error) {
+    return tb_name_key(name).size <= TB_MAX_NAME_LENGTH ||
+           tb_fail(error, TB_TOO_LARGE, "%s is longer than %d bytes", field, TB_MAX_NAME_LENGTH);
+}
+
 bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
     if (mesh->file) {
         return tb_fail(error, TB_INVALID, "its file \"%s\" has not been imported", mesh->file);
@@ -53,12 +58,7 @@ bool tb_check_mesh(const tb_msg_Mesh *mesh, tb_error *error) {
 }
 
 bool tb_check_mesh_name(const char *name, tb_error *error) {
-    size_t length = tb_name_key(name).size;
-    if (length == 0) {
-        return tb_fail(error, TB_INVALID, "name is missing");
-    }
-    return length <= TB_MAX_NAME_LENGTH ||
-           tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+    return name && *name ? tb_check_name_length("name", name, error) : tb_fail(error, TB_INVALID, "name is missing");
 }
 
 static bool index_mesh(tb_msg_Mesh *mesh, tb_table *index, tb_error *error) {

@@ -1,5 +1,6 @@
 #include "sim/scene/owners.h"
 
+#include "sim/base/ids.h"
 #include "sim/scene/records.h"
 
 // The bodies of one owner. It lasts for as long as any record names that owner, be it only staged.
@@ -45,17 +46,7 @@ void tb_leave_estate(tb_simulation *simulation, tb_body_record *record) {
 
 // The index of the first id that is at least the record's.
 static size_t place_of(const tb_body_record *record) {
-    size_t low = 0;
-    size_t high = record->estate->ids.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (record->estate->ids.items[middle] < record->message.id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return tb_place_among_ids(record->estate->ids.items, record->estate->ids.count, record->message.id);
 }
 
 void tb_list_as_owned(const tb_body_record *record) {

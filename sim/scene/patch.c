@@ -8,13 +8,10 @@ enum {
     LEADING_FIELDS = 3 // the target's name, its id, and `clear`
 };
 
-static const tb_field *find_field(const tb_message_type *type, size_t first, const char *name) {
-    for (size_t i = first; name && i < type->field_count; i++) {
-        if (strcmp(type->fields[i].name, name) == 0 || strcmp(type->fields[i].camel_name, name) == 0) {
-            return &type->fields[i];
-        }
-    }
-    return NULL;
+// NULL unless the patch can change a field of that name.
+static const tb_field *find_field(tb_patch patch, const char *name) {
+    const tb_field *field = name ? tb_field_named(patch.type, name) : NULL;
+    return field && field >= patch.type->fields + LEADING_FIELDS ? field : NULL;
 }
 
 static size_t size_of(const tb_field *field) {
@@ -52,7 +49,7 @@ static bool is_set(tb_patch patch, const tb_field *field) {
 
 static bool touches(tb_patch patch, const tb_field *field) {
     for (size_t i = 0; i < patch.clear_count; i++) {
-        if (find_field(patch.type, LEADING_FIELDS, patch.clear[i]) == field) {
+        if (find_field(patch, patch.clear[i]) == field) {
             return true;
         }
     }
@@ -60,7 +57,7 @@ static bool touches(tb_patch patch, const tb_field *field) {
 }
 
 bool tb_patch_touches(tb_patch patch, const char *name) {
-    return touches(patch, find_field(patch.type, LEADING_FIELDS, name));
+    return touches(patch, find_field(patch, name));
 }
 
 bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t count) {
@@ -76,17 +73,17 @@ bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t coun
 
 bool tb_apply_patch(tb_patch patch, const tb_message_type *type, void *message, tb_error *error) {
     for (size_t i = 0; i < patch.clear_count; i++) {
-        const tb_field *field = find_field(patch.type, LEADING_FIELDS, patch.clear[i]);
+        const tb_field *field = find_field(patch, patch.clear[i]);
         if (!field) {
             return tb_fail(error, TB_INVALID, "clear[%zu]: \"%s\" is no field that this command can change", i,
                            patch.clear[i] ? patch.clear[i] : "");
         }
-        set_field(find_field(type, 0, field->name), message, NULL);
+        set_field(tb_field_named(type, field->name), message, NULL);
     }
     for (size_t i = LEADING_FIELDS; i < patch.type->field_count; i++) {
         const tb_field *field = &patch.type->fields[i];
         if (is_set(patch, field)) {
-            set_field(find_field(type, 0, field->name), message, (const unsigned char *)patch.message + field->offset);
+            set_field(tb_field_named(type, field->name), message, (const unsigned char *)patch.message + field->offset);
         }
     }
     return true;

@@ -69,12 +69,11 @@ static bool prepare_members(tb_simulation *simulation, tb_prefab *prefab, tb_err
 }
 
 static bool check_outline(const tb_msg_Prefab *given, tb_error *error) {
-    size_t length = tb_name_key(given->name).size;
-    if (length == 0) {
+    if (!given->name || !*given->name) {
         return tb_fail(error, TB_INVALID, "a prefab needs a name");
     }
-    if (length > TB_MAX_NAME_LENGTH) {
-        return tb_fail(error, TB_TOO_LARGE, "name is longer than %d bytes", TB_MAX_NAME_LENGTH);
+    if (!tb_check_name_length("name", given->name, error)) {
+        return false;
     }
     return given->bodies.count + given->joints.count <= TB_MAX_PREFAB_MEMBERS ||
            tb_fail(error, TB_TOO_LARGE, "a prefab may have at most %d bodies and joints", TB_MAX_PREFAB_MEMBERS);

@@ -5,7 +5,6 @@
 #include "sim/shape/shape.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LEAF_SIZE = 4 // triangles, which a ray tests side by side; fewer makes a much larger tree that is hardly faster

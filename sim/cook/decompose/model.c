@@ -1,8 +1,8 @@
 #include "sim/cook/decompose/model.h"
 
 #include "sim/base/hash.h"
+#include "sim/base/sets.h"
 #include "sim/cook/seal.h"
-#include "sim/cook/sets.h"
 
 enum {
     MOST_PIECES = 256 // the smaller ones beyond these join the sheets

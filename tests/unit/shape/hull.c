@@ -3,7 +3,6 @@
 #include "sim/shape/precise.h"
 #include "sim/shape/shape.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static tb_vec3 cloud[4000];
