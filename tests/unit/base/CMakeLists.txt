@@ -1,1 +1,1 @@
-tumble_unit_test(base SOURCES base.c USES tumble_base)
+tumble_unit_test(base SOURCES test_base.c USES tumble_base)

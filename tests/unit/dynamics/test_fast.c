@@ -1,5 +1,6 @@
 // Fast bodies of every convex kind and compounds of them, spinning or not, against thin walls of every sort.
 #include "tests/unit/dynamics/rig.h"
+#include "tests/unit/dynamics/terrain.h"
 
 enum {
     SHOTS = 700,                // at each wall
@@ -25,23 +26,7 @@ static tb_hull *hull_in(uint64_t *seed, tb_vec3 half, int extra_points) {
     return tb_hull_create(points, 8 + (size_t)extra_points, TB_HULL_MAX_VERTICES, NULL);
 }
 
-typedef struct soup {
-    tb_vec3 vertices[6 * SIDE * SIDE];
-    uint32_t indices[6 * SIDE * SIDE];
-    uint32_t count;
-} soup;
-
-static bool add_to_soup(void *context, const tb_triangle *triangle) {
-    soup *all = context;
-    for (int corner = 0; corner < 3; corner++, all->count++) {
-        all->vertices[all->count] = triangle->vertices[corner];
-        all->indices[all->count] = all->count;
-    }
-    return true;
-}
-
 static tb_compound *make_wall(wall kind) {
-    static soup all;
     float heights[SIDE * SIDE];
     uint64_t seed = 7;
     for (int index = 0; index < SIDE * SIDE; index++) {
@@ -49,9 +34,7 @@ static tb_compound *make_wall(wall kind) {
     }
     tb_heightfield *field = tb_heightfield_create(SIDE, SIDE, 1, heights, NULL);
     tb_shape terrain = {.kind = TB_HEIGHTFIELD, .heightfield = field};
-    all.count = 0;
-    tb_visit_triangles(&terrain, field->bounds, add_to_soup, &all);
-    tb_mesh *mesh = tb_mesh_create(all.vertices, all.count, all.indices, all.count / 3, NULL);
+    tb_mesh *mesh = mesh_of_heightfield(field);
     tb_hull *hull = hull_in(&seed, tb_v3(10, 0.005f, 10), 0);
     tb_collider collider = kind == BOX    ? block(10, 0.005f, 10)
                            : kind == HULL ? collider_of((tb_shape){.kind = TB_HULL, .hull = hull})

@@ -1,5 +1,6 @@
 // Every convex kind in motion: rolling, resting, sliding over seams and arriving fast.
 #include "tests/unit/dynamics/rig.h"
+#include "tests/unit/dynamics/terrain.h"
 
 enum {
     CONVEX_KINDS = TB_HULL + 1,
@@ -54,33 +55,15 @@ static int release_prism(void **state) {
     return 0;
 }
 
-typedef struct soup {
-    tb_vec3 vertices[6 * SIDE * SIDE];
-    uint32_t indices[6 * SIDE * SIDE];
-    uint32_t count;
-} soup;
-
-static bool add_to_soup(void *context, const tb_triangle *triangle) {
-    soup *all = context;
-    for (int corner = 0; corner < 3; corner++, all->count++) {
-        all->vertices[all->count] = triangle->vertices[corner];
-        all->indices[all->count] = all->count;
-    }
-    return true;
-}
-
 static void add_terrain(tb_world *world, ground type, float bumps, float friction) {
     static float heights[SIDE * SIDE];
-    static soup all;
     uint64_t seed = 7;
     for (int index = 0; index < SIDE * SIDE; index++) {
         heights[index] = random_between(&seed, -bumps, bumps);
     }
     tb_heightfield *field = tb_heightfield_create(SIDE, SIDE, 1, heights, NULL);
     tb_shape shape = {.kind = TB_HEIGHTFIELD, .heightfield = field};
-    all.count = 0;
-    tb_visit_triangles(&shape, field->bounds, add_to_soup, &all);
-    tb_mesh *mesh = tb_mesh_create(all.vertices, all.count, all.indices, all.count / 3, NULL);
+    tb_mesh *mesh = mesh_of_heightfield(field);
     shape = type == MESH ? (tb_shape){.kind = TB_MESH, .mesh = {mesh, {1, 1, 1}}} : shape;
     add_body(world, body_at(TB_STATIC, -20, 0, -20), with_material(collider_of(shape), friction, 0));
     tb_mesh_release(mesh);

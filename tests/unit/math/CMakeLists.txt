@@ -1,1 +1,1 @@
-tumble_unit_test(math SOURCES math.c USES tumble_math)
+tumble_unit_test(math SOURCES test_math.c USES tumble_math)

@@ -5,8 +5,6 @@
 
 #include "sim/scene/characters.h"
 
-#define TEXT(...) tb_arena_format(&arena, __VA_ARGS__)
-
 static float tick_hz = 60;
 
 // `rest` is the other bodies; `hero` is more of the character's fields.

@@ -14,6 +14,7 @@
 
 #define FIXTURE_TEST(name) cmocka_unit_test_teardown(name, tear_down)
 #define PICK(seed, list) ((list)[random_bits(seed) % TB_COUNT(list)])
+#define TEXT(...) tb_arena_format(&arena, __VA_ARGS__)
 #define VEC3(message, field) TB_GET_VEC3(message, field, tb_splat(NAN))
 
 static tb_arena arena;

@@ -5,7 +5,6 @@
 
 #include "sim/dynamics/body.h"
 
-#define TEXT(...) tb_arena_format(&arena, __VA_ARGS__)
 #define G 9.81f
 #define TYRE_FRICTION 1.2f // the default grip on the default ground
 #define ROLLING_RESISTANCE 0.015f

@@ -3,8 +3,6 @@
 
 #include "tests/unit/scene/fixture.h"
 
-#define TEXT(...) tb_arena_format(&arena, __VA_ARGS__)
-
 enum {
     PIECES = 14, // named p0, p1 and so on; any may be missing
     LINKS = 6,   // joints named j0, j1 and so on; likewise

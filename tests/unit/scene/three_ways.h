@@ -11,7 +11,6 @@
 #define SLEEPLESS "'sleep': false"
 #define CUBE "'colliders': [{'box': {'half_extents': [0.5,0.5,0.5]}}]"
 #define FLOOR "'type': 'static', 'colliders': [{'plane': {}}]"
-#define TEXT(...) tb_arena_format(&arena, __VA_ARGS__)
 
 #define THREE_WAYS(name)                                                                                               \
     {#name "/scene", name, by_scene, forget, NULL}, {#name "/create", name, by_creation, forget, NULL}, {              \

@@ -1,3 +1,4 @@
+// Cooking whole scenes.
 #include "tests/unit/check.h"
 
 #include "sim/cook/cook.h"

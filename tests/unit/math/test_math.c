@@ -1,3 +1,4 @@
+// Rotations, matrices and our own trigonometry.
 #include "tests/unit/check.h"
 
 #include "sim/math/matrix.h"

@@ -1,3 +1,4 @@
+// Triangle meshes.
 #include "tests/unit/check.h"
 
 #include "sim/shape/shape.h"

@@ -1,3 +1,4 @@
+// The broad phase's tree.
 #include "tests/unit/check.h"
 
 #include "sim/collide/tree_node.h"

@@ -1,3 +1,4 @@
+// Convex hulls.
 #include "tests/unit/check.h"
 
 #include "sim/shape/precise.h"

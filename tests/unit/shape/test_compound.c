@@ -1,3 +1,4 @@
+// A body's colliders together.
 #include "tests/unit/check.h"
 
 #include "sim/shape/compound.h"

@@ -1,3 +1,4 @@
+// Arenas, containers, errors and threads.
 #include "tests/unit/check.h"
 
 #include "sim/base/array.h"

@@ -1,3 +1,4 @@
+// The primitive shapes.
 #include "tests/unit/check.h"
 
 #include "sim/shape/taper.h"
