@@ -2,11 +2,6 @@
 
 #include "sim/shape/shape.h"
 
-bool tb_check_range(const char *field, float value, float low, float high, tb_error *error) {
-    return (value >= low && value <= high) ||
-           tb_fail(error, TB_INVALID, "%s is %g, but must be from %g to %g", field, value, low, high);
-}
-
 bool tb_check_vector(const char *field, tb_vec3 value, float limit, tb_error *error) {
     return (tb_is_finite(value) && tb_largest(tb_abs(value)) <= limit) ||
            tb_fail(error, TB_INVALID, "%s is [%g, %g, %g], but each number must be from %g to %g", field, value.x,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/error.h"
+#include "sim/base/range.h"
 #include "sim/math/transform.h"
 
 // No body moves or spins faster than these: the step holds them to it, and faster input is refused.
@@ -10,8 +11,6 @@
 
 // The largest mass, force, impulse, stiffness or acceleration that is taken, in SI units.
 #define TB_MAX_MAGNITUDE 1e18f
-
-bool tb_check_range(const char *field, float value, float low, float high, tb_error *error);
 
 // Finite, and no component beyond `limit` either way.
 bool tb_check_vector(const char *field, tb_vec3 value, float limit, tb_error *error);

@@ -4,9 +4,9 @@
 
 static bool check_box(const tb_shape *shape, tb_error *error) {
     tb_vec3 half = shape->box.half_extents;
-    return tb_check_between("half_extents[0]", half.x, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
-           tb_check_between("half_extents[1]", half.y, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
-           tb_check_between("half_extents[2]", half.z, TB_MIN_SIZE, TB_MAX_DISTANCE, error);
+    return tb_check_range("half_extents[0]", half.x, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
+           tb_check_range("half_extents[1]", half.y, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
+           tb_check_range("half_extents[2]", half.z, TB_MIN_SIZE, TB_MAX_DISTANCE, error);
 }
 
 static tb_aabb box_bounds(const tb_shape *shape, tb_transform pose) {

@@ -34,11 +34,11 @@ static bool check_collider(const tb_collider *collider, tb_error *error) {
         return tb_fail(error, TB_INVALID, "rotation is not finite or has no length");
     }
     return tb_shape_check(&collider->shape, error) &&
-           tb_check_between("friction", collider->material.friction, 0, MOST_FRICTION, error) &&
-           tb_check_between("static_friction", collider->material.static_friction, 0, MOST_FRICTION, error) &&
-           tb_check_between("rolling_resistance", collider->material.rolling_resistance, 0, MOST_FRICTION, error) &&
-           tb_check_between("restitution", collider->material.restitution, 0, 1, error) &&
-           tb_check_between("density", collider->density, 0, MOST_DENSITY, error);
+           tb_check_range("friction", collider->material.friction, 0, MOST_FRICTION, error) &&
+           tb_check_range("static_friction", collider->material.static_friction, 0, MOST_FRICTION, error) &&
+           tb_check_range("rolling_resistance", collider->material.rolling_resistance, 0, MOST_FRICTION, error) &&
+           tb_check_range("restitution", collider->material.restitution, 0, 1, error) &&
+           tb_check_range("density", collider->density, 0, MOST_DENSITY, error);
 }
 
 static tb_mass placed_mass(const tb_collider *collider) {

@@ -3,8 +3,8 @@
 #include "sim/shape/kind.h"
 
 static bool check_cylinder(const tb_shape *shape, tb_error *error) {
-    return tb_check_between("radius", shape->cylinder.radius, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
-           tb_check_between("half_height", shape->cylinder.half_height, TB_MIN_SIZE, TB_MAX_DISTANCE, error);
+    return tb_check_range("radius", shape->cylinder.radius, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
+           tb_check_range("half_height", shape->cylinder.half_height, TB_MIN_SIZE, TB_MAX_DISTANCE, error);
 }
 
 static tb_aabb cylinder_bounds(const tb_shape *shape, tb_transform pose) {

@@ -82,7 +82,7 @@ static bool check_grid(uint32_t rows, uint32_t columns, float cell_size, const f
         return tb_fail(error, TB_TOO_LARGE, "rows times columns may be at most %d", TB_HEIGHTFIELD_MAX_HEIGHTS);
     }
     float cells = (float)((rows > columns ? rows : columns) - 1);
-    if (!tb_check_between("cell_size", cell_size, TB_MIN_SIZE, TB_MAX_DISTANCE / cells, error)) {
+    if (!tb_check_range("cell_size", cell_size, TB_MIN_SIZE, TB_MAX_DISTANCE / cells, error)) {
         return false;
     }
     for (uint32_t index = 0; index < rows * columns; index++) {

@@ -1,6 +1,7 @@
 // What each kind of shape supplies, and the pieces that several kinds share. A new kind is one more tb_kind.
 #pragma once
 
+#include "sim/base/range.h"
 #include "sim/shape/boxes.h"
 #include "sim/shape/precise.h"
 #include "sim/shape/shape.h"
@@ -35,9 +36,6 @@ float tb_mesh_inner_radius(const tb_shape *shape);
 
 // The shape must have passed tb_shape_check.
 const tb_kind *tb_kind_of(const tb_shape *shape);
-
-// False, with `error` naming the field, for a value outside the range or a NaN.
-bool tb_check_between(const char *field, float value, float low, float high, tb_error *error);
 
 // When a point that starts outside a ball about the origin enters it; infinity if it never does.
 double tb_time_to_enter_ball(tb_precise start, tb_precise velocity, double radius);

@@ -23,8 +23,8 @@ static tb_vec3 far_corner(const tb_distance_grid *grid) {
 
 static bool check_layout(const tb_distance_grid *grid, size_t value_count, tb_error *error) {
     for (int axis = 0; axis < 3; axis++) {
-        if (!tb_check_between("the count of nodes", (float)grid->counts[axis], 3, MOST_NODES, error) ||
-            !tb_check_between("spacing", tb_component(grid->spacing, axis), 1e-12f, TB_MAX_DISTANCE, error)) {
+        if (!tb_check_range("the count of nodes", (float)grid->counts[axis], 3, MOST_NODES, error) ||
+            !tb_check_range("spacing", tb_component(grid->spacing, axis), 1e-12f, TB_MAX_DISTANCE, error)) {
             return false;
         }
     }

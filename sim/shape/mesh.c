@@ -186,7 +186,7 @@ static bool check_mesh(const tb_shape *shape, tb_error *error) {
     }
     for (int axis = 0; axis < 3; axis++) {
         float size = fabsf(tb_component(shape->mesh.scale, axis));
-        if (!tb_check_between("the size of scale", size, 1 / MOST_SCALE, MOST_SCALE, error)) {
+        if (!tb_check_range("the size of scale", size, 1 / MOST_SCALE, MOST_SCALE, error)) {
             return false;
         }
     }

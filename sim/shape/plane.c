@@ -5,8 +5,8 @@
 #define PLANE_REACH (2 * TB_MAX_DISTANCE)
 
 static bool check_plane(const tb_shape *shape, tb_error *error) {
-    return tb_check_between("the length of normal", tb_length(shape->plane.normal), 0.999f, 1.001f, error) &&
-           tb_check_between("offset", shape->plane.offset, -TB_MAX_DISTANCE, TB_MAX_DISTANCE, error);
+    return tb_check_range("the length of normal", tb_length(shape->plane.normal), 0.999f, 1.001f, error) &&
+           tb_check_range("offset", shape->plane.offset, -TB_MAX_DISTANCE, TB_MAX_DISTANCE, error);
 }
 
 // Only the side that the normal points to most can be bounded, by the highest that the plane rises within reach.

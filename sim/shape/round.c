@@ -9,8 +9,8 @@ static tb_capsule as_capsule(const tb_shape *shape) {
 
 static bool check_round(const tb_shape *shape, tb_error *error) {
     tb_capsule capsule = as_capsule(shape);
-    return tb_check_between("radius", capsule.radius, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
-           tb_check_between("half_height", capsule.half_height, 0, TB_MAX_DISTANCE, error);
+    return tb_check_range("radius", capsule.radius, TB_MIN_SIZE, TB_MAX_DISTANCE, error) &&
+           tb_check_range("half_height", capsule.half_height, 0, TB_MAX_DISTANCE, error);
 }
 
 static tb_aabb sphere_bounds(const tb_shape *shape, tb_transform pose) {

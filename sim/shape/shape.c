@@ -17,11 +17,6 @@ const tb_kind *tb_kind_of(const tb_shape *shape) {
     return kinds[shape->kind];
 }
 
-bool tb_check_between(const char *field, float value, float low, float high, tb_error *error) {
-    return (value >= low && value <= high) ||
-           tb_fail(error, TB_INVALID, "%s is %g, but must be from %g to %g", field, value, low, high);
-}
-
 bool tb_shape_check(const tb_shape *shape, tb_error *error) {
     if ((unsigned)shape->kind >= TB_SHAPE_KIND_COUNT) {
         return tb_fail(error, TB_INVALID, "there is no kind of shape numbered %d", (int)shape->kind);

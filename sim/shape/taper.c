@@ -7,9 +7,9 @@
 static bool check_taper(const tb_shape *shape, tb_error *error) {
     tb_tapered_capsule capsule = shape->tapered_capsule;
     float least_bottom = capsule.radius_top < TB_MIN_SIZE ? TB_MIN_SIZE : 0; // one end may be a point
-    return tb_check_between("radius_top", capsule.radius_top, 0, TB_MAX_DISTANCE, error) &&
-           tb_check_between("radius_bottom", capsule.radius_bottom, least_bottom, TB_MAX_DISTANCE, error) &&
-           tb_check_between("half_height", capsule.half_height, 0, TB_MAX_DISTANCE, error);
+    return tb_check_range("radius_top", capsule.radius_top, 0, TB_MAX_DISTANCE, error) &&
+           tb_check_range("radius_bottom", capsule.radius_bottom, least_bottom, TB_MAX_DISTANCE, error) &&
+           tb_check_range("half_height", capsule.half_height, 0, TB_MAX_DISTANCE, error);
 }
 
 static tb_aabb taper_bounds(const tb_shape *shape, tb_transform pose) {

@@ -1,8 +1,9 @@
 // Absurd numbers are refused or survived. The schema's own tables find the numbers, so no field is left out.
+#include "sim/dynamics/check.h"
+
 #include "tests/unit/scene/fixture.h"
 
 #include "proto/fields.h"
-#include "sim/dynamics/check.h"
 #include "sim/scene/checkpoint.h"
 
 #include <stdlib.h>
