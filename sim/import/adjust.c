@@ -72,6 +72,14 @@ static void resize_vehicle(tb_msg_Vehicle *vehicle, float factor) {
     }
 }
 
+static void resize_character(tb_msg_Character *character, float factor) {
+    character->radius *= factor;
+    character->height *= factor;
+    character->step_height *= factor;
+    character->max_speed *= factor;
+    character->jump_speed *= factor;
+}
+
 void tb_resize_physics(tb_msg_Body *body, float factor) {
     multiply(body->center_of_mass, 3, factor);
     body->hand.reach *= factor;
@@ -84,6 +92,8 @@ void tb_resize_physics(tb_msg_Body *body, float factor) {
     }
     if (body->which_controller == tb_msg_Body_vehicle_tag) {
         resize_vehicle(&body->controller.vehicle, factor);
+    } else if (body->which_controller == tb_msg_Body_character_tag) {
+        resize_character(&body->controller.character, factor);
     }
 }
 

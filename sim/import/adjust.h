@@ -4,7 +4,7 @@
 #include "sim/import/affine.h"
 #include "sim/import/import.h"
 
-// Multiplies the lengths in a body's colliders, centre of mass and velocity.
+// Multiplies the lengths in a body's colliders, centre of mass, velocity, hand and controller.
 void tb_resize_physics(tb_msg_Body *body, float factor);
 
 // Restates a collider in other axes. `axes` only swaps and negates; it may mirror a sphere, a box or a plane.

@@ -147,6 +147,7 @@ static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
         tb_affine pose = pose_of(body->position, body->rotation);
         *lowest = fmin(*lowest, lowest_of_mesh(&meshes, body->mesh, pose, body->scale_count ? body->scale : NULL));
         *lowest = fmin(*lowest, lowest_of_authored(&meshes, body, pose, &scratch));
+        *lowest = fmin(*lowest, tb_is_character(body) ? body->position[1] : INFINITY); // its pivot is at its feet
         for (size_t j = 0; j < body->colliders.count; j++) {
             *lowest = fmin(*lowest, lowest_of_collider(&meshes, &body->colliders.items[j], pose));
         }

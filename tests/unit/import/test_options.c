@@ -39,6 +39,20 @@ static void scale_and_up_carry_colliders_and_joints(void **state) {
     assert_near(scene.joints.items[0].limits.max, 6, 0);
 }
 
+static void scale_resizes_a_character(void **state) {
+    (void)state;
+    options = (tb_msg_ImportOptions){.has_scale = true, .scale = 0.01f};
+    load(text("{\"bodies\": [{\"character\": {\"radius\": 30, \"height\": 180, \"step_height\": 35, \"max_slope\": 0.8,"
+              "\"max_speed\": 600, \"jump_speed\": 400}}]}"));
+    const tb_msg_Character *character = &scene.bodies.items[0].controller.character;
+    assert_near(character->radius, 0.3, 1e-6);
+    assert_near(character->height, 1.8, 1e-6);
+    assert_near(character->step_height, 0.35, 1e-6);
+    assert_near(character->max_slope, 0.8, 1e-6);
+    assert_near(character->max_speed, 6, 1e-6);
+    assert_near(character->jump_speed, 4, 1e-6);
+}
+
 static void collision_options_yield_to_a_bodys_own(void **state) {
     (void)state;
     options = (tb_msg_ImportOptions){
@@ -65,6 +79,9 @@ static void ground_touches_the_lowest_point(void **state) {
     load(text("{\"bodies\": [{\"name\": \"ground\", \"rotation\": [0, 0, 0.38268343, 0.92387953],"
               "\"colliders\": [{\"box\": {\"half_extents\": [1, 1, 1]}}]}]}"));
     assert_ground("ground_2", -sqrt(2));
+    load(text("{\"bodies\": [{\"character\": {}, \"position\": [0, 1, 0]},"
+              "{\"position\": [3, 5, 0], \"colliders\": [{\"sphere\": {\"radius\": 1}}]}]}"));
+    assert_ground("ground", 1);
     load(text("{}"));
     assert_ground("ground", 0);
 }
@@ -96,10 +113,15 @@ static void a_cooked_file_is_one_more_format(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        import_test(a_plain_file_is_static_unless_dynamic),     import_test(up_and_scale_apply_to_every_format),
-        import_test(scale_and_up_carry_colliders_and_joints),   import_test(collision_options_yield_to_a_bodys_own),
-        import_test(ground_touches_the_lowest_point),           import_test(format_overrides_sniffing),
-        import_test(an_empty_or_foreign_file_is_a_clear_error), import_test(a_cooked_file_is_one_more_format),
+        import_test(a_plain_file_is_static_unless_dynamic),
+        import_test(up_and_scale_apply_to_every_format),
+        import_test(scale_and_up_carry_colliders_and_joints),
+        import_test(collision_options_yield_to_a_bodys_own),
+        import_test(ground_touches_the_lowest_point),
+        import_test(scale_resizes_a_character),
+        import_test(format_overrides_sniffing),
+        import_test(an_empty_or_foreign_file_is_a_clear_error),
+        import_test(a_cooked_file_is_one_more_format),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
