@@ -9,7 +9,7 @@
 // Everything is in the target's frame, and lengths are in metres.
 typedef struct tb_approach {
     const tb_concave_pair *pair;
-    const tb_surface *target, *mover;
+    const tb_shape_surface *target, *mover;
     bool is_reversed; // the target is the pair's `b`
     bool pairs_edges; // only one of a pair's two approaches does
     tb_mat3 turn;     // of the mover
@@ -37,12 +37,12 @@ typedef struct tb_wedge {
 } tb_wedge;
 
 // A triangle in the target's frame.
-typedef struct tb_facet {
+typedef struct tb_placed_triangle {
     const tb_mesh_triangle *stored;
     tb_vec3 corners[3];
     tb_vec3 normal;     // unit, and outward if there is such a side
     tb_wedge wedges[3]; // of the mover's own edges
-} tb_facet;
+} tb_placed_triangle;
 
 static inline tb_vec3 tb_mover_vertex(const tb_approach *approach, uint32_t vertex) {
     return tb_add(tb_mat3_apply(approach->turn, tb_surface_vertex(approach->mover, vertex)), approach->position);
@@ -51,7 +51,7 @@ static inline tb_vec3 tb_mover_vertex(const tb_approach *approach, uint32_t vert
 // `normal` points from the target to the mover.
 void tb_approach_report(tb_approach *approach, tb_vec3 normal, tb_vec3 on_mover, float separation);
 
-void tb_find_wedges(const tb_approach *approach, tb_facet *mover);
+void tb_find_wedges(const tb_approach *approach, tb_placed_triangle *mover);
 
 // Reports the contacts of the vertices and edges that one of the mover's triangles owns with one of the target's.
-void tb_meet_facets(tb_approach *approach, const tb_facet *target, const tb_facet *mover);
+void tb_meet_facets(tb_approach *approach, const tb_placed_triangle *target, const tb_placed_triangle *mover);

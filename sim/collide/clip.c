@@ -94,7 +94,7 @@ static int cut_polygon(tb_quad *corners, int count, const fence *planes) {
 }
 
 // Adds a point of b's core, moved by `lift` along the normal, if it is near enough.
-static inline void add_point(tb_patch *patch, tb_quad place, float lift, float separation, float limit) {
+static inline void add_point(tb_couple_patch *patch, tb_quad place, float lift, float separation, float limit) {
     tb_quad point = place + tb_quad_of(patch->normal) * lift;
     point[3] = separation;
     tb_quad_store(&patch->points[patch->count], point);
@@ -103,7 +103,7 @@ static inline void add_point(tb_patch *patch, tb_quad place, float lift, float s
 
 // `up` is the normal as it leaves the reference face.
 static void clip_to_face(const tb_couple *couple, tb_feature *reference, tb_feature *incident, bool is_a, float limit,
-                         tb_patch *patch) {
+                         tb_couple_patch *patch) {
     tb_vec3 up = tb_scale(patch->normal, is_a ? 1 : -1);
     tb_quad *corners = incident->corners;
     int count = incident->count;
@@ -130,7 +130,7 @@ static void clip_to_face(const tb_couple *couple, tb_feature *reference, tb_feat
 }
 
 // The same for a segment over a triangle, whose seams it may pass by a little.
-static void clip_to_triangle(const tb_couple *couple, tb_quad ends[2], float limit, tb_patch *patch) {
+static void clip_to_triangle(const tb_couple *couple, tb_quad ends[2], float limit, tb_couple_patch *patch) {
     const tb_triangle *triangle = couple->a->triangle;
     float alignment = tb_dot(couple->a->plane.normal, patch->normal);
     if (fabsf(alignment) < MIN_ALIGNMENT) {
@@ -153,7 +153,8 @@ static void clip_to_triangle(const tb_couple *couple, tb_quad ends[2], float lim
 }
 
 // For b's face, against a plane that a's surface lies in.
-static void measure(const tb_couple *couple, const tb_feature *face, float offset, float limit, tb_patch *patch) {
+static void measure(const tb_couple *couple, const tb_feature *face, float offset, float limit,
+                    tb_couple_patch *patch) {
     float radius = couple->b->radius;
     for (int index = 0; index < face->count; index++) {
         float height = tb_dot(patch->normal, tb_quad_point(face->corners[index])) - offset;
@@ -171,7 +172,7 @@ static float beside(const tb_convex *convex, tb_vec3 point) {
 
 // Two round sides that lie along each other touch at both ends of the stretch that they share.
 static void clip_to_side(const tb_couple *couple, const tb_feature *side, tb_feature *segment, float limit,
-                         tb_patch *patch) {
+                         tb_couple_patch *patch) {
     tb_vec3 span = tb_quad_point(side->corners[0] - side->corners[1]);
     tb_vec3 other = tb_quad_point(segment->corners[0] - segment->corners[1]);
     float squared = tb_length_squared(span);
@@ -217,7 +218,7 @@ static float squared_breadth(const tb_feature *face) {
     return tb_length_squared(tb_quad_point(face->corners[2] - face->corners[0]));
 }
 
-static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
+static void clip(const tb_couple *couple, float limit, tb_couple_patch *patch) {
     // Two round sides that cross touch at the parting's point alone.
     float cosine = couple->turn.y.y;
     if (couple->a->core == TB_CORE_SEGMENT && couple->b->core == TB_CORE_SEGMENT && 1 - cosine * cosine > ALONGSIDE) {
@@ -254,18 +255,18 @@ static void clip(const tb_couple *couple, float limit, tb_patch *patch) {
     clip_to_face(couple, is_a ? &face_a : &face_b, is_a ? &face_b : &face_a, is_a, limit, patch);
 }
 
-void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_patch *patch) {
+void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_couple_patch *patch) {
     patch->normal = parting->normal;
     patch->count = 0;
     if (couple->b->core != TB_CORE_POINT) {
         clip(couple, couple->margin + tb_maxf(tb_couple_closing(couple, parting->normal), 0), patch);
     }
     if (parting->has_point && tb_patch_deepest(patch) > parting->separation + 0.05f * tb_couple_graze(couple)) {
-        patch->points[patch->count++] = (tb_patch_point){parting->on_b, parting->separation};
+        patch->points[patch->count++] = (tb_couple_point){parting->on_b, parting->separation};
     }
 }
 
-void tb_patch_rewind(tb_patch *patch, const tb_couple *couple, float share) {
+void tb_patch_rewind(tb_couple_patch *patch, const tb_couple *couple, float share) {
     if (share == 0) {
         return;
     }

@@ -22,7 +22,7 @@ typedef struct group {
     uint32_t collider_a, collider_b;
     bool is_ahead; // it holds only such vertices
     int count;
-    tb_patch_point points[GROUP_POINTS];
+    tb_couple_point points[GROUP_POINTS];
 } group;
 
 typedef struct gathering {
@@ -84,7 +84,7 @@ static void drop_least_useful(gathering *state) {
 }
 
 // From the couple's frame and order to the bodies'.
-static void restate(tb_patch *patch, const tb_couple_source *source) {
+static void restate(tb_couple_patch *patch, const tb_couple_source *source) {
     tb_mat3 turn = tb_mat3_from_quat(source->pose.rotation);
     tb_quad x = tb_quad_of(turn.x);
     tb_quad y = tb_quad_of(turn.y);
@@ -95,14 +95,15 @@ static void restate(tb_patch *patch, const tb_couple_source *source) {
     tb_quad across = (tb_quad){0, 0, 0, 1} - normal * (source->is_swapped ? 1.0f : 0.0f);
     tb_quad position = tb_quad_of(source->pose.position);
     for (int index = 0; index < patch->count; index++) {
-        const tb_patch_point *point = &patch->points[index];
+        const tb_couple_point *point = &patch->points[index];
         tb_quad_store(&patch->points[index], x * point->on_b.x + y * point->on_b.y + z * point->on_b.z +
                                                  across * point->separation + position);
     }
     patch->normal = tb_quad_point(source->is_swapped ? -normal : normal);
 }
 
-static void add_patch(gathering *state, tb_patch *patch, const tb_couple *couple, const tb_couple_source *source) {
+static void add_patch(gathering *state, tb_couple_patch *patch, const tb_couple *couple,
+                      const tb_couple_source *source) {
     float resolution = SAME_PLACE * tb_minf(couple->size, 1);
     if (!source->is_plain) {
         restate(patch, source);
@@ -132,7 +133,7 @@ static void add_patch(gathering *state, tb_patch *patch, const tb_couple *couple
 }
 
 static float gather(void *context, const tb_couple *couple, const tb_couple_source *source) {
-    tb_patch patch;
+    tb_couple_patch patch;
     float gap = couple->a->core == TB_CORE_TRIANGLE ? tb_touch_triangle(couple, &patch) : tb_touch(couple, &patch);
     if (patch.count > 0) {
         add_patch(context, &patch, couple, source);

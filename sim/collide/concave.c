@@ -24,7 +24,7 @@ static void offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 o
 
 typedef struct descent {
     const tb_concave_pair *pair;
-    const tb_surface *surface;
+    const tb_shape_surface *surface;
     tb_plane plane;
     float reach, gap;
 } descent;
@@ -52,7 +52,7 @@ static bool lower_facet(void *context, const tb_mesh_triangle *facet) {
     return true;
 }
 
-static float visit_plane(const tb_concave_pair *pair, const tb_surface *surface) {
+static float visit_plane(const tb_concave_pair *pair, const tb_shape_surface *surface) {
     tb_vec3 normal = tb_rotate(pair->pose.rotation, pair->b->plane.normal);
     descent state = {pair,
                      surface,
@@ -77,7 +77,7 @@ void tb_approach_report(tb_approach *approach, tb_vec3 normal, tb_vec3 on_mover,
 typedef struct scan {
     tb_approach *approach;
     float reach;
-    tb_facet mover;
+    tb_placed_triangle mover;
     tb_aabb box;
     bool has_wedges, is_found;
 } scan;
@@ -86,13 +86,13 @@ static tb_aabb bounds_of(const tb_vec3 corners[3]) {
     return tb_aabb_include(tb_aabb_include((tb_aabb){corners[0], corners[0]}, corners[1]), corners[2]);
 }
 
-static tb_vec3 normal_of(const tb_vec3 corners[3], const tb_surface *surface) {
+static tb_vec3 normal_of(const tb_vec3 corners[3], const tb_shape_surface *surface) {
     tb_vec3 front = tb_normalize(tb_cross(tb_sub(corners[1], corners[0]), tb_sub(corners[2], corners[0])));
     return surface->outward < 0 ? tb_negate(front) : front;
 }
 
 // Whether three points stay out of reach of a triangle's plane while they travel.
-static bool stays_clear(const tb_facet *facet, const tb_vec3 points[3], tb_vec3 travel, float reach) {
+static bool stays_clear(const tb_placed_triangle *facet, const tb_vec3 points[3], tb_vec3 travel, float reach) {
     tb_vec3 heights = {tb_dot(facet->normal, tb_sub(points[0], facet->corners[0])),
                        tb_dot(facet->normal, tb_sub(points[1], facet->corners[0])),
                        tb_dot(facet->normal, tb_sub(points[2], facet->corners[0]))};
@@ -103,7 +103,7 @@ static bool stays_clear(const tb_facet *facet, const tb_vec3 points[3], tb_vec3 
 static bool meet_facet(void *context, const tb_mesh_triangle *stored) {
     scan *state = context;
     tb_approach *approach = state->approach;
-    tb_facet target;
+    tb_placed_triangle target;
     target.stored = stored;
     for (int corner = 0; corner < 3; corner++) {
         target.corners[corner] = tb_surface_vertex(approach->target, stored->vertices[corner]);
@@ -125,7 +125,7 @@ static bool meet_facet(void *context, const tb_mesh_triangle *stored) {
 }
 
 // Lifts a vertex of the mover's triangle out of the target by the shortest way, if it is too deep for other contacts.
-static void unearth(tb_approach *approach, const tb_facet *mover, int corner, float deepest) {
+static void unearth(tb_approach *approach, const tb_placed_triangle *mover, int corner, float deepest) {
     tb_vec3 normal;
     float depth = tb_surface_depth(approach->target, mover->corners[corner], deepest, &normal);
     if (depth > -approach->least_separation) {
@@ -137,7 +137,7 @@ static void unearth(tb_approach *approach, const tb_facet *mover, int corner, fl
     }
 }
 
-static void place_facet(const tb_approach *approach, const tb_mesh_triangle *stored, tb_facet *mover) {
+static void place_facet(const tb_approach *approach, const tb_mesh_triangle *stored, tb_placed_triangle *mover) {
     mover->stored = stored;
     for (int corner = 0; corner < 3; corner++) {
         mover->corners[corner] = tb_mover_vertex(approach, stored->vertices[corner]);
@@ -166,7 +166,7 @@ static bool scan_facet(void *context, const tb_mesh_triangle *stored) {
     if (!stored->own_corners && !stored->own_edges) {
         return true;
     }
-    tb_facet *mover = &state->mover;
+    tb_placed_triangle *mover = &state->mover;
     place_facet(approach, stored, mover);
     tb_aabb box = TB_AABB_EMPTY;
     unsigned edges = stored->own_edges;
@@ -282,7 +282,7 @@ static void dig(tb_approach *approach) {
 }
 
 // A closed mesh with another well inside it is a room, whose walls are met from within.
-static void open_if_room(tb_surface *outer, const tb_surface *inner, tb_transform pose) {
+static void open_if_room(tb_shape_surface *outer, const tb_shape_surface *inner, tb_transform pose) {
     tb_vec3 center = tb_transform_point(pose, tb_aabb_center(inner->bounds));
     if (outer->shape->kind == TB_MESH && outer->inner_radius > inner->inner_radius &&
         tb_largest(tb_aabb_half_extents(outer->bounds)) > tb_largest(tb_aabb_half_extents(inner->bounds)) &&
@@ -293,7 +293,7 @@ static void open_if_room(tb_surface *outer, const tb_surface *inner, tb_transfor
     }
 }
 
-static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surface *b) {
+static float visit_surfaces(const tb_concave_pair *pair, tb_shape_surface *a, tb_shape_surface *b) {
     open_if_room(a, b, pair->pose);
     open_if_room(b, a, tb_transform_inverse(pair->pose));
     tb_approach approach = {.pair = pair, .target = a, .mover = b, .travel = pair->travel, .deepest = FLT_MAX};
@@ -322,7 +322,7 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_surface *a, tb_surfa
 }
 
 // Copies of one shape in one place have no way out of each other, and every triangle would be searched to learn that.
-static bool are_twins(const tb_concave_pair *pair, const tb_surface *a) {
+static bool are_twins(const tb_concave_pair *pair, const tb_shape_surface *a) {
     float turn = 2 * tb_length(tb_quat_vector(pair->pose.rotation));
     float reach = tb_length(tb_max(tb_abs(a->bounds.min), tb_abs(a->bounds.max)));
     return pair->a->kind == pair->b->kind && tb_length(pair->pose.position) + turn * reach < TWIN_SHARE * reach &&
@@ -333,13 +333,13 @@ float tb_visit_concave(const tb_concave_pair *pair) {
     if (pair->a->kind == TB_PLANE || (pair->a->kind == TB_HEIGHTFIELD && pair->b->kind != TB_MESH)) {
         return 0; // neither can be dynamic
     }
-    tb_surface a = tb_surface_of(pair->a);
+    tb_shape_surface a = tb_surface_of(pair->a);
     if (pair->b->kind == TB_PLANE) {
         return visit_plane(pair, &a);
     }
     if (pair->margin > 0 && are_twins(pair, &a)) {
         return 0;
     }
-    tb_surface b = tb_surface_of(pair->b);
+    tb_shape_surface b = tb_surface_of(pair->b);
     return visit_surfaces(pair, &a, &b);
 }

@@ -24,23 +24,23 @@ typedef struct tb_parting {
     bool has_point;
 } tb_parting;
 
-typedef struct tb_patch_point {
+typedef struct tb_couple_point {
     tb_vec3 on_b;
     float separation;
-} tb_patch_point;
+} tb_couple_point;
 
 enum {
     TB_MAX_PATCH_POINTS = 2 * TB_MAX_CORNERS + 1
 };
 
 // A manifold before it is reduced.
-typedef struct tb_patch {
+typedef struct tb_couple_patch {
     tb_vec3 normal;
     int count;
-    tb_patch_point points[TB_MAX_PATCH_POINTS];
-} tb_patch;
+    tb_couple_point points[TB_MAX_PATCH_POINTS];
+} tb_couple_patch;
 
-static inline float tb_patch_deepest(const tb_patch *patch) {
+static inline float tb_patch_deepest(const tb_couple_patch *patch) {
     float deepest = FLT_MAX;
     for (int index = 0; index < patch->count; index++) {
         deepest = tb_minf(deepest, patch->points[index].separation);
@@ -148,18 +148,18 @@ tb_parting tb_part_curved(const tb_couple *couple, tb_vec3 guess);
 bool tb_cast(const tb_couple *couple, float goal, float tolerance, float *share, tb_parting *parting);
 
 // The points in reach where the two supporting faces overlap, and the parting's own point if they miss it.
-void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_patch *patch);
+void tb_clip_faces(const tb_couple *couple, const tb_parting *parting, tb_couple_patch *patch);
 
 // Keeps the deepest point and up to three that span the largest area with it, and returns how many that is. Points
 // within `resolution` of those add nothing. There must be room for four.
-int tb_reduce_points(tb_patch_point *points, int count, tb_vec3 normal, float resolution);
+int tb_reduce_points(tb_couple_point *points, int count, tb_vec3 normal, float resolution);
 
 // Takes a patch found after `share` of the travel back to the present pose.
-void tb_patch_rewind(tb_patch *patch, const tb_couple *couple, float share);
+void tb_patch_rewind(tb_couple_patch *patch, const tb_couple *couple, float share);
 
 // Fills the patch, perhaps with no point, and returns a distance that the pieces are at least apart.
-float tb_touch(const tb_couple *couple, tb_patch *patch);
-float tb_touch_triangle(const tb_couple *couple, tb_patch *patch);
+float tb_touch(const tb_couple *couple, tb_couple_patch *patch);
+float tb_touch_triangle(const tb_couple *couple, tb_couple_patch *patch);
 
 // The steps of tb_touch that come before clipping. `later` is the couple at the pose that the parting ends up for,
 // `share` of the way along. False if there is to be no contact.

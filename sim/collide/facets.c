@@ -57,7 +57,7 @@ static bool skims_beyond(const tb_approach *approach, const landing *at, tb_vec3
 }
 
 // The same for the faces that share only a corner with this one.
-static bool skims_past_corners(const tb_approach *approach, const tb_facet *face, const landing *at) {
+static bool skims_past_corners(const tb_approach *approach, const tb_placed_triangle *face, const landing *at) {
     const tb_mesh *mesh = approach->target->mesh;
     tb_vec3 middle = tb_scale(tb_add(tb_add(face->corners[0], face->corners[1]), face->corners[2]), 1.0f / 3);
     for (int corner = 0; mesh && corner < 3; corner++) {
@@ -91,7 +91,7 @@ static bool has_shorter_way_out(const tb_approach *approach, const landing *at, 
 }
 
 // A triangle reaches a little past its edges, so that no vertex falls between two, or off a rim that it is flush with.
-static bool lands_within(const tb_approach *approach, const tb_facet *face, const landing *at) {
+static bool lands_within(const tb_approach *approach, const tb_placed_triangle *face, const landing *at) {
     tb_vec3 front = tb_cross(tb_sub(face->corners[1], face->corners[0]), tb_sub(face->corners[2], face->corners[0]));
     float graze = approach->graze;
     tb_vec3 outward[3];
@@ -134,7 +134,8 @@ static bool lands_within(const tb_approach *approach, const tb_facet *face, cons
     return tb_aabb_contains(bounds, (tb_aabb){foot, foot});
 }
 
-static bool land_vertex(tb_approach *approach, const tb_facet *face, uint32_t vertex, tb_vec3 point, tb_vec3 normal) {
+static bool land_vertex(tb_approach *approach, const tb_placed_triangle *face, uint32_t vertex, tb_vec3 point,
+                        tb_vec3 normal) {
     float height = tb_dot(normal, tb_sub(point, face->corners[0]));
     float share = meeting_share(approach, normal, height - approach->skin);
     landing at = {vertex, point, tb_add_scaled(point, approach->travel, share), normal, height};
@@ -157,7 +158,7 @@ static bool land_vertex(tb_approach *approach, const tb_facet *face, uint32_t ve
     return true;
 }
 
-static void meet_face(tb_approach *approach, const tb_facet *face, uint32_t vertex, tb_vec3 point) {
+static void meet_face(tb_approach *approach, const tb_placed_triangle *face, uint32_t vertex, tb_vec3 point) {
     if (approach->target->outward != 0) {
         land_vertex(approach, face, vertex, point, face->normal);
         return;
@@ -173,7 +174,7 @@ static void meet_face(tb_approach *approach, const tb_facet *face, uint32_t vert
     }
 }
 
-static tb_wedge wedge_of(const tb_approach *approach, const tb_facet *facet, int edge, bool is_mover) {
+static tb_wedge wedge_of(const tb_approach *approach, const tb_placed_triangle *facet, int edge, bool is_mover) {
     tb_vec3 start = facet->corners[edge];
     tb_vec3 span = tb_sub(facet->corners[(edge + 1) % 3], start);
     tb_wedge made = {.ends = {facet->stored->vertices[edge], facet->stored->vertices[(edge + 1) % 3]},
@@ -259,7 +260,7 @@ static void meet_edges(tb_approach *approach, const tb_wedge *fixed, const tb_we
     }
 }
 
-static void note_crossing(tb_approach *approach, const tb_facet *face, tb_vec3 start, tb_vec3 end) {
+static void note_crossing(tb_approach *approach, const tb_placed_triangle *face, tb_vec3 start, tb_vec3 end) {
     float first = tb_dot(face->normal, tb_sub(start, face->corners[0]));
     float second = tb_dot(face->normal, tb_sub(end, face->corners[0]));
     if ((first < 0) == (second < 0) || fabsf(first - second) < 0.1f * approach->graze) {
@@ -277,7 +278,7 @@ static void note_crossing(tb_approach *approach, const tb_facet *face, tb_vec3 s
     }
 }
 
-void tb_meet_facets(tb_approach *approach, const tb_facet *target, const tb_facet *mover) {
+void tb_meet_facets(tb_approach *approach, const tb_placed_triangle *target, const tb_placed_triangle *mover) {
     for (unsigned corners = mover->stored->own_corners; corners;) {
         int corner = tb_next_lane(&corners);
         meet_face(approach, target, mover->stored->vertices[corner], mover->corners[corner]);
@@ -296,7 +297,7 @@ void tb_meet_facets(tb_approach *approach, const tb_facet *target, const tb_face
     }
 }
 
-void tb_find_wedges(const tb_approach *approach, tb_facet *mover) {
+void tb_find_wedges(const tb_approach *approach, tb_placed_triangle *mover) {
     for (unsigned edges = approach->pairs_edges ? mover->stored->own_edges : 0; edges;) {
         int edge = tb_next_lane(&edges);
         mover->wedges[edge] = wedge_of(approach, mover, edge, true);

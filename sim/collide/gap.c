@@ -11,11 +11,11 @@ enum {
 // The sine of the flattest approach for which the last TB_TOUCH of a gap is still turned into travel in full.
 #define LEAST_CLOSING 1e-3
 
-static tb_couple couple_at(const tb_approach *pieces, tb_vec3 position) {
+static tb_couple couple_at(const tb_convex_pair *pieces, tb_vec3 position) {
     return (tb_couple){.a = pieces->a, .b = pieces->b, .turn = pieces->turn, .position = position};
 }
 
-static tb_gap gap_to_plane(const tb_approach *pieces, tb_precise normal, double offset) {
+static tb_gap gap_to_plane(const tb_convex_pair *pieces, tb_precise normal, double offset) {
     tb_couple couple = couple_at(pieces, tb_splat(0));
     tb_precise lowest = tb_precise_add(pieces->position, tb_widen(tb_couple_lowest(&couple, tb_narrow(normal))));
     double height = tb_precise_dot(normal, lowest) - offset;
@@ -23,7 +23,7 @@ static tb_gap gap_to_plane(const tb_approach *pieces, tb_precise normal, double 
 }
 
 // Starts from `simplex`, which holds for any position. False, leaving `gap` as it was, if the cores overlap.
-static bool measure(const tb_approach *pieces, tb_gjk_simplex *simplex, tb_gap *gap) {
+static bool measure(const tb_convex_pair *pieces, tb_gjk_simplex *simplex, tb_gap *gap) {
     if (pieces->a->core == TB_CORE_PLANE) {
         *gap = gap_to_plane(pieces, tb_widen(pieces->a->plane.normal), pieces->a->plane.offset);
         return true;
@@ -59,7 +59,7 @@ static bool measure(const tb_approach *pieces, tb_gjk_simplex *simplex, tb_gap *
 }
 
 // To the plane of a triangle, on the side that b's centre is on.
-static tb_gap gap_to_face(const tb_approach *pieces) {
+static tb_gap gap_to_face(const tb_convex_pair *pieces) {
     const tb_vec3 *vertices = pieces->a->triangle->vertices;
     tb_precise corner = tb_widen(vertices[0]);
     tb_precise normal = tb_precise_normalize(tb_precise_area(corner, tb_widen(vertices[1]), tb_widen(vertices[2])));
@@ -69,7 +69,7 @@ static tb_gap gap_to_face(const tb_approach *pieces) {
 }
 
 // For cores that overlap.
-static tb_gap way_out(const tb_approach *pieces) {
+static tb_gap way_out(const tb_convex_pair *pieces) {
     tb_couple couple = couple_at(pieces, tb_narrow(pieces->position));
     float size_a = pieces->a->inner_radius;
     float size_b = pieces->b->inner_radius;
@@ -84,14 +84,14 @@ static tb_gap way_out(const tb_approach *pieces) {
 }
 
 // Where a corner lands on a seam, many normals fit. The face's is the one that the surface has.
-static void prefer_face(const tb_approach *pieces, tb_gap *gap) {
+static void prefer_face(const tb_convex_pair *pieces, tb_gap *gap) {
     if (pieces->a->core == TB_CORE_TRIANGLE) {
         tb_gap face = gap_to_face(pieces);
         gap->normal = face.distance >= gap->distance - TB_TOUCH ? face.normal : gap->normal;
     }
 }
 
-tb_gap tb_gap_between(const tb_approach *pieces) {
+tb_gap tb_gap_between(const tb_convex_pair *pieces) {
     tb_gjk_simplex simplex = {0};
     tb_gap gap;
     if (!measure(pieces, &simplex, &gap)) {
@@ -103,13 +103,13 @@ tb_gap tb_gap_between(const tb_approach *pieces) {
     return gap;
 }
 
-bool tb_pieces_touch(const tb_approach *pieces) {
+bool tb_pieces_touch(const tb_convex_pair *pieces) {
     tb_gjk_simplex simplex = {0};
     tb_gap gap;
     return !measure(pieces, &simplex, &gap) || gap.distance <= TB_TOUCH;
 }
 
-bool tb_close_gap(const tb_approach *pieces, tb_precise direction, float limit, tb_gap *contact) {
+bool tb_close_gap(const tb_convex_pair *pieces, tb_precise direction, float limit, tb_gap *contact) {
     tb_gjk_simplex simplex = {0};
     if (!measure(pieces, &simplex, contact) || contact->distance <= TB_TOUCH) {
         *contact = tb_gap_between(pieces);
@@ -117,7 +117,7 @@ bool tb_close_gap(const tb_approach *pieces, tb_precise direction, float limit, 
         return true;
     }
     // Each advance stops just short of the plane that parts the two, so that there is still a normal to be found.
-    tb_approach later = *pieces;
+    tb_convex_pair later = *pieces;
     double travel = 0;
     double closing = 1;
     for (int advance = 0; advance < MAX_ADVANCES && contact->distance > TB_TOUCH; advance++) {

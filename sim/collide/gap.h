@@ -11,11 +11,11 @@
 #define TB_TOUCH 1e-6
 
 // All in the frame of `a`, which may be a plane.
-typedef struct tb_approach {
+typedef struct tb_convex_pair {
     const tb_convex *a, *b;
     tb_mat3 turn; // of b
     tb_precise position;
-} tb_approach;
+} tb_convex_pair;
 
 typedef struct tb_gap {
     double distance;   // below 0 by the depth of an overlap
@@ -23,11 +23,11 @@ typedef struct tb_gap {
     tb_precise on_a;
 } tb_gap;
 
-tb_gap tb_gap_between(const tb_approach *pieces);
+tb_gap tb_gap_between(const tb_convex_pair *pieces);
 
 // Whether that distance is at most TB_TOUCH, without the cost of finding a depth.
-bool tb_pieces_touch(const tb_approach *pieces);
+bool tb_pieces_touch(const tb_convex_pair *pieces);
 
 // The first contact as b moves along a unit direction, with the travel as its distance. Pieces that touch from the
 // start give their present gap, or 0 if that is more. False if there is none; `limit` only spares work beyond it.
-bool tb_close_gap(const tb_approach *pieces, tb_precise direction, float limit, tb_gap *contact);
+bool tb_close_gap(const tb_convex_pair *pieces, tb_precise direction, float limit, tb_gap *contact);

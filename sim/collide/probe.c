@@ -48,7 +48,7 @@ typedef struct search {
     const tb_shape *shape;
     tb_convex target, moving;
     tb_triangle cover; // the terrain above a buried probe, which `target` then points to
-    tb_approach pieces;
+    tb_convex_pair pieces;
     tb_aabb bounds; // of the probe
     float limit;    // shrinks to the best hit
     tb_probe_hit *best;

@@ -12,7 +12,7 @@ typedef struct field {
     tb_quad separations[MAX_QUADS], weights[MAX_QUADS], scores[MAX_QUADS];
 } field;
 
-static inline void spread_out(const tb_patch_point *points, int count, field *all) {
+static inline void spread_out(const tb_couple_point *points, int count, field *all) {
     all->quad_count = (count + 3) / 4;
     for (int quad = 0; quad < all->quad_count; quad++) {
         tb_quad four[4];
@@ -61,7 +61,7 @@ static inline int best_point(const field *all, float least) {
 }
 
 // Points that bear weight now count for more than those that only may.
-static inline int second_point(field *all, tb_patch_point first, tb_vec3 normal, float resolution) {
+static inline int second_point(field *all, tb_couple_point first, tb_vec3 normal, float resolution) {
     for (int quad = 0; quad < all->quad_count; quad++) {
         tb_quad higher = tb_quad_max(all->separations[quad] - tb_maxf(first.separation, 0), tb_quad_splat(0));
         all->weights[quad] = TB_SLOP / (TB_SLOP + higher);
@@ -77,14 +77,14 @@ static inline tb_quad areas_beyond(tb_vec3 from, tb_vec3 to, tb_vec3 normal, tb_
     return tb_quad3_dot(tb_quad3_splat(tb_cross(tb_sub(to, from), normal)), tb_quad3_sub(points, tb_quad3_splat(from)));
 }
 
-static inline int third_point(field *all, const tb_patch_point *kept, tb_vec3 normal, float least_area) {
+static inline int third_point(field *all, const tb_couple_point *kept, tb_vec3 normal, float least_area) {
     for (int quad = 0; quad < all->quad_count; quad++) {
         all->scores[quad] = tb_quad_abs(areas_beyond(kept[0].on_b, kept[1].on_b, normal, all->places[quad]));
     }
     return best_point(all, least_area);
 }
 
-static inline int fourth_point(field *all, const tb_patch_point *kept, tb_vec3 normal, float least_area) {
+static inline int fourth_point(field *all, const tb_couple_point *kept, tb_vec3 normal, float least_area) {
     tb_vec3 a = kept[0].on_b;
     tb_vec3 b = kept[1].on_b;
     tb_vec3 c = kept[2].on_b;
@@ -98,7 +98,7 @@ static inline int fourth_point(field *all, const tb_patch_point *kept, tb_vec3 n
 }
 
 // Two points, as a capsule or an edge has, need no search.
-static int reduce_two(const tb_patch_point *points, tb_vec3 normal, float resolution, tb_patch_point *kept) {
+static int reduce_two(const tb_couple_point *points, tb_vec3 normal, float resolution, tb_couple_point *kept) {
     if (tb_length_squared(tb_cross(tb_sub(points[1].on_b, points[0].on_b), normal)) > resolution * resolution) {
         kept[0] = points[0];
         kept[1] = points[1];
@@ -108,8 +108,8 @@ static int reduce_two(const tb_patch_point *points, tb_vec3 normal, float resolu
     return 1;
 }
 
-static int reduce_many(const tb_patch_point *points, int count, tb_vec3 normal, float resolution,
-                       tb_patch_point *kept) {
+static int reduce_many(const tb_couple_point *points, int count, tb_vec3 normal, float resolution,
+                       tb_couple_point *kept) {
     field all;
     spread_out(points, count, &all);
     kept[0] = points[deepest_point(&all)];
@@ -132,11 +132,11 @@ static int reduce_many(const tb_patch_point *points, int count, tb_vec3 normal, 
     return 4;
 }
 
-int tb_reduce_points(tb_patch_point *points, int count, tb_vec3 normal, float resolution) {
+int tb_reduce_points(tb_couple_point *points, int count, tb_vec3 normal, float resolution) {
     if (count <= 2) {
         return count == 2 ? reduce_two(points, normal, resolution, points) : count;
     }
-    tb_patch_point kept[TB_MAX_POINTS] = {0};
+    tb_couple_point kept[TB_MAX_POINTS] = {0};
     count = reduce_many(points, count, normal, resolution, kept);
     memcpy(points, kept, sizeof kept);
     return count;

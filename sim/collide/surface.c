@@ -4,17 +4,17 @@
 #include "sim/collide/convex.h"
 #include "sim/shape/kind.h"
 
-tb_surface tb_surface_of(const tb_shape *shape) {
+tb_shape_surface tb_surface_of(const tb_shape *shape) {
     if (shape->kind == TB_HEIGHTFIELD) {
-        return (tb_surface){.shape = shape,
-                            .bounds = tb_shape_bounds(shape, TB_TRANSFORM_IDENTITY),
-                            .outward = 1,
-                            .inner_radius = TB_HEIGHTFIELD_DEPTH,
-                            .grain = shape->heightfield->cell_size};
+        return (tb_shape_surface){.shape = shape,
+                                  .bounds = tb_shape_bounds(shape, TB_TRANSFORM_IDENTITY),
+                                  .outward = 1,
+                                  .inner_radius = TB_HEIGHTFIELD_DEPTH,
+                                  .grain = shape->heightfield->cell_size};
     }
     tb_scaled_mesh own = tb_mesh_of(shape);
     tb_vec3 scale = own.scale;
-    return (tb_surface){
+    return (tb_shape_surface){
         .shape = shape,
         .mesh = own.mesh,
         .scale = scale,
@@ -26,7 +26,7 @@ tb_surface tb_surface_of(const tb_shape *shape) {
 }
 
 typedef struct facet_search {
-    const tb_surface *surface;
+    const tb_shape_surface *surface;
     tb_aabb box;
     tb_region_test *test;
     tb_facet_visitor *visit;
@@ -71,7 +71,7 @@ static bool offer_cell_half(void *context, const tb_triangle *triangle) {
     return search->visit(search->context, &facet);
 }
 
-void tb_surface_visit(const tb_surface *surface, tb_aabb box, tb_facet_visitor *visit, void *context) {
+void tb_surface_visit(const tb_shape_surface *surface, tb_aabb box, tb_facet_visitor *visit, void *context) {
     facet_search search = {surface, box, NULL, visit, context};
     if (surface->mesh) {
         tb_aabb own = box_between(tb_unscale(box.min, surface->scale), tb_unscale(box.max, surface->scale));
@@ -88,7 +88,7 @@ static bool admit_region(void *context, tb_aabb own) {
            search->test(search->context, (tb_aabb){tb_max(box.min, search->box.min), tb_min(box.max, search->box.max)});
 }
 
-void tb_surface_search(const tb_surface *surface, tb_aabb box, tb_region_test *test, tb_facet_visitor *visit,
+void tb_surface_search(const tb_shape_surface *surface, tb_aabb box, tb_region_test *test, tb_facet_visitor *visit,
                        void *context) {
     if (surface->mesh) {
         tb_bvh_filter(&surface->mesh->tree, admit_region, offer_stored,
@@ -104,7 +104,7 @@ static void add_spoke(tb_tip *tip, tb_vec3 spoke, tb_vec3 normal, float weight) 
     tip->inward = tb_add_scaled(tip->inward, spoke, weight);
 }
 
-static tb_tip heightfield_tip(const tb_surface *surface, uint32_t vertex, tb_vec3 normal) {
+static tb_tip heightfield_tip(const tb_shape_surface *surface, uint32_t vertex, tb_vec3 normal) {
     static const int steps[][2] = {{0, 1}, {1, 1}, {1, 0}, {0, -1}, {-1, -1}, {-1, 0}};
     const tb_heightfield *field = surface->shape->heightfield;
     tb_vec3 point = tb_surface_vertex(surface, vertex);
@@ -119,7 +119,7 @@ static tb_tip heightfield_tip(const tb_surface *surface, uint32_t vertex, tb_vec
     return tip;
 }
 
-tb_tip tb_surface_tip(const tb_surface *surface, uint32_t vertex, tb_vec3 normal) {
+tb_tip tb_surface_tip(const tb_shape_surface *surface, uint32_t vertex, tb_vec3 normal) {
     const tb_mesh *mesh = surface->mesh;
     if (!mesh) {
         return heightfield_tip(surface, vertex, normal);
@@ -139,7 +139,7 @@ tb_tip tb_surface_tip(const tb_surface *surface, uint32_t vertex, tb_vec3 normal
     return tip;
 }
 
-bool tb_surface_is_solid_along(const tb_surface *surface, tb_vec3 origin, tb_vec3 direction, float length) {
+bool tb_surface_is_solid_along(const tb_shape_surface *surface, tb_vec3 origin, tb_vec3 direction, float length) {
     if (surface->outward == 0 || !surface->mesh) {
         return surface->outward != 0 && direction.y < 0;
     }
@@ -149,7 +149,7 @@ bool tb_surface_is_solid_along(const tb_surface *surface, tb_vec3 origin, tb_vec
     return side * surface->mesh->solid.outward < 0 && distance >= length;
 }
 
-bool tb_surface_is_within(const tb_surface *surface, tb_vec3 point, float distance) {
+bool tb_surface_is_within(const tb_shape_surface *surface, tb_vec3 point, float distance) {
     tb_vec3 nearest;
     return surface->mesh &&
            tb_mesh_nearest_point(surface->mesh, tb_unscale(point, surface->scale),
@@ -157,7 +157,7 @@ bool tb_surface_is_within(const tb_surface *surface, tb_vec3 point, float distan
            tb_distance(tb_mul(nearest, surface->scale), point) < distance;
 }
 
-float tb_surface_depth(const tb_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal) {
+float tb_surface_depth(const tb_shape_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal) {
     if (surface->shape->kind != TB_MESH) {
         return tb_burial_depth(surface->shape, point, normal);
     }

@@ -5,7 +5,7 @@
 #include "sim/shape/shape.h"
 
 // Everything is in the shape's frame, and scaled.
-typedef struct tb_surface {
+typedef struct tb_shape_surface {
     const tb_shape *shape;
     const tb_mesh *mesh; // NULL for a heightfield
     tb_vec3 scale;
@@ -13,7 +13,7 @@ typedef struct tb_surface {
     float outward; // 1 or -1, to make the normal of a triangle's stored order point out; 0 if both sides are outside
     float inner_radius;
     float grain; // a typical edge's length
-} tb_surface;
+} tb_shape_surface;
 
 // What the surface is like round one vertex, as a plane that comes up against it finds it.
 typedef struct tb_tip {
@@ -40,9 +40,9 @@ static inline tb_scaled_mesh tb_mesh_of(const tb_shape *shape) {
     return shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
 }
 
-tb_surface tb_surface_of(const tb_shape *shape);
+tb_shape_surface tb_surface_of(const tb_shape *shape);
 
-static inline tb_vec3 tb_surface_vertex(const tb_surface *surface, uint32_t vertex) {
+static inline tb_vec3 tb_surface_vertex(const tb_shape_surface *surface, uint32_t vertex) {
     if (surface->mesh) {
         return tb_mul(surface->mesh->vertices[vertex], surface->scale);
     }
@@ -53,23 +53,23 @@ static inline tb_vec3 tb_surface_vertex(const tb_surface *surface, uint32_t vert
 }
 
 // Visits at least the triangles that overlap the box.
-void tb_surface_visit(const tb_surface *surface, tb_aabb box, tb_facet_visitor *visit, void *context);
+void tb_surface_visit(const tb_shape_surface *surface, tb_aabb box, tb_facet_visitor *visit, void *context);
 
 // Visits at least the triangles that overlap the box and are in no region that fails the test.
-void tb_surface_search(const tb_surface *surface, tb_aabb box, tb_region_test *test, tb_facet_visitor *visit,
+void tb_surface_search(const tb_shape_surface *surface, tb_aabb box, tb_region_test *test, tb_facet_visitor *visit,
                        void *context);
 
 // `normal` points from the plane towards the surface.
-tb_tip tb_surface_tip(const tb_surface *surface, uint32_t vertex, tb_vec3 normal);
+tb_tip tb_surface_tip(const tb_shape_surface *surface, uint32_t vertex, tb_vec3 normal);
 
 // Whether a ray starts inside the solid and stays there for `length`.
-bool tb_surface_is_solid_along(const tb_surface *surface, tb_vec3 origin, tb_vec3 direction, float length);
+bool tb_surface_is_solid_along(const tb_shape_surface *surface, tb_vec3 origin, tb_vec3 direction, float length);
 
 // Whether a mesh certainly comes this near to the point.
-bool tb_surface_is_within(const tb_surface *surface, tb_vec3 point, float distance);
+bool tb_surface_is_within(const tb_shape_surface *surface, tb_vec3 point, float distance);
 
 // How deep a point is in the solid, and the way out; 0 if it is outside. A mesh is searched no further than `limit`.
-float tb_surface_depth(const tb_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal);
+float tb_surface_depth(const tb_shape_surface *surface, tb_vec3 point, float limit, tb_vec3 *normal);
 
 // How deep a point is in a level set or a heightfield, and the way out. 0 if it is outside, and for any other shape.
 float tb_burial_depth(const tb_shape *shape, tb_vec3 point, tb_vec3 *normal);

@@ -174,7 +174,7 @@ bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *late
     return review_contact(&heading, parting) != DROP && tb_couple_reaches(later, parting->normal, parting->separation);
 }
 
-float tb_touch(const tb_couple *couple, tb_patch *patch) {
+float tb_touch(const tb_couple *couple, tb_couple_patch *patch) {
     patch->count = 0;
     tb_parting parting = tb_find_parting(couple);
     float gap = parting.separation;

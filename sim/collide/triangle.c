@@ -105,7 +105,7 @@ static tb_parting part_past(const view *seen, unsigned passed) {
 }
 
 // The slow way, for a piece that is near a ridge or is sunk.
-static float touch_by_search(view *seen, tb_patch *patch) {
+static float touch_by_search(view *seen, tb_couple_patch *patch) {
     const tb_couple *couple = seen->couple;
     unsigned passed = edges_passed(seen, seen->face.on_b);
     tb_parting parting = part_past(seen, passed);
@@ -144,7 +144,7 @@ static float touch_by_search(view *seen, tb_patch *patch) {
     return gap;
 }
 
-static float touch_surface(view *seen, tb_patch *patch) {
+static float touch_surface(view *seen, tb_couple_patch *patch) {
     const tb_couple *couple = seen->couple;
     float height = seen->face.separation;
 
@@ -169,7 +169,7 @@ static float touch_surface(view *seen, tb_patch *patch) {
     }
     if (couple->b->core == TB_CORE_POINT) {
         patch->normal = face.normal;
-        patch->points[patch->count++] = (tb_patch_point){seen->face.on_b, height};
+        patch->points[patch->count++] = (tb_couple_point){seen->face.on_b, height};
         return height;
     }
     tb_couple landed = tb_couple_advance(couple, share);
@@ -180,7 +180,7 @@ static float touch_surface(view *seen, tb_patch *patch) {
 
 // A piece that is sunk meets the triangles ahead by their seams, which give no contact. Its centre must still not pass
 // through one, so it may go no deeper in that plane than it is.
-static void guard_center(const view *seen, tb_patch *patch) {
+static void guard_center(const view *seen, tb_couple_patch *patch) {
     const tb_couple *couple = seen->couple;
     tb_vec3 normal = seen->face.normal;
     float closing = tb_couple_closing(couple, normal);
@@ -188,12 +188,12 @@ static void guard_center(const view *seen, tb_patch *patch) {
     if (closing > height && closing > 0 &&
         !edges_passed(seen, tb_add_scaled(seen->center, couple->travel, height / closing))) {
         patch->normal = normal;
-        patch->points[patch->count++] = (tb_patch_point){
+        patch->points[patch->count++] = (tb_couple_point){
             tb_add_scaled(seen->center, normal, seen->face.separation - height), tb_maxf(seen->face.separation, 0)};
     }
 }
 
-float tb_touch_triangle(const tb_couple *couple, tb_patch *patch) {
+float tb_touch_triangle(const tb_couple *couple, tb_couple_patch *patch) {
     patch->count = 0;
     const tb_triangle *triangle = couple->a->triangle;
     tb_vec3 front = couple->a->plane.normal;

@@ -96,7 +96,7 @@ static double squared_to_triangle(const tb_surface *surface, uint32_t triangle, 
 typedef struct nearest_search {
     const tb_surface *surface;
     tb_precise point;
-    tb_nearest best;
+    tb_nearest_triangle best;
 } nearest_search;
 
 static float try_triangle(void *context, uint32_t place) {
@@ -111,7 +111,7 @@ static float try_triangle(void *context, uint32_t place) {
     return (float)search->best.squared;
 }
 
-tb_nearest tb_surface_nearest(const tb_surface *surface, tb_precise point) {
+tb_nearest_triangle tb_surface_nearest(const tb_surface *surface, tb_precise point) {
     nearest_search search = {surface, point, {.squared = INFINITY}};
     tb_bvh_nearest(&surface->tree, tb_narrow(point), INFINITY, try_triangle, &search);
     return search.best;
@@ -121,7 +121,7 @@ tb_nearest tb_surface_nearest(const tb_surface *surface, tb_precise point) {
 // triangle is convex, so it is greatest at a corner.
 static double probe(const tb_surface *surface, const patch *piece, double *gap) {
     tb_precise sum = tb_precise_add(tb_precise_add(piece->corners[0], piece->corners[1]), piece->corners[2]);
-    tb_nearest nearest = tb_surface_nearest(surface, tb_precise_scale(sum, 1.0 / 3));
+    tb_nearest_triangle nearest = tb_surface_nearest(surface, tb_precise_scale(sum, 1.0 / 3));
     *gap = fmax(*gap, sqrt(nearest.squared));
     double bound = 0;
     for (int i = 0; i < 3; i++) {
@@ -219,7 +219,7 @@ bool tb_measure_primitive_gap(tb_surface *surface, const tb_primitive *primitive
 
 // Widens `gap` to the distance from a point to the mesh.
 static void reach_from(const tb_surface *surface, tb_precise point, double *gap) {
-    tb_nearest nearest = tb_surface_nearest(surface, point);
+    tb_nearest_triangle nearest = tb_surface_nearest(surface, point);
     *gap = fmax(*gap, sqrt(nearest.squared));
 }
 

@@ -26,14 +26,14 @@ tb_boxed *tb_surface_boxes(const tb_surface *surface);
 // Builds the tree of a surface with triangles, if it has none yet. False when memory runs out.
 bool tb_surface_index(tb_surface *surface);
 
-typedef struct tb_nearest {
+typedef struct tb_nearest_triangle {
     uint32_t triangle;
     uint32_t tries; // how many triangles were measured
     double squared; // distance
-} tb_nearest;
+} tb_nearest_triangle;
 
 // The surface must have its tree.
-tb_nearest tb_surface_nearest(const tb_surface *surface, tb_precise point);
+tb_nearest_triangle tb_surface_nearest(const tb_surface *surface, tb_precise point);
 
 // How far the farthest of some points is outside a hull.
 double tb_overhang(const tb_vec3 *points, size_t count, const tb_quickhull *hull);

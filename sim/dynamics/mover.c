@@ -93,7 +93,7 @@ static float mass_at(const tb_world *world, uint32_t slot, tb_vec3 arm, tb_vec3 
 
 // It pushes as near as it can to the height of the body's centre of mass, which topples the least, and no harder than
 // brings the body to its own speed.
-static void note_push(move *m, const tb_surface *surface) {
+static void note_push(move *m, const tb_near_surface *surface) {
     const tb_surroundings *around = &m->stance.around;
     const tb_world *world = around->world;
     tb_character_push push = {.body = surface->body,
@@ -122,7 +122,7 @@ static void note_push(move *m, const tb_surface *surface) {
 }
 
 // Tries each gait from `gait` on. If none finds room, it stays where it is.
-static void go(move *m, tb_vec3 travel, tb_gait gait, tb_surfaces *met) {
+static void go(move *m, tb_vec3 travel, tb_gait gait, tb_near_surfaces *met) {
     tb_vec3 target = tb_add(m->stance.feet, at_most(travel, m->longest));
     for (; gait <= TB_SLIDE && !tb_stance_move(&m->stance, target, gait, met); gait++) {
         gait += gait == TB_GLIDE; // walking never turns into falling
@@ -130,7 +130,7 @@ static void go(move *m, tb_vec3 travel, tb_gait gait, tb_surfaces *met) {
 }
 
 static void go_level(move *m, tb_vec3 travel, tb_gait gait) {
-    tb_surfaces met;
+    tb_near_surfaces met;
     met.count = 0;
     go(m, travel, gait, &met);
     for (int i = 0; m->pushes && i < met.count; i++) {

@@ -31,7 +31,7 @@ static uint32_t squeeze_key(const tb_stance *stance, uint32_t slot) {
 }
 
 // Static ground never gives way.
-static float squeeze_of(const tb_stance *stance, const tb_surface *surface) {
+static float squeeze_of(const tb_stance *stance, const tb_near_surface *surface) {
     bool is_static = stance->around.world->bodies.records[surface->slot].type == TB_STATIC;
     for (int i = 0; i < stance->squeeze_count && !(is_static && surface->normal.y >= stance->least_up); i++) {
         if (stance->squeezes[i].key == squeeze_key(stance, surface->slot)) {
@@ -41,7 +41,7 @@ static float squeeze_of(const tb_stance *stance, const tb_surface *surface) {
     return 0;
 }
 
-static void look_around(const tb_stance *stance, tb_vec3 feet, float margin, tb_surfaces *found) {
+static void look_around(const tb_stance *stance, tb_vec3 feet, float margin, tb_near_surfaces *found) {
     tb_find_surfaces(&stance->around, feet, margin, found);
     for (int i = 0; i < found->count; i++) {
         found->items[i].gap += squeeze_of(stance, &found->items[i]);
@@ -52,7 +52,7 @@ static float near_margin(const tb_stance *stance) {
     return NEAR_SHARE * options_of(stance)->radius + stance->around.tolerance;
 }
 
-static float depth_in(const tb_surfaces *surfaces) {
+static float depth_in(const tb_near_surfaces *surfaces) {
     float depth = 0;
     for (int i = 0; i < surfaces->count; i++) {
         depth = tb_maxf(depth, -surfaces->items[i].gap);
@@ -60,7 +60,7 @@ static float depth_in(const tb_surfaces *surfaces) {
     return depth;
 }
 
-static bool is_touching(const tb_stance *stance, const tb_surface *surface) {
+static bool is_touching(const tb_stance *stance, const tb_near_surface *surface) {
     return surface->gap <= 2 * stance->around.tolerance;
 }
 
@@ -79,7 +79,7 @@ static bool descend(tb_stance *stance, float reach) {
     float margin = near_margin(stance);
     for (int round = 0; round < MAX_DROPS; round++) {
         float drop = margin;
-        for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
+        for (const tb_near_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
              surface++) {
             if (surface->normal.y > LEAST_LEAN) {
                 if (is_touching(stance, surface)) {
@@ -100,9 +100,9 @@ static bool descend(tb_stance *stance, float reach) {
 }
 
 // The most level of the surfaces within `slack` whose normal's y is above `least_up`; or NULL.
-static const tb_surface *most_level(const tb_surfaces *near, float slack, float least_up) {
-    const tb_surface *best = NULL;
-    for (const tb_surface *surface = near->items; surface < near->items + near->count; surface++) {
+static const tb_near_surface *most_level(const tb_near_surfaces *near, float slack, float least_up) {
+    const tb_near_surface *best = NULL;
+    for (const tb_near_surface *surface = near->items; surface < near->items + near->count; surface++) {
         if (surface->gap <= slack && surface->normal.y > (best ? best->normal.y : least_up)) {
             best = surface;
         }
@@ -118,7 +118,7 @@ static bool finds_perch(const tb_stance *stance, tb_vec3 start, float reach, flo
     if (depth_in(&trial.near) > stance->around.tolerance || !descend(&trial, reach)) {
         return false;
     }
-    const tb_surface *perch = most_level(&trial.near, 2 * stance->around.tolerance, stance->least_up);
+    const tb_near_surface *perch = most_level(&trial.near, 2 * stance->around.tolerance, stance->least_up);
     *height = perch ? perch->point.y : 0;
     return perch != NULL;
 }
@@ -129,7 +129,7 @@ static float edge_width(const tb_stance *stance) {
 
 // Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
 // A ray finds a flat top just behind the edge, and the capsule itself a bevelled, round or sharp one.
-static bool is_step(const tb_stance *stance, const tb_surface *surface, float limit, float *top) {
+static bool is_step(const tb_stance *stance, const tb_near_surface *surface, float limit, float *top) {
     float radius = options_of(stance)->radius;
     float edge = edge_width(stance);
     limit += 0.25f * edge;
@@ -148,7 +148,7 @@ static bool is_step(const tb_stance *stance, const tb_surface *surface, float li
 }
 
 // A capsule's round foot makes a gentle slope of any edge that is low beside its radius.
-static bool is_too_high(const tb_stance *stance, const tb_surface *surface) {
+static bool is_too_high(const tb_stance *stance, const tb_near_surface *surface) {
     const tb_character_options *options = options_of(stance);
     float edge = edge_width(stance);
     if (surface->point.y <= stance->level + options->step_height + edge) {
@@ -168,7 +168,7 @@ static bool is_loose(const tb_stance *stance, uint32_t slot) {
 }
 
 // Whether a surface lifts the capsule, and by how much.
-static bool lifts(const tb_stance *stance, const tb_surface *surface, tb_vec3 feet, tb_gait gait, float *lift) {
+static bool lifts(const tb_stance *stance, const tb_near_surface *surface, tb_vec3 feet, tb_gait gait, float *lift) {
     if (surface->normal.y >= stance->least_up) {
         *lift = -surface->gap / surface->normal.y;
         return gait != TB_WALK || surface->gap >= 0 || !is_too_high(stance, surface);
@@ -188,7 +188,7 @@ static bool lifts(const tb_stance *stance, const tb_surface *surface, tb_vec3 fe
 }
 
 // The corrections that take the capsule out of a surface. False if it is lifted, and true if it is turned aside.
-static bool way_out(const tb_stance *stance, const tb_surface *surface, tb_vec3 feet, tb_gait gait,
+static bool way_out(const tb_stance *stance, const tb_near_surface *surface, tb_vec3 feet, tb_gait gait,
                     tb_half_space *space) {
     float lift = 0;
     if (gait != TB_SLIDE && lifts(stance, surface, feet, gait, &lift)) {
@@ -203,11 +203,11 @@ static bool way_out(const tb_stance *stance, const tb_surface *surface, tb_vec3 
     return true;
 }
 
-bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_surfaces *met) {
+bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_surfaces *met) {
     const tb_character_options *options = options_of(stance);
     float tolerance = stance->around.tolerance;
     float stride = tb_distance(target, stance->feet);
-    tb_surfaces near;
+    tb_near_surfaces near;
     for (int round = 0; round <= MAX_CORRECTIONS; round++) {
         look_around(stance, target, near_margin(stance), &near);
         float depth = depth_in(&near);
@@ -247,9 +247,10 @@ static float flimsiness(const tb_stance *stance, uint32_t slot) {
 }
 
 static bool squeeze(tb_stance *stance) {
-    const tb_surface *flimsiest = NULL;
+    const tb_near_surface *flimsiest = NULL;
     float depth = depth_in(&stance->near);
-    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
+    for (const tb_near_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
+         surface++) {
         if (surface->gap <= depth && squeeze_of(stance, surface) == 0 &&
             (!flimsiest || flimsiness(stance, surface->slot) > flimsiness(stance, flimsiest->slot))) {
             flimsiest = surface;
@@ -289,8 +290,8 @@ static bool is_wedged(const tb_stance *stance, float slack) {
 }
 
 // Stands on the most level of the surfaces within `slack` that can bear it, and returns that; or NULL.
-static const tb_surface *take_footing(tb_stance *stance, float slack, float least_catch) {
-    const tb_surface *best = most_level(&stance->near, slack, LEAST_LEAN);
+static const tb_near_surface *take_footing(tb_stance *stance, float slack, float least_catch) {
+    const tb_near_surface *best = most_level(&stance->near, slack, LEAST_LEAN);
     if (!best) {
         return NULL;
     }
@@ -308,7 +309,8 @@ static const tb_surface *take_footing(tb_stance *stance, float slack, float leas
 
 // It follows an edge down only where that is a stair, and not the brink of a drop.
 static bool step_down(tb_stance *stance, float reach) {
-    const tb_surface *footing = descend(stance, reach) ? take_footing(stance, near_margin(stance), LEAST_LEAN) : NULL;
+    const tb_near_surface *footing =
+        descend(stance, reach) ? take_footing(stance, near_margin(stance), LEAST_LEAN) : NULL;
     float height = -FLT_MAX;
     return footing && (footing->normal.y >= stance->least_up || stance->near.count > 1 ||
                        finds_ground(stance, tb_add_scaled(stance->feet, down, -near_margin(stance)),
@@ -333,7 +335,8 @@ void tb_stance_keep_ground(tb_stance *stance, float reach) {
 tb_vec3 tb_stance_clip(const tb_stance *stance, tb_vec3 velocity) {
     tb_half_space spaces[TB_MAX_SURFACES];
     int count = 0;
-    for (const tb_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count; surface++) {
+    for (const tb_near_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
+         surface++) {
         if (is_touching(stance, surface) && surface->normal.y < stance->least_up) {
             tb_vec3 normal = stance->ground == TB_NONE ? surface->normal : tb_normalize(tb_level_part(surface->normal));
             float retreat = tb_dot(normal, tb_surface_velocity(&stance->around, surface->slot, surface->point));

@@ -20,9 +20,9 @@ typedef struct tb_stance {
     float least_up; // the y of the steepest walkable normal
 
     tb_vec3 feet;
-    tb_surfaces near; // at `feet`
-    uint32_t ground;  // a slot, or TB_NONE in the air
-    float level;      // the height that steps are measured from
+    tb_near_surfaces near; // at `feet`
+    uint32_t ground;       // a slot, or TB_NONE in the air
+    float level;           // the height that steps are measured from
 
     // Bodies that it had no room to get out of, and how deep it may be in them until it next recovers.
     int squeeze_count;
@@ -34,7 +34,7 @@ typedef struct tb_stance {
 
 // Goes to `target`, which is a small part of a radius away, and from there out of all overlaps. False, with nothing
 // changed, if there is no room. `met`, unless it is NULL, is given what turned it aside at the target.
-bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_surfaces *met);
+bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_surfaces *met);
 
 // Gets out of what overlaps it where it is. Where there is no room, the flimsiest bodies give way.
 void tb_stance_recover(tb_stance *stance);

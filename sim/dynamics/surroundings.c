@@ -18,12 +18,12 @@ typedef struct survey {
 typedef struct surface_search {
     tb_probe capsule; // in world space
     float margin;
-    tb_surfaces *found;
-    tb_surfaces of_body; // not yet among them
+    tb_near_surfaces *found;
+    tb_near_surfaces of_body; // not yet among them
 
     // In the frame of the collider that is being examined.
     tb_convex target, moving;
-    tb_approach pieces;
+    tb_convex_pair pieces;
     tb_vec3 ends[2]; // of the capsule's axis
     tb_aabb axis_bounds;
 } surface_search;
@@ -120,11 +120,11 @@ static tb_probe seen_by_collider(const survey *state, const tb_probe *probe) {
     return tb_probe_seen_from(&from_body, state->collider_pose);
 }
 
-static void drop_hidden(tb_surfaces *found, float tolerance) {
+static void drop_hidden(tb_near_surfaces *found, float tolerance) {
     int kept = 0;
     for (int i = 0; i < found->count; i++) {
         bool is_hidden = false;
-        for (const tb_surface *shield = found->items; shield < found->items + kept; shield++) {
+        for (const tb_near_surface *shield = found->items; shield < found->items + kept; shield++) {
             is_hidden |= tb_dot(shield->normal, found->items[i].normal) > 0 &&
                          tb_dot(shield->normal, tb_sub(found->items[i].point, shield->point)) < tolerance;
         }
@@ -135,12 +135,12 @@ static void drop_hidden(tb_surfaces *found, float tolerance) {
     found->count = kept;
 }
 
-static bool is_nearer(const tb_surface *a, const tb_surface *b) {
+static bool is_nearer(const tb_near_surface *a, const tb_near_surface *b) {
     return a->gap != b->gap ? a->gap < b->gap : a->body < b->body;
 }
 
 // Keeps the nearest, in order.
-static void insert(tb_surfaces *list, const tb_surface *surface) {
+static void insert(tb_near_surfaces *list, const tb_near_surface *surface) {
     if (list->count == TB_MAX_SURFACES && !is_nearer(surface, &list->items[TB_MAX_SURFACES - 1])) {
         return;
     }
@@ -175,8 +175,8 @@ static void offer(survey *state, tb_gap gap) {
     tb_place_probe_hit(&hit, state->collider_pose);
     tb_place_probe_hit(&hit, state->body_pose);
     insert(&search->of_body,
-           &(tb_surface){(float)gap.distance, tb_narrow(tb_precise_sub(hit.gap.on_a, tb_widen(around->origin))),
-                         tb_narrow(hit.gap.normal), state->slot, around->world->bodies.records[state->slot].id});
+           &(tb_near_surface){(float)gap.distance, tb_narrow(tb_precise_sub(hit.gap.on_a, tb_widen(around->origin))),
+                              tb_narrow(hit.gap.normal), state->slot, around->world->bodies.records[state->slot].id});
 }
 
 // From a plane to the end of the capsule that is lower over it.
@@ -244,7 +244,7 @@ static void examine_shape(survey *state, const tb_shape *shape) {
     surface_search *search = state->context;
     tb_probe capsule = seen_by_collider(state, &search->capsule);
     search->pieces =
-        (tb_approach){&search->target, &search->moving, tb_mat3_from_quat(capsule.rotation), capsule.position};
+        (tb_convex_pair){&search->target, &search->moving, tb_mat3_from_quat(capsule.rotation), capsule.position};
     if (!tb_has_triangles(shape)) {
         tb_convex_from_shape(shape, &search->target);
         offer(state, tb_gap_between(&search->pieces));
@@ -260,7 +260,7 @@ static void examine_shape(survey *state, const tb_shape *shape) {
     }
 }
 
-void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_surfaces *found) {
+void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_near_surfaces *found) {
     const tb_character_options *options = &around->mover->options;
     float half = 0.5f * options->height;
     tb_shape shape = {.kind = TB_CAPSULE, .capsule = {options->radius, half - options->radius}};

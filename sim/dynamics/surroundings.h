@@ -20,21 +20,21 @@ typedef struct tb_surroundings {
 } tb_surroundings;
 
 // The nearest point of one convex piece or triangle.
-typedef struct tb_surface {
+typedef struct tb_near_surface {
     float gap; // below 0 by the depth of an overlap
     tb_vec3 point;
     tb_vec3 normal; // towards the capsule
     uint32_t slot;
     tb_body_id body;
-} tb_surface;
+} tb_near_surface;
 
-typedef struct tb_surfaces {
+typedef struct tb_near_surfaces {
     int count;
-    tb_surface items[TB_MAX_SURFACES];
-} tb_surfaces;
+    tb_near_surface items[TB_MAX_SURFACES];
+} tb_near_surfaces;
 
 // The surfaces within `margin`, nearest first. Those behind a nearer one's plane are left out, so seams do not show.
-void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_surfaces *found);
+void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_near_surfaces *found);
 
 // Only the hit's distance and normal are set.
 bool tb_feel_along(const tb_surroundings *around, tb_ray ray, tb_ray_hit *hit);

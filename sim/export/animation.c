@@ -64,7 +64,7 @@ static void add_look(tb_animation *self, const tb_msg_Body *body, tb_look look, 
     }
 }
 
-static bool add_track(tb_animation *self, const tb_member *member, float time) {
+static bool add_track(tb_animation *self, const tb_selection_member *member, float time) {
     tb_exporter *out = &self->exporter;
     tb_body_options options = tb_simulation_body_options(out->simulation, member->id);
     if (!member->is_chosen && options.type != TB_STATIC) {
@@ -136,7 +136,7 @@ bool tb_animation_sample(tb_animation *self, const tb_selection *selection, tb_e
     }
     self->living.count = kept;
     for (size_t i = 0; i < selection->bodies.count; i++) {
-        const tb_member *member = &selection->bodies.items[i];
+        const tb_selection_member *member = &selection->bodies.items[i];
         if (member->id > self->last_body && !add_track(self, member, time)) {
             return tb_fail_memory(error);
         }

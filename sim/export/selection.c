@@ -18,7 +18,7 @@ static bool matches(const tb_choice *choice, const tb_msg_Body *body) {
 static bool add_body(tb_selection *selection, const tb_simulation *simulation, tb_body_id id) {
     tb_msg_Body body;
     tb_simulation_body(simulation, id, &body);
-    tb_member member = {.id = id, .name = body.name ? strdup(body.name) : NULL};
+    tb_selection_member member = {.id = id, .name = body.name ? strdup(body.name) : NULL};
     for (size_t i = 0; i < selection->choices.count; i++) {
         if (matches(&selection->choices.items[i], &body)) {
             member.is_chosen = selection->choices.items[i].has_matched = true;
@@ -41,7 +41,7 @@ static bool update_bodies(tb_selection *selection, const tb_simulation *simulati
     }
     size_t kept = 0;
     for (size_t i = 0; i < selection->bodies.count; i++) {
-        tb_member member = selection->bodies.items[i];
+        tb_selection_member member = selection->bodies.items[i];
         if (!tb_body_exists(world, member.id)) {
             free(member.name);
             continue;
@@ -82,8 +82,8 @@ bool tb_selection_update(tb_selection *selection, const tb_simulation *simulatio
     return update_bodies(selection, simulation) && update_joints(selection, tb_simulation_world(simulation));
 }
 
-const tb_member *tb_selection_find(const tb_selection *selection, tb_body_id id) {
-    return bsearch(&id, selection->bodies.items, selection->bodies.count, sizeof(tb_member), tb_compare_ids);
+const tb_selection_member *tb_selection_find(const tb_selection *selection, tb_body_id id) {
+    return bsearch(&id, selection->bodies.items, selection->bodies.count, sizeof(tb_selection_member), tb_compare_ids);
 }
 
 void tb_selection_free(tb_selection *selection) {

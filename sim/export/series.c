@@ -20,7 +20,7 @@ static moment now(const tb_simulation *simulation) {
 
 typedef struct body_row {
     moment when;
-    tb_member body;
+    tb_selection_member body;
     tb_body_state state;
 } body_row;
 
@@ -76,8 +76,8 @@ typedef struct contact_list {
 
 static void gather_contact(void *context, const tb_contact_state *contact) {
     contact_list *list = context;
-    const tb_member *a = tb_selection_find(list->selection, contact->body_a);
-    const tb_member *b = tb_selection_find(list->selection, contact->body_b);
+    const tb_selection_member *a = tb_selection_find(list->selection, contact->body_a);
+    const tb_selection_member *b = tb_selection_find(list->selection, contact->body_b);
     if (a->is_chosen || b->is_chosen) {
         list->failed |= !tb_push(&list->rows, (contact_row){list->when, a->name, b->name, *contact});
     }

@@ -136,7 +136,7 @@ static bool key_of(tb_assets *assets, recipe from, tb_bytes *key, tb_error *erro
 #undef COPY
     char identity[48];
     if (from.cooked) {
-        snprintf(identity, sizeof identity, "%zu %td", tb_mesh_index(&assets->geometry.meshes, from.mesh),
+        snprintf(identity, sizeof identity, "%zu %td", tb_place_of_mesh(&assets->geometry.meshes, from.mesh),
                  from.cooked - from.mesh->cooked.items);
         body.user_data = identity;
         TB_SET_VEC3(&body, scale, TB_GET_VEC3(from.body, scale, tb_splat(1)));

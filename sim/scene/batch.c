@@ -70,7 +70,7 @@ const tb_joint_record *tb_batch_find_joint(const tb_batch *batch, const char *na
 }
 
 // Enters the staging's last record, and gives it the next id if `*id` is 0.
-static bool enter_last(tb_staging *staging, uint32_t *id, const char *name, tb_plan *plan, tb_error *error) {
+static bool enter_last(tb_staging *staging, uint32_t *id, const char *name, tb_command_plan *plan, tb_error *error) {
     plan->record = staging->records.count - 1;
     bool is_named_now = !*id && name;
     *id = *id ? *id : staging->first_id + staging->created_count++;
@@ -80,7 +80,8 @@ static bool enter_last(tb_staging *staging, uint32_t *id, const char *name, tb_p
            tb_fail_memory(error);
 }
 
-bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_plan *plan, tb_error *error) {
+bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_command_plan *plan,
+                         tb_error *error) {
     if (!tb_push(&batch->bodies.records, record)) {
         tb_free_body(batch->simulation, record);
         return tb_fail_memory(error);
@@ -89,7 +90,8 @@ bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id,
     return enter_last(&batch->bodies, &record->message.id, record->message.name, plan, error);
 }
 
-bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_plan *plan, tb_error *error) {
+bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_command_plan *plan,
+                          tb_error *error) {
     if (!tb_push(&batch->joints.records, record)) {
         tb_free_joint(record);
         return tb_fail_memory(error);
@@ -104,7 +106,7 @@ bool tb_batch_count_answer(tb_batch *batch, size_t size, tb_error *error) {
            tb_fail(error, TB_TOO_LARGE, "a batch may ask for at most %d bytes of bodies", TB_MAX_BATCH_ANSWERS);
 }
 
-void *tb_take_staged(tb_staging *staging, const tb_plan *plan) {
+void *tb_take_staged(tb_staging *staging, const tb_command_plan *plan) {
     void *record = staging->records.items[plan->record];
     staging->records.items[plan->record] = NULL;
     return record;
@@ -122,7 +124,7 @@ static bool reserve(tb_batch *batch, tb_error *error) {
            (tb_reserve(&batch->joint_ids, joints->created_count) || tb_fail_memory(error));
 }
 
-static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_plan *plans, tb_error *error) {
+static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_command_plan *plans, tb_error *error) {
     for (size_t i = 0; i < commands->commands.count; i++) {
         const tb_msg_Command *command = &commands->commands.items[i];
         const tb_command_handler *handler = tb_handler_of(command);
@@ -136,7 +138,7 @@ static bool check_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_p
 }
 
 // False if a step of this batch has removed what the command is about.
-static bool bring_up_to_date(const tb_batch *batch, tb_plan *plan) {
+static bool bring_up_to_date(const tb_batch *batch, tb_command_plan *plan) {
     const tb_world *world = batch->simulation->world;
     if (!plan->joint) {
         return !plan->body || tb_body_exists(world, plan->body);
@@ -154,7 +156,7 @@ static bool was_in_vain(pb_size_t action, const tb_msg_CommandResult *result) {
 }
 
 // The witness is told what was done, which after a step in the batch may be less than was asked, or to another id.
-static void tell_witness(tb_batch *batch, const tb_msg_Command *asked, const tb_plan *plan,
+static void tell_witness(tb_batch *batch, const tb_msg_Command *asked, const tb_command_plan *plan,
                          const tb_msg_CommandResult *result) {
     const tb_witness *witness = &batch->simulation->witness;
     pb_size_t action = asked->which_action;
@@ -172,7 +174,7 @@ static void tell_witness(tb_batch *batch, const tb_msg_Command *asked, const tb_
     batch->is_witnessed = true;
 }
 
-static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_plan *plans,
+static bool apply_all(tb_batch *batch, const tb_msg_CommandBatch *commands, tb_command_plan *plans,
                       tb_msg_CommandResult *results, tb_error *error) {
     for (size_t i = 0; i < commands->commands.count; i++) {
         const tb_msg_Command *command = &commands->commands.items[i];
@@ -234,7 +236,7 @@ static bool run(tb_batch state, const tb_msg_CommandBatch *batch, tb_msg_BatchRe
     if (count > TB_MAX_BATCH_COMMANDS) {
         return tb_fail(error, TB_TOO_LARGE, "a batch may have at most %d commands", TB_MAX_BATCH_COMMANDS);
     }
-    tb_plan *plans = TB_NEW(arena, tb_plan, count);
+    tb_command_plan *plans = TB_NEW(arena, tb_command_plan, count);
     tb_msg_CommandResult *results = TB_NEW(arena, tb_msg_CommandResult, count);
     if (!plans || !results) {
         return tb_fail_memory(error);

@@ -5,7 +5,7 @@
 #include "sim/scene/patch.h"
 #include "sim/scene/vehicles.h"
 
-bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Body *body = &command->action.create_body;
     if (tb_batch_body_named(batch, body->name)) {
         return tb_fail(error, TB_CONFLICT, "there is already a body named \"%s\"", body->name);
@@ -14,7 +14,7 @@ bool tb_check_create_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return record && tb_batch_stage_body(batch, record, 0, plan, error);
 }
 
-void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                           tb_msg_CommandResult *result) {
     (void)command;
     tb_body_record *record = tb_take_staged(&batch->bodies, plan);
@@ -22,7 +22,7 @@ void tb_apply_create_body(tb_batch *batch, const tb_msg_Command *command, const 
     *result = (tb_msg_CommandResult){.has_body_id = true, .body_id = record->message.id};
 }
 
-bool tb_check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_RemoveBody *remove = &command->action.remove_body;
     const tb_body_record *record = tb_batch_find_body(batch, remove->body, remove->body_id, error);
     if (!record) {
@@ -32,14 +32,14 @@ bool tb_check_remove_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return tb_map_set(&batch->bodies.removed, plan->body, 0) || tb_fail_memory(error);
 }
 
-void tb_apply_remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_remove_body(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                           tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_remove_body(batch->simulation, plan->body);
 }
 
 // What an update says of all a body's colliders would otherwise be hidden by what each says of itself.
-static void drop_overridden(tb_patch patch, tb_msg_Body *body) {
+static void drop_overridden(tb_message_patch patch, tb_msg_Body *body) {
 #define DROP(field)                                                                                                    \
     for (size_t i = 0, count = tb_patch_touches(patch, #field) ? body->colliders.count : 0; i < count; i++) {          \
         body->colliders.items[i].has_##field = false;                                                                  \
@@ -48,7 +48,7 @@ static void drop_overridden(tb_patch patch, tb_msg_Body *body) {
 #undef DROP
 }
 
-bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_UpdateBody *update = &command->action.update_body;
     const tb_body_record *old = tb_batch_find_body(batch, update->body, update->body_id, error);
     tb_arena_reset(&batch->scratch);
@@ -56,7 +56,7 @@ bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     if (!old || !tb_define_body(old, &batch->scratch, &body, error)) {
         return false;
     }
-    tb_patch patch = TB_PATCH(UpdateBody, update);
+    tb_message_patch patch = TB_PATCH(UpdateBody, update);
     drop_overridden(patch, &body);
     if (!tb_apply_patch(patch, &tb_type_Body, &body, error)) {
         return false;
@@ -65,11 +65,11 @@ bool tb_check_update_body(tb_batch *batch, const tb_msg_Command *command, tb_pla
     return record && tb_batch_stage_body(batch, record, old->message.id, plan, error);
 }
 
-void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                           tb_msg_CommandResult *result) {
     (void)result;
     static const char *const labels[] = {"color", "tags", "user_data", "owner", "hand"};
-    tb_patch patch = TB_PATCH(UpdateBody, &command->action.update_body);
+    tb_message_patch patch = TB_PATCH(UpdateBody, &command->action.update_body);
     tb_replace_body(batch->simulation, tb_take_staged(&batch->bodies, plan),
                     tb_patch_touches_only(patch, labels, TB_COUNT(labels)));
 
@@ -81,7 +81,7 @@ void tb_apply_update_body(tb_batch *batch, const tb_msg_Command *command, const 
 }
 
 // A later command may free the record, so the answer is a copy, which is made while the batch can still fail.
-bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_GetBody *get = &command->action.get_body;
     const tb_body_record *record = tb_batch_find_body(batch, get->body, get->body_id, error);
     if (!record) {
@@ -98,7 +98,7 @@ bool tb_check_get_body(tb_batch *batch, const tb_msg_Command *command, tb_plan *
     return tb_batch_count_answer(batch, batch->arena->reserved - reserved, error);
 }
 
-void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_get_body(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                         tb_msg_CommandResult *result) {
     (void)command;
     tb_body_state now = tb_body_get_state(batch->simulation->world, plan->body);

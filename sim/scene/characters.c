@@ -133,7 +133,7 @@ void tb_limit_drive(const tb_msg_Character *character, tb_msg_DriveCharacter *dr
     TB_SET_VEC3(drive, velocity, tb_v3((float)(velocity.x * share), rise, (float)(velocity.z * share)));
 }
 
-bool tb_check_drive_character(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_drive_character(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_DriveCharacter *drive = &command->action.drive_character;
     const tb_body_record *record = tb_batch_find_body(batch, drive->body, drive->body_id, error);
     if (!record) {
@@ -146,7 +146,7 @@ bool tb_check_drive_character(tb_batch *batch, const tb_msg_Command *command, tb
     return tb_check_drive(drive, error);
 }
 
-void tb_apply_drive_character(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_drive_character(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                               tb_msg_CommandResult *result) {
     (void)result;
     tb_character_input input = tb_character_input_of(&command->action.drive_character);

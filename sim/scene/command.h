@@ -70,7 +70,7 @@ typedef struct tb_batch {
 
 // What a check leaves for its command's application. If a step of the same batch removes its body or its joint, the
 // command is passed over.
-typedef struct tb_plan {
+typedef struct tb_command_plan {
     tb_body_id body;
     tb_joint_id joint;
     size_t assets_mark; // after its check, which is when meshes and their collision are added
@@ -82,10 +82,10 @@ typedef struct tb_plan {
         tb_body_id holder;
         struct tb_spawning *spawning;
     };
-} tb_plan;
+} tb_command_plan;
 
-typedef bool tb_command_check(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error);
-typedef void tb_command_action(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+typedef bool tb_command_check(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error);
+typedef void tb_command_action(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                                tb_msg_CommandResult *result);
 
 typedef struct tb_command_handler {
@@ -107,14 +107,16 @@ const tb_joint_record *tb_batch_joint_named(const tb_batch *batch, const char *n
 const tb_joint_record *tb_batch_find_joint(const tb_batch *batch, const char *name, tb_joint_id id, tb_error *error);
 
 // These take a prepared record, even on failure: as the update of `id`, or as a creation if that is 0.
-bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_plan *plan, tb_error *error);
-bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_plan *plan, tb_error *error);
+bool tb_batch_stage_body(tb_batch *batch, tb_body_record *record, tb_body_id id, tb_command_plan *plan,
+                         tb_error *error);
+bool tb_batch_stage_joint(tb_batch *batch, tb_joint_record *record, tb_joint_id id, tb_command_plan *plan,
+                          tb_error *error);
 
 // Adds to the size of the bodies that the batch asks for. False once that is too much.
 bool tb_batch_count_answer(tb_batch *batch, size_t size, tb_error *error);
 
 // Hands over the record that was staged for a plan.
-void *tb_take_staged(tb_staging *staging, const tb_plan *plan);
+void *tb_take_staged(tb_staging *staging, const tb_command_plan *plan);
 
 // body_commands.c
 tb_command_check tb_check_create_body, tb_check_remove_body, tb_check_update_body, tb_check_get_body;

@@ -55,7 +55,7 @@ void tb_geometry_free(tb_geometry *geometry) {
 }
 
 static bool build_mesh(tb_geometry *geometry, const tb_msg_Mesh *mesh, tb_error *error) {
-    size_t index = tb_mesh_index(&geometry->meshes, mesh);
+    size_t index = tb_place_of_mesh(&geometry->meshes, mesh);
     while (geometry->triangles.count <= index) {
         if (!tb_push(&geometry->triangles, (tb_mesh_triangles){0})) {
             return tb_fail_memory(error);
@@ -86,7 +86,8 @@ static tb_mesh *borrow_mesh(void *context, const char *name, tb_vec3 *origin, tb
     if (!borrowed->mesh || !build_mesh(geometry, borrowed->mesh, error)) {
         return NULL;
     }
-    const tb_mesh_triangles *triangles = &geometry->triangles.items[tb_mesh_index(&geometry->meshes, borrowed->mesh)];
+    const tb_mesh_triangles *triangles =
+        &geometry->triangles.items[tb_place_of_mesh(&geometry->meshes, borrowed->mesh)];
     *origin = triangles->origin;
     return triangles->mesh;
 }
@@ -172,7 +173,7 @@ static tb_level_set *borrow_level_set(void *context, const char *name, uint32_t 
     if (!borrowed->mesh) {
         return NULL;
     }
-    const size_t key[] = {tb_mesh_index(&geometry->meshes, borrowed->mesh), resolution};
+    const size_t key[] = {tb_place_of_mesh(&geometry->meshes, borrowed->mesh), resolution};
     tb_shared_shape *shared =
         share(borrowed, &geometry->level_sets, (tb_bytes){(const uint8_t *)key, sizeof key}, error);
     if (!shared || (!shared->level_set && !make_level_set(borrowed, resolution, shared, error))) {

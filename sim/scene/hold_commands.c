@@ -50,7 +50,7 @@ static tb_vec3 point_of(const tb_simulation *simulation, const tb_msg_Grab *grab
 }
 
 // The hold that a grab would make now, between bodies that exist.
-static bool plan_hold(const tb_simulation *simulation, const tb_msg_Grab *grab, const tb_plan *plan,
+static bool plan_hold(const tb_simulation *simulation, const tb_msg_Grab *grab, const tb_command_plan *plan,
                       tb_hold_options *hold, tb_error *error) {
     const tb_world *world = simulation->world;
     if (tb_hold_on(world, plan->body)) {
@@ -87,7 +87,7 @@ static bool is_settled(const tb_batch *batch) {
            batch->bodies.records.count == batch->bodies.created_count;
 }
 
-static bool claim(tb_batch *batch, const tb_msg_Grab *grab, const tb_plan *plan, tb_error *error) {
+static bool claim(tb_batch *batch, const tb_msg_Grab *grab, const tb_command_plan *plan, tb_error *error) {
     tb_batch_holds *holds = &batch->holds;
     holds->grab_count++;
     holds->is_unsettled |= plan->body >= batch->bodies.first_id || plan->holder >= batch->bodies.first_id;
@@ -107,7 +107,7 @@ static bool claim(tb_batch *batch, const tb_msg_Grab *grab, const tb_plan *plan,
             tb_fail_memory(error));
 }
 
-bool tb_check_grab(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_grab(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Grab *grab = &command->action.grab;
     const tb_body_record *body = tb_batch_find_body(batch, grab->body, grab->body_id, error);
     const tb_body_record *holder = NULL;
@@ -123,7 +123,8 @@ bool tb_check_grab(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan
            claim(batch, grab, plan, error);
 }
 
-void tb_apply_grab(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_grab(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
+                   tb_msg_CommandResult *result) {
     tb_world *world = batch->simulation->world;
     tb_hold_options hold;
     if ((!plan->holder || tb_body_exists(world, plan->holder)) &&
@@ -138,7 +139,7 @@ void tb_apply_grab(tb_batch *batch, const tb_msg_Command *command, const tb_plan
     find_ends(batch, (message)->body, (message)->body_id, (message)->holder, (message)->holder_id, plan, error)
 
 static bool find_ends(const tb_batch *batch, const char *name, tb_body_id id, const char *holder_name,
-                      tb_body_id holder_id, tb_plan *plan, tb_error *error) {
+                      tb_body_id holder_id, tb_command_plan *plan, tb_error *error) {
     const tb_body_record *holder = NULL;
     if (!find_holder(batch, holder_name, holder_id, &holder, error)) {
         return false;
@@ -153,21 +154,21 @@ static bool find_ends(const tb_batch *batch, const char *name, tb_body_id id, co
 }
 
 // The body of the hold that a command means, which is also its result. 0 if there is no such hold.
-static tb_body_id take_held(const tb_world *world, const tb_plan *plan, tb_msg_CommandResult *result) {
+static tb_body_id take_held(const tb_world *world, const tb_command_plan *plan, tb_msg_CommandResult *result) {
     const tb_hold_options *hold = tb_hold_on(world, plan->body ? plan->body : tb_held_by(world, plan->holder));
     result->has_body_id = hold && hold->holder == plan->holder;
     result->body_id = result->has_body_id ? hold->body : 0;
     return result->body_id;
 }
 
-bool tb_check_move_hold(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_move_hold(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_MoveHold *move = &command->action.move_hold;
     return FIND_ENDS(batch, move, plan, error) &&
            (move->target_count ? TB_CHECK_VECTOR(move, target, TB_MAX_DISTANCE, error)
                                : tb_fail(error, TB_INVALID, "target is missing"));
 }
 
-void tb_apply_move_hold(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_move_hold(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                         tb_msg_CommandResult *result) {
     tb_body_id body = take_held(batch->simulation->world, plan, result);
     if (body) {
@@ -175,13 +176,13 @@ void tb_apply_move_hold(tb_batch *batch, const tb_msg_Command *command, const tb
     }
 }
 
-bool tb_check_release(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_release(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Release *release = &command->action.release;
     batch->holds.is_unsettled = true;
     return FIND_ENDS(batch, release, plan, error) && TB_CHECK_VECTOR(release, velocity, TB_MAX_SPEED, error);
 }
 
-void tb_apply_release(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_release(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                       tb_msg_CommandResult *result) {
     const tb_msg_Release *release = &command->action.release;
     tb_world *world = batch->simulation->world;

@@ -9,7 +9,8 @@ enum {
 };
 
 // Leaves the plan without a body if the command names none.
-static bool plan_subject(const tb_batch *batch, const char *name, tb_body_id id, tb_plan *plan, tb_error *error) {
+static bool plan_subject(const tb_batch *batch, const char *name, tb_body_id id, tb_command_plan *plan,
+                         tb_error *error) {
     if (!name && !id) {
         return true;
     }
@@ -22,7 +23,7 @@ static bool check_sees_all(const tb_batch *batch, tb_error *error) {
     return !batch->outlook || tb_fail(error, TB_FORBIDDEN, "it may tell of any body, and the token sees only some");
 }
 
-bool tb_check_get_measures(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_get_measures(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_GetMeasures *get = &command->action.get_measures;
     if (!plan_subject(batch, get->body, get->body_id, plan, error) || (!plan->body && !check_sees_all(batch, error))) {
         return false;
@@ -47,7 +48,7 @@ static tb_msg_BodyMeasures measure(const tb_simulation *simulation, const tb_bod
     return measures;
 }
 
-void tb_answer_get_measures(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_get_measures(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                             tb_msg_CommandResult *result) {
     (void)command;
     const tb_simulation *simulation = batch->simulation;
@@ -65,7 +66,7 @@ void tb_answer_get_measures(tb_batch *batch, const tb_msg_Command *command, cons
     }
 }
 
-bool tb_check_get_level_sets(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_get_level_sets(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_GetBody *get = &command->action.get_level_sets;
     const tb_body_record *record = tb_batch_find_body(batch, get->body, get->body_id, error);
     if (!record) {
@@ -84,7 +85,7 @@ bool tb_check_get_level_sets(tb_batch *batch, const tb_msg_Command *command, tb_
     return tb_batch_count_answer(batch, size, error);
 }
 
-void tb_answer_get_level_sets(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_get_level_sets(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                               tb_msg_CommandResult *result) {
     (void)command;
     const tb_body_record *record = tb_body_with_id(batch->simulation, plan->body);
@@ -102,7 +103,7 @@ void tb_answer_get_level_sets(tb_batch *batch, const tb_msg_Command *command, co
     }
 }
 
-bool tb_check_get_contacts(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_get_contacts(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_GetContacts *get = &command->action.get_contacts;
     if (get->has_max_points && (get->max_points < 1 || get->max_points > TB_MAX_BATCH_HITS)) {
         return tb_fail(error, TB_INVALID, "max_points is %u, but must be from 1 to %d", get->max_points,
@@ -138,7 +139,7 @@ static bool list_contacts(tb_batch *batch, tb_body_id body, size_t most, tb_msg_
     return true;
 }
 
-void tb_answer_get_contacts(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_get_contacts(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                             tb_msg_CommandResult *result) {
     size_t asked = TB_GET(&command->action.get_contacts, max_points, DEFAULT_MAX_POINTS);
     size_t room = TB_MAX_BATCH_HITS - batch->queries.listed_count;

@@ -13,7 +13,7 @@ static bool find_end(const tb_batch *batch, const char *field, const char *name,
     return record || tb_fail_at(error, "%s", field);
 }
 
-bool tb_check_create_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_create_joint(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     tb_msg_Joint joint = command->action.create_joint;
     if (tb_batch_joint_named(batch, joint.name)) {
         return tb_fail(error, TB_CONFLICT, "there is already a joint named \"%s\"", joint.name);
@@ -30,7 +30,7 @@ static bool is_there(const tb_world *world, tb_body_id body) {
     return !body || tb_body_exists(world, body);
 }
 
-void tb_apply_create_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_create_joint(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                            tb_msg_CommandResult *result) {
     (void)command;
     const tb_world *world = batch->simulation->world;
@@ -42,7 +42,7 @@ void tb_apply_create_joint(tb_batch *batch, const tb_msg_Command *command, const
     batch->joint_ids.items[batch->joint_ids.count++] = result->joint_id;
 }
 
-bool tb_check_remove_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_remove_joint(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_RemoveJoint *remove = &command->action.remove_joint;
     const tb_joint_record *record = tb_batch_find_joint(batch, remove->joint, remove->joint_id, error);
     if (!record) {
@@ -52,7 +52,7 @@ bool tb_check_remove_joint(tb_batch *batch, const tb_msg_Command *command, tb_pl
     return tb_map_set(&batch->joints.removed, plan->joint, 0) || tb_fail_memory(error);
 }
 
-void tb_apply_remove_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_remove_joint(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                            tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_joint_remove(batch->simulation->world, plan->joint);
@@ -74,7 +74,7 @@ static bool patch_joint(const tb_msg_UpdateJoint *update, tb_msg_Joint *joint, t
     return is_patched;
 }
 
-bool tb_check_update_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_update_joint(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_UpdateJoint *update = &command->action.update_joint;
     const tb_joint_record *old = tb_batch_find_joint(batch, update->joint, update->joint_id, error);
     if (!old) {
@@ -87,7 +87,7 @@ bool tb_check_update_joint(tb_batch *batch, const tb_msg_Command *command, tb_pl
     return record && tb_batch_stage_joint(batch, record, joint.id, plan, error);
 }
 
-void tb_apply_update_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_update_joint(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                            tb_msg_CommandResult *result) {
     (void)result;
     tb_msg_Joint joint = tb_joint_with_id(batch->simulation, plan->joint)->message;
@@ -96,7 +96,7 @@ void tb_apply_update_joint(tb_batch *batch, const tb_msg_Command *command, const
 }
 
 // A later command may free the record, so the answer needs its own copy of the name.
-bool tb_check_get_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_get_joint(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_GetJoint *get = &command->action.get_joint;
     const tb_joint_record *record = tb_batch_find_joint(batch, get->joint, get->joint_id, error);
     if (!record) {
@@ -107,7 +107,7 @@ bool tb_check_get_joint(tb_batch *batch, const tb_msg_Command *command, tb_plan 
     return plan->answer || tb_fail_memory(error);
 }
 
-void tb_answer_get_joint(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_get_joint(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                          tb_msg_CommandResult *result) {
     (void)command;
     result->has_joint = true;

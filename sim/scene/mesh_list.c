@@ -64,7 +64,7 @@ static bool add_cooked(tb_mesh_list *list, const tb_msg_Mesh *held, const tb_msg
     if (count >= TB_MAX_COOKED_VARIANTS) {
         return tb_fail(error, TB_TOO_LARGE, "it would be cooked in more than %d ways", TB_MAX_COOKED_VARIANTS);
     }
-    addition made = {.index = tb_mesh_index(list, held), .before = *held};
+    addition made = {.index = tb_place_of_mesh(list, held), .before = *held};
     tb_msg_Mesh grown = *held;
     grown.cooked.items = TB_NEW(&made.arena, tb_msg_CookedCollision, count + 1);
     grown.cooked.count = grown.cooked.capacity = count + 1;

@@ -24,6 +24,6 @@ void tb_mesh_list_rewind(tb_mesh_list *list, size_t count);
 
 void tb_mesh_list_free(tb_mesh_list *list);
 
-static inline size_t tb_mesh_index(const tb_mesh_list *list, const tb_msg_Mesh *mesh) {
+static inline size_t tb_place_of_mesh(const tb_mesh_list *list, const tb_msg_Mesh *mesh) {
     return (size_t)(mesh - list->scene.meshes.items);
 }

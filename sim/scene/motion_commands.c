@@ -11,7 +11,7 @@ enum {
     ANY_TYPE = DYNAMIC | KINEMATIC | 1 << tb_msg_Body_Type_STATIC,
 };
 
-static bool plan_body(const tb_batch *batch, const char *name, tb_body_id id, int types, tb_plan *plan,
+static bool plan_body(const tb_batch *batch, const char *name, tb_body_id id, int types, tb_command_plan *plan,
                       tb_error *error) {
     static const char *const type_names[] = {
         [tb_msg_Body_Type_DYNAMIC] = "dynamic",
@@ -30,24 +30,24 @@ static bool plan_body(const tb_batch *batch, const char *name, tb_body_id id, in
                    type_names[record->message.type], plan->body, record->name);
 }
 
-static bool plan_pose(tb_transform pose, tb_plan *plan, tb_error *error) {
+static bool plan_pose(tb_transform pose, tb_command_plan *plan, tb_error *error) {
     plan->rotation = pose.rotation;
     return tb_normalize_rotation(&plan->rotation, error) &&
            tb_check_pose((tb_transform){pose.position, plan->rotation}, error);
 }
 
-static tb_body_state state_of(const tb_batch *batch, const tb_plan *plan) {
+static tb_body_state state_of(const tb_batch *batch, const tb_command_plan *plan) {
     return tb_body_get_state(batch->simulation->world, plan->body);
 }
 
-bool tb_check_set_pose(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_set_pose(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_SetPose *set = &command->action.set_pose;
     batch->holds.is_unsettled = true;
     return plan_body(batch, set->body, set->body_id, ANY_TYPE, plan, error) &&
            plan_pose(TB_GET_POSE(set, TB_TRANSFORM_IDENTITY), plan, error);
 }
 
-void tb_apply_set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                        tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_SetPose *set = &command->action.set_pose;
@@ -57,14 +57,14 @@ void tb_apply_set_pose(tb_batch *batch, const tb_msg_Command *command, const tb_
     tb_body_with_id(batch->simulation, plan->body)->is_teleported = true;
 }
 
-bool tb_check_set_velocity(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_set_velocity(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_SetVelocity *set = &command->action.set_velocity;
     return plan_body(batch, set->body, set->body_id, DYNAMIC | KINEMATIC, plan, error) &&
            TB_CHECK_VECTOR(set, linear_velocity, TB_MAX_SPEED, error) &&
            TB_CHECK_VECTOR(set, angular_velocity, TB_MAX_SPIN, error);
 }
 
-void tb_apply_set_velocity(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_set_velocity(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                            tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_SetVelocity *set = &command->action.set_velocity;
@@ -76,7 +76,7 @@ void tb_apply_set_velocity(tb_batch *batch, const tb_msg_Command *command, const
                          TB_GET_VEC3(set, angular_velocity, now.angular_velocity));
 }
 
-bool tb_check_apply_force(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_apply_force(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_ApplyForce *push = &command->action.apply_force;
     return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
            TB_CHECK_VECTOR(push, force, TB_MAX_MAGNITUDE, error) &&
@@ -84,7 +84,8 @@ bool tb_check_apply_force(tb_batch *batch, const tb_msg_Command *command, tb_pla
            TB_CHECK_VECTOR(push, torque, TB_MAX_MAGNITUDE, error);
 }
 
-void tb_apply_force(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_force(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
+                    tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_ApplyForce *push = &command->action.apply_force;
     tb_vec3 point = TB_GET_VEC3(push, point, tb_splat(0));
@@ -92,7 +93,7 @@ void tb_apply_force(tb_batch *batch, const tb_msg_Command *command, const tb_pla
                         push->point_count ? &point : NULL, TB_GET_VEC3(push, torque, tb_splat(0)));
 }
 
-bool tb_check_apply_impulse(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_apply_impulse(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_ApplyImpulse *push = &command->action.apply_impulse;
     return plan_body(batch, push->body, push->body_id, DYNAMIC, plan, error) &&
            TB_CHECK_VECTOR(push, impulse, TB_MAX_MAGNITUDE, error) &&
@@ -100,7 +101,7 @@ bool tb_check_apply_impulse(tb_batch *batch, const tb_msg_Command *command, tb_p
            TB_CHECK_VECTOR(push, angular_impulse, TB_MAX_MAGNITUDE, error);
 }
 
-void tb_apply_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                       tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_ApplyImpulse *push = &command->action.apply_impulse;
@@ -114,21 +115,23 @@ static tb_blast blast_of(const tb_msg_ApplyRadialImpulse *push) {
                       TB_GET(push, mask, UINT32_MAX)};
 }
 
-bool tb_check_apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan,
+                                   tb_error *error) {
     (void)batch, (void)plan;
     const tb_msg_ApplyRadialImpulse *push = &command->action.apply_radial_impulse;
     tb_blast blast = blast_of(push);
     return push->point_count ? tb_blast_check(&blast, error) : tb_fail(error, TB_INVALID, "point is missing");
 }
 
-void tb_apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_radial_impulse(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                              tb_msg_CommandResult *result) {
     (void)plan, (void)result;
     tb_blast blast = blast_of(&command->action.apply_radial_impulse);
     tb_world_apply_blast(batch->simulation->world, &blast);
 }
 
-bool tb_check_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan,
+                                   tb_error *error) {
     const tb_msg_SetKinematicTarget *set = &command->action.set_kinematic_target;
     if (set->has_ticks && set->ticks == 0) {
         return tb_fail(error, TB_INVALID, "ticks is 0, and must be at least 1; set_pose moves a body at once");
@@ -137,7 +140,7 @@ bool tb_check_set_kinematic_target(tb_batch *batch, const tb_msg_Command *comman
            plan_pose(TB_GET_POSE(set, TB_TRANSFORM_IDENTITY), plan, error);
 }
 
-void tb_apply_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_set_kinematic_target(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                                    tb_msg_CommandResult *result) {
     (void)result;
     const tb_msg_SetKinematicTarget *set = &command->action.set_kinematic_target;

@@ -9,7 +9,7 @@ enum {
 };
 
 // NULL unless the patch can change a field of that name.
-static const tb_field *find_field(tb_patch patch, const char *name) {
+static const tb_field *find_field(tb_message_patch patch, const char *name) {
     const tb_field *field = name ? tb_field_named(patch.type, name) : NULL;
     return field && field >= patch.type->fields + LEADING_FIELDS ? field : NULL;
 }
@@ -43,11 +43,11 @@ static void set_field(const tb_field *field, void *message, const void *value) {
     }
 }
 
-static bool is_set(tb_patch patch, const tb_field *field) {
+static bool is_set(tb_message_patch patch, const tb_field *field) {
     return !tb_field_is_default(field, tb_field_values(field, patch.message));
 }
 
-static bool touches(tb_patch patch, const tb_field *field) {
+static bool touches(tb_message_patch patch, const tb_field *field) {
     for (size_t i = 0; i < patch.clear_count; i++) {
         if (find_field(patch, patch.clear[i]) == field) {
             return true;
@@ -56,11 +56,11 @@ static bool touches(tb_patch patch, const tb_field *field) {
     return is_set(patch, field);
 }
 
-bool tb_patch_touches(tb_patch patch, const char *name) {
+bool tb_patch_touches(tb_message_patch patch, const char *name) {
     return touches(patch, find_field(patch, name));
 }
 
-bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t count) {
+bool tb_patch_touches_only(tb_message_patch patch, const char *const *names, size_t count) {
     size_t others = 0;
     for (size_t i = LEADING_FIELDS; i < patch.type->field_count; i++) {
         others += touches(patch, &patch.type->fields[i]);
@@ -71,7 +71,7 @@ bool tb_patch_touches_only(tb_patch patch, const char *const *names, size_t coun
     return others == 0;
 }
 
-bool tb_apply_patch(tb_patch patch, const tb_message_type *type, void *message, tb_error *error) {
+bool tb_apply_patch(tb_message_patch patch, const tb_message_type *type, void *message, tb_error *error) {
     for (size_t i = 0; i < patch.clear_count; i++) {
         const tb_field *field = find_field(patch, patch.clear[i]);
         if (!field) {

@@ -23,7 +23,7 @@ static const tb_prefab *find_prefab(const tb_batch *batch, const char *name, tb_
     return NULL;
 }
 
-bool tb_check_set_prefab(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_set_prefab(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Prefab *given = &command->action.set_prefab;
     tb_batch_prefabs *staging = &batch->prefabs;
     if (!tb_reserve(&staging->given, staging->given.count + 1)) {
@@ -41,7 +41,7 @@ bool tb_check_set_prefab(tb_batch *batch, const tb_msg_Command *command, tb_plan
            (tb_table_set(&staging->latest, tb_name_key(given->name), prefab) || tb_fail_memory(error));
 }
 
-void tb_apply_set_prefab(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_set_prefab(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                          tb_msg_CommandResult *result) {
     (void)command, (void)result;
     tb_install_prefab(batch->simulation, batch->prefabs.given.items[plan->record]);
@@ -88,7 +88,7 @@ static bool stage_body(tb_batch *batch, const tb_msg_Spawn *spawn, tb_transform 
         return false;
     }
     tb_msg_Command create = {.which_action = tb_msg_Command_create_body_tag, .action.create_body = body};
-    return tb_check_create_body(batch, &create, &(tb_plan){0}, error);
+    return tb_check_create_body(batch, &create, &(tb_command_plan){0}, error);
 }
 
 // An end on a body goes with the body, and one on the world is moved here.
@@ -108,7 +108,7 @@ static bool stage_joint(tb_batch *batch, const tb_msg_Spawn *spawn, tb_transform
     place_end(pose, spawning, &joint->body_a_id, &joint->frame_a);
     place_end(pose, spawning, &joint->body_b_id, &joint->frame_b);
     return name_member(batch, spawn, &joint->name, error) &&
-           tb_check_create_joint(batch, &create, &(tb_plan){0}, error);
+           tb_check_create_joint(batch, &create, &(tb_command_plan){0}, error);
 }
 
 static bool stage_members(tb_batch *batch, const tb_msg_Spawn *spawn, tb_transform pose, const tb_prefab *prefab,
@@ -129,7 +129,7 @@ static bool stage_members(tb_batch *batch, const tb_msg_Spawn *spawn, tb_transfo
     return true;
 }
 
-bool tb_check_spawn(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_spawn(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Spawn *spawn = &command->action.spawn;
     const tb_prefab *prefab = find_prefab(batch, spawn->prefab, error);
     tb_transform pose = TB_GET_POSE(spawn, TB_TRANSFORM_IDENTITY);
@@ -156,13 +156,14 @@ bool tb_check_spawn(tb_batch *batch, const tb_msg_Command *command, tb_plan *pla
            tb_fail_at(error, "prefab \"%.100s\"", spawn->prefab);
 }
 
-void tb_apply_spawn(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan, tb_msg_CommandResult *result) {
+void tb_apply_spawn(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
+                    tb_msg_CommandResult *result) {
     tb_spawning *spawning = plan->spawning;
     for (size_t i = 0; i < spawning->body_count; i++) {
-        tb_apply_create_body(batch, command, &(tb_plan){.record = spawning->first_body + i}, result);
+        tb_apply_create_body(batch, command, &(tb_command_plan){.record = spawning->first_body + i}, result);
     }
     for (size_t i = 0; i < spawning->joint_count; i++) {
-        tb_apply_create_joint(batch, command, &(tb_plan){.record = spawning->first_joint + i}, result);
+        tb_apply_create_joint(batch, command, &(tb_command_plan){.record = spawning->first_joint + i}, result);
     }
     *result = (tb_msg_CommandResult){.has_body_id = true,
                                      .body_id = spawning->ids[0],

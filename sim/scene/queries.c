@@ -75,7 +75,7 @@ static bool is_seen(const void *outlook, tb_body_id body, const tb_compound *col
 }
 
 // Gives the plan a query with this filter. NULL, with `error` set, on failure.
-static tb_query *begin_query(tb_batch *batch, const tb_msg_QueryFilter *filter, bool complex, tb_plan *plan,
+static tb_query *begin_query(tb_batch *batch, const tb_msg_QueryFilter *filter, bool complex, tb_command_plan *plan,
                              tb_error *error) {
     tb_query *query = TB_NEW(&batch->queries.memory, tb_query, 1);
     if (!query) {
@@ -173,7 +173,7 @@ static bool read_shape(tb_batch *batch, const tb_msg_Collider *message, tb_trans
     return read_origin("position", pose.position, query, error);
 }
 
-bool tb_check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Raycast *ask = &command->action.raycast;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
     return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
@@ -183,7 +183,7 @@ bool tb_check_raycast(tb_batch *batch, const tb_msg_Command *command, tb_plan *p
            read_max_hits(batch, ask->all, ask->has_max_hits, ask->max_hits, query, error);
 }
 
-bool tb_check_shape_cast(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_shape_cast(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_ShapeCast *ask = &command->action.shape_cast;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
     return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
@@ -193,7 +193,7 @@ bool tb_check_shape_cast(tb_batch *batch, const tb_msg_Command *command, tb_plan
            read_max_hits(batch, ask->all, ask->has_max_hits, ask->max_hits, query, error);
 }
 
-bool tb_check_overlap(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_overlap(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_Overlap *ask = &command->action.overlap;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
     return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
@@ -201,7 +201,7 @@ bool tb_check_overlap(tb_batch *batch, const tb_msg_Command *command, tb_plan *p
            read_max_hits(batch, true, ask->has_max_hits, ask->max_hits, query, error);
 }
 
-bool tb_check_closest_point(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_closest_point(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_ClosestPoint *ask = &command->action.closest_point;
     tb_query *query = begin_query(batch, &ask->filter, ask->complex, plan, error);
     return query && read_tick(batch, ask->has_at_tick, ask->at_tick, query, error) &&
@@ -262,7 +262,7 @@ static bool recall(tb_batch *batch, double tick) {
            (tb_world_recall(world, tick, &batch->queries.past) || tb_fail_memory(&batch->step_error));
 }
 
-void tb_answer_query(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_answer_query(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                      tb_msg_CommandResult *result) {
     tb_hit hit;
     if (batch->stop && atomic_load(batch->stop)) {

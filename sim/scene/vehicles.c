@@ -162,7 +162,7 @@ bool tb_restore_vehicle(tb_world *world, tb_body_record *record, const tb_msg_Sa
            tb_fail_at(error, "vehicle");
 }
 
-bool tb_check_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, tb_plan *plan, tb_error *error) {
+bool tb_check_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
     const tb_msg_DriveVehicle *drive = &command->action.drive_vehicle;
     const tb_body_record *record = tb_batch_find_body(batch, drive->body, drive->body_id, error);
     if (!record) {
@@ -175,7 +175,7 @@ bool tb_check_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, tb_p
     return tb_vehicle_check_controls(read_controls(drive), error);
 }
 
-void tb_apply_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, const tb_plan *plan,
+void tb_apply_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, const tb_command_plan *plan,
                             tb_msg_CommandResult *result) {
     (void)result;
     tb_vehicle_drive(batch->simulation->world, plan->body, read_controls(&command->action.drive_vehicle));

@@ -31,7 +31,7 @@ typedef struct patch {
     int splits;
 } patch;
 
-bool tb_air_build(tb_air *air, tb_model *model, float spacing) {
+bool tb_air_build(tb_air *air, tb_prepared_model *model, float spacing) {
     *air = (tb_air){.model = model, .spacing = spacing};
     return tb_surface_index(&model->surface) && tb_winding_build(&air->winding, &model->surface);
 }
@@ -43,7 +43,7 @@ void tb_air_free(tb_air *air) {
 }
 
 static tb_sounding sound(tb_air *air, tb_vec3 point) {
-    tb_nearest nearest = tb_surface_nearest(&air->model->surface, tb_widen(point));
+    tb_nearest_triangle nearest = tb_surface_nearest(&air->model->surface, tb_widen(point));
     air->steps += NEAREST_STEPS + nearest.tries;
     return (tb_sounding){point, nearest.triangle, (float)sqrt(nearest.squared), -1};
 }
@@ -100,9 +100,9 @@ bool tb_air_is_deep(tb_air *air, tb_vec3 point, float depth) {
 }
 
 // Squared, from four points at once.
-static tb_quad distances_to_triangle(const tb_model *model, uint32_t triangle, tb_quad3 points) {
-    tb_vec3 corners[4] = {tb_model_corner(model, triangle, 0), tb_model_corner(model, triangle, 1),
-                          tb_model_corner(model, triangle, 2), tb_model_corner(model, triangle, 0)};
+static tb_quad distances_to_triangle(const tb_prepared_model *model, uint32_t triangle, tb_quad3 points) {
+    tb_vec3 corners[4] = {tb_prepared_corner(model, triangle, 0), tb_prepared_corner(model, triangle, 1),
+                          tb_prepared_corner(model, triangle, 2), tb_prepared_corner(model, triangle, 0)};
     tb_vec3 normal = tb_narrow(tb_precise_normalize(tb_surface_area(&model->surface, triangle)));
     tb_quad_mask is_over_face = {-1, -1, -1, -1};
     tb_quad to_edges = tb_quad_splat(INFINITY);

@@ -8,7 +8,7 @@
 #include "sim/cook/decompose/winding.h"
 
 typedef struct tb_air {
-    tb_model *model;
+    tb_prepared_model *model;
     tb_winding winding;
     float spacing; // of the lattice
     tb_map nodes;  // to places in `soundings`
@@ -17,7 +17,7 @@ typedef struct tb_air {
 } tb_air;
 
 // The model must have a triangle. Free the result even after a failure, which is for memory.
-bool tb_air_build(tb_air *air, tb_model *model, float spacing);
+bool tb_air_build(tb_air *air, tb_prepared_model *model, float spacing);
 void tb_air_free(tb_air *air);
 
 // How far a point is from the model; negative in the solid.

@@ -59,11 +59,12 @@ static float bore_at(tb_air *air, size_t triangle, float least, float most) {
     tb_vec3 edges[3];
     int longest = 0;
     for (int i = 0; i < 3; i++) {
-        edges[i] = tb_sub(tb_model_corner(air->model, triangle, (i + 1) % 3), tb_model_corner(air->model, triangle, i));
+        edges[i] =
+            tb_sub(tb_prepared_corner(air->model, triangle, (i + 1) % 3), tb_prepared_corner(air->model, triangle, i));
         longest = tb_length_squared(edges[i]) > tb_length_squared(edges[longest]) ? i : longest;
     }
     // The longest edge is the diagonal of a facet, whose middle faces the bore's axis.
-    tb_vec3 foot = tb_add_scaled(tb_model_corner(air->model, triangle, longest), edges[longest], 0.5f);
+    tb_vec3 foot = tb_add_scaled(tb_prepared_corner(air->model, triangle, longest), edges[longest], 0.5f);
     tb_vec3 normal = tb_narrow(tb_precise_normalize(tb_surface_area(&air->model->surface, triangle)));
     if (tb_air_height(air, tb_add_scaled(foot, normal, FREE * most)) > most) {
         return INFINITY;

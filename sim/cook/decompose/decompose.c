@@ -35,7 +35,7 @@ static void start_stage(tb_workshop *shop) {
     shop->last_step = shop->air.steps + TB_STAGE_STEPS + TRIANGLE_STEPS * (uint64_t)shop->model.surface.triangle_count;
 }
 
-static bool has_sheets(const tb_model *model) {
+static bool has_sheets(const tb_prepared_model *model) {
     for (size_t i = 0; i < model->surface.triangle_count; i++) {
         if (model->pieces[i] == 0) {
             return true;
@@ -46,7 +46,7 @@ static bool has_sheets(const tb_model *model) {
 
 // Starts with a part for each piece of the model if there may be that many, or else with one for them all.
 static bool make_pieces(tb_workshop *shop, size_t most, tb_part_list *parts) {
-    const tb_model *model = &shop->model;
+    const tb_prepared_model *model = &shop->model;
     size_t first = has_sheets(model) ? 0 : 1;
     bool is_divided = model->piece_count - first <= most;
     do {
@@ -55,7 +55,8 @@ static bool make_pieces(tb_workshop *shop, size_t most, tb_part_list *parts) {
         }
     } while (is_divided && parts->count < model->piece_count - first);
     for (size_t i = 0; i < model->surface.triangle_count; i++) {
-        tb_vec3 corners[] = {tb_model_corner(model, i, 0), tb_model_corner(model, i, 1), tb_model_corner(model, i, 2)};
+        tb_vec3 corners[] = {tb_prepared_corner(model, i, 0), tb_prepared_corner(model, i, 1),
+                             tb_prepared_corner(model, i, 2)};
         if (!tb_skin_add(&parts->items[is_divided ? model->pieces[i] - first : 0].skin, corners, 3)) {
             return false;
         }
@@ -114,7 +115,7 @@ static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
     }
     for (tb_part *worst; has_room && parts->count < most && tb_has_time(shop) && (worst = find_worst(parts));) {
         has_room = split_part(shop, parts, worst);
-        tb_show_progress(shop);
+        tb_report_steps(shop);
     }
     result->was_hurried = !tb_has_time(shop);
     result->limit = shop->tolerance;
@@ -234,7 +235,7 @@ static bool open_workshop(tb_workshop *shop, tb_arena *arena) {
     aim_at(shop, tb_maxf(job->allowed_gap, tb_maxf(FINEST_TOLERANCE * size, 2 * THINNEST_SHEET)));
     float sheet = tb_clampf(job->thickest_sheet, THINNEST_SHEET_SHARE * size, SHEET_SHARE * size);
     shop->sheet = tb_maxf(sheet, THINNEST_SHEET);
-    return tb_model_make(&job->surface, job->centered.bounds, arena, &shop->model) &&
+    return tb_prepare_model(&job->surface, job->centered.bounds, arena, &shop->model) &&
            tb_air_build(&shop->air, &shop->model, shop->tolerance);
 }
 

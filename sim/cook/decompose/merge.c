@@ -242,7 +242,7 @@ bool tb_dissolve_parts(tb_workshop *shop, tb_part_list *parts, float limit) {
     bool has_room = true;
     for (size_t i = parts->count; has_room && i-- > 0 && tb_has_time(shop);) {
         has_room = dissolve(shop, parts, &parts->items[i], limit);
-        tb_show_progress(shop);
+        tb_report_steps(shop);
     }
     close_ranks(parts);
     return has_room;

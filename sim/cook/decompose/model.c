@@ -21,7 +21,7 @@ typedef struct island {
 } island;
 
 // Gives each triangle its island's root as its piece.
-static void survey_islands(tb_model *model, uint32_t *parents, island *islands) {
+static void survey_islands(tb_prepared_model *model, uint32_t *parents, island *islands) {
     const tb_surface *surface = &model->surface;
     for (size_t i = 0; i < 3 * surface->triangle_count; i++) {
         tb_sets_join(parents, surface->indices[i], surface->indices[i - i % 3]);
@@ -45,7 +45,7 @@ static void survey_islands(tb_model *model, uint32_t *parents, island *islands) 
 
 // Each closed island is turned outwards, so a sealed hollow counts as solid. An open one may be the inner wall of a
 // cup, so those are turned only all together.
-static void turn_outwards(tb_model *model, const island *islands, uint32_t *indices) {
+static void turn_outwards(tb_prepared_model *model, const island *islands, uint32_t *indices) {
     double open_volume = 0;
     model->is_closed = true;
     for (size_t i = 0; i < model->surface.vertex_count; i++) {
@@ -79,7 +79,7 @@ static int larger_first(const void *left, const void *right) {
 }
 
 // Uses up the islands. `numbers` is zeroed, with room for each vertex.
-static void number_pieces(tb_model *model, island *islands, uint32_t *numbers) {
+static void number_pieces(tb_prepared_model *model, island *islands, uint32_t *numbers) {
     size_t solid_count = 0;
     for (size_t i = 0; i < model->surface.vertex_count; i++) {
         if (tb_precise_norm(islands[i].lean) < SHEET_LEAN * islands[i].area) {
@@ -96,7 +96,7 @@ static void number_pieces(tb_model *model, island *islands, uint32_t *numbers) {
     }
 }
 
-static bool make(const tb_sealed *mended, tb_arena *arena, tb_arena *scratch, tb_model *model) {
+static bool make(const tb_sealed *mended, tb_arena *arena, tb_arena *scratch, tb_prepared_model *model) {
     size_t count = mended->vertices.count;
     tb_vec3 *vertices = TB_NEW_RAW(arena, tb_vec3, count);
     uint32_t *indices = tb_arena_copy(arena, mended->indices.items, mended->indices.count * sizeof *indices);
@@ -119,9 +119,9 @@ static bool make(const tb_sealed *mended, tb_arena *arena, tb_arena *scratch, tb
     return true;
 }
 
-bool tb_model_make(const tb_surface *mesh, tb_aabb bounds, tb_arena *arena, tb_model *model) {
+bool tb_prepare_model(const tb_surface *mesh, tb_aabb bounds, tb_arena *arena, tb_prepared_model *model) {
     tb_vec3 center = tb_aabb_center(bounds);
-    *model = (tb_model){.center = center, .bounds = {tb_sub(bounds.min, center), tb_sub(bounds.max, center)}};
+    *model = (tb_prepared_model){.center = center, .bounds = {tb_sub(bounds.min, center), tb_sub(bounds.max, center)}};
     tb_arena scratch = {0};
     tb_sealed mended;
     bool is_made = tb_weld_and_orient(mesh, &scratch, &mended) && make(&mended, arena, &scratch, model);

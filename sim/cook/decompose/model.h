@@ -3,7 +3,7 @@
 
 #include "sim/cook/gap.h"
 
-typedef struct tb_model {
+typedef struct tb_prepared_model {
     tb_surface surface;
     tb_vec3 center; // where its origin is in the mesh's frame
     tb_aabb bounds;
@@ -17,12 +17,12 @@ typedef struct tb_model {
     // Each solid that stands alone is a piece. Sheets may bound a solid only together, so they all make piece 0.
     uint32_t *pieces; // for each triangle
     uint32_t piece_count;
-} tb_model;
+} tb_prepared_model;
 
 // The model lives in `arena`, but its surface must be freed too. False when memory runs out.
-bool tb_model_make(const tb_surface *mesh, tb_aabb bounds, tb_arena *arena, tb_model *model);
+bool tb_prepare_model(const tb_surface *mesh, tb_aabb bounds, tb_arena *arena, tb_prepared_model *model);
 
-static inline tb_vec3 tb_model_corner(const tb_model *model, size_t triangle, int corner) {
+static inline tb_vec3 tb_prepared_corner(const tb_prepared_model *model, size_t triangle, int corner) {
     return model->surface.vertices[model->surface.indices[3 * triangle + corner]];
 }
 

@@ -14,7 +14,7 @@ enum {
 // What every stage of one decomposition shares.
 typedef struct tb_workshop {
     const tb_cooking *job;
-    tb_model model;
+    tb_prepared_model model;
     tb_air air;
     float tolerance;        // in metres, as are the next two
     float blur;             // points this near to a plane are in it
@@ -32,7 +32,7 @@ static inline bool tb_has_time(const tb_workshop *shop) {
 }
 
 // How much is left to do is not known, so the share that is reported creeps towards 1.
-static inline void tb_show_progress(const tb_workshop *shop) {
+static inline void tb_report_steps(const tb_workshop *shop) {
     float done = (float)shop->air.steps;
     tb_report_progress(shop->job->progress, done / (done + 0.5f * TB_STAGE_STEPS));
 }

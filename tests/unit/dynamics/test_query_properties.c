@@ -84,7 +84,7 @@ static void cast_stops_at_first_touch_for_every_pair_of_kinds(void **state) {
 }
 
 typedef struct every_triangle {
-    tb_approach pieces;
+    tb_convex_pair pieces;
     tb_precise direction;
     double travel, gap;
 } every_triangle;
@@ -93,7 +93,7 @@ static bool try_triangle(void *context, const tb_triangle *triangle) {
     every_triangle *all = context;
     tb_convex convex;
     assert_true(tb_convex_from_triangle(triangle, &convex));
-    tb_approach pieces = all->pieces;
+    tb_convex_pair pieces = all->pieces;
     pieces.a = &convex;
     tb_gap contact;
     if (tb_close_gap(&pieces, all->direction, FAR, &contact)) {
