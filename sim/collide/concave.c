@@ -82,10 +82,6 @@ typedef struct scan {
     bool has_wedges, is_found;
 } scan;
 
-static tb_aabb bounds_of(const tb_vec3 corners[3]) {
-    return tb_aabb_include(tb_aabb_include((tb_aabb){corners[0], corners[0]}, corners[1]), corners[2]);
-}
-
 static tb_vec3 normal_of(const tb_vec3 corners[3], const tb_shape_surface *surface) {
     tb_vec3 front = tb_normalize(tb_cross(tb_sub(corners[1], corners[0]), tb_sub(corners[2], corners[0])));
     return surface->outward < 0 ? tb_negate(front) : front;
@@ -108,7 +104,7 @@ static bool meet_facet(void *context, const tb_mesh_triangle *stored) {
     for (int corner = 0; corner < 3; corner++) {
         target.corners[corner] = tb_surface_vertex(approach->target, stored->vertices[corner]);
     }
-    if (!tb_aabb_overlaps(bounds_of(target.corners), state->box) ||
+    if (!tb_aabb_overlaps(tb_aabb_of_triangle(target.corners), state->box) ||
         stays_clear(&state->mover, target.corners, tb_negate(approach->travel), state->reach)) {
         return true;
     }

@@ -83,11 +83,6 @@ static void offer(search *state, tb_gap gap, uint32_t triangle) {
     }
 }
 
-static tb_aabb triangle_bounds(const tb_triangle *triangle) {
-    const tb_vec3 *vertices = triangle->vertices;
-    return tb_aabb_include(tb_aabb_include((tb_aabb){vertices[0], vertices[0]}, vertices[1]), vertices[2]);
-}
-
 // The way out of a heightfield is through its top.
 static bool is_under_terrain(search *state, tb_vec3 center) {
     if (!tb_heightfield_buries(state->shape->heightfield, center, &state->cover) ||
@@ -133,7 +128,7 @@ static float time_to_meet(const search *state, tb_aabb box) {
 // A triangle may lie in many stretches, and is tried in the one where the probe first meets its bounds.
 static bool cast_at_triangle(void *context, const tb_triangle *triangle) {
     search *state = context;
-    float time = time_to_meet(state, triangle_bounds(triangle));
+    float time = time_to_meet(state, tb_aabb_of_triangle(triangle->vertices));
     tb_gap contact;
     if (time > state->stretch_start && time <= state->stretch_end &&
         tb_convex_from_triangle(triangle, &state->target) &&
@@ -204,7 +199,7 @@ static bool measure_triangle(void *context, const tb_triangle *triangle) {
     search *state = context;
     const tb_vec3 *corners = triangle->vertices;
     double reach = state->limit * (1 + 4 * FLT_EPSILON) + TB_TOUCH;
-    if (is_within_limit(state, triangle_bounds(triangle)) &&
+    if (is_within_limit(state, tb_aabb_of_triangle(triangle->vertices)) &&
         tb_triangle_distance_squared(state->probe->position, tb_widen(corners[0]), tb_widen(corners[1]),
                                      tb_widen(corners[2])) <= reach * reach &&
         tb_convex_from_triangle(triangle, &state->target)) {
@@ -221,7 +216,7 @@ typedef struct sample {
 
 static bool sample_triangle(void *context, const tb_triangle *triangle) {
     sample *found = context;
-    found->total_size += tb_largest(tb_aabb_half_extents(triangle_bounds(triangle)));
+    found->total_size += tb_largest(tb_aabb_half_extents(tb_aabb_of_triangle(triangle->vertices)));
     return ++found->count <= FEW_TRIANGLES;
 }
 

@@ -33,10 +33,6 @@ typedef struct facet_search {
     void *context;
 } facet_search;
 
-static tb_aabb box_between(tb_vec3 a, tb_vec3 b) {
-    return (tb_aabb){tb_min(a, b), tb_max(a, b)};
-}
-
 static bool offer_stored(void *context, uint32_t place) {
     const facet_search *search = context;
     return search->visit(search->context, &search->surface->mesh->triangles[place]);
@@ -74,7 +70,7 @@ static bool offer_cell_half(void *context, const tb_triangle *triangle) {
 void tb_surface_visit(const tb_shape_surface *surface, tb_aabb box, tb_facet_visitor *visit, void *context) {
     facet_search search = {surface, box, NULL, visit, context};
     if (surface->mesh) {
-        tb_aabb own = box_between(tb_unscale(box.min, surface->scale), tb_unscale(box.max, surface->scale));
+        tb_aabb own = tb_aabb_between(tb_unscale(box.min, surface->scale), tb_unscale(box.max, surface->scale));
         tb_bvh_query(&surface->mesh->tree, own, offer_stored, &search);
     } else {
         tb_heightfield_visit(surface->shape->heightfield, box, offer_cell_half, &search);
@@ -83,7 +79,7 @@ void tb_surface_visit(const tb_shape_surface *surface, tb_aabb box, tb_facet_vis
 
 static bool admit_region(void *context, tb_aabb own) {
     const facet_search *search = context;
-    tb_aabb box = box_between(tb_mul(own.min, search->surface->scale), tb_mul(own.max, search->surface->scale));
+    tb_aabb box = tb_aabb_between(tb_mul(own.min, search->surface->scale), tb_mul(own.max, search->surface->scale));
     return tb_aabb_overlaps(box, search->box) &&
            search->test(search->context, (tb_aabb){tb_max(box.min, search->box.min), tb_min(box.max, search->box.max)});
 }

@@ -79,9 +79,7 @@ static void keep_resting_faces(tb_quickhull *kept, tb_polytope *full) {
     }
 }
 
-// Copies out the vertices of a hull, and returns how many there are.
-static uint32_t list_vertices(const tb_quickhull *hull, tb_vec3 vertices[TB_COOKED_HULL_VERTICES]) {
-    bool is_listed[TB_POLYTOPE_MAX_VERTICES + SIDES] = {0};
+uint32_t tb_list_hull_vertices(const tb_quickhull *hull, bool *is_listed, tb_vec3 *vertices) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < 3 * hull->facet_count; i++) {
         uint32_t point = hull->facets[i / 3].vertices[i % 3];
@@ -91,6 +89,11 @@ static uint32_t list_vertices(const tb_quickhull *hull, tb_vec3 vertices[TB_COOK
         }
     }
     return count;
+}
+
+static uint32_t list_vertices(const tb_quickhull *hull, tb_vec3 vertices[TB_COOKED_HULL_VERTICES]) {
+    bool is_listed[TB_POLYTOPE_MAX_VERTICES + SIDES] = {0};
+    return tb_list_hull_vertices(hull, is_listed, vertices);
 }
 
 static void keep_bounds(tb_quickhull *kept) {

@@ -13,5 +13,8 @@ enum {
 bool tb_fit_hull(const tb_vec3 *points, size_t count, float thickest_sheet, tb_arena *arena, tb_polytope *hull,
                  tb_error *error);
 
+// Copies out the vertices of a hull, and returns how many there are. `is_listed` is false for each of its points.
+uint32_t tb_list_hull_vertices(const tb_quickhull *hull, bool *is_listed, tb_vec3 *vertices);
+
 // The collider of a hull, moved by `origin`, with its points in `arena`. False when memory runs out.
 bool tb_hull_collider(const tb_polytope *hull, tb_vec3 origin, tb_arena *arena, tb_msg_Collider *collider);

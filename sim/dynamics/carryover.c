@@ -104,9 +104,7 @@ tb_contact_carryover *tb_contact_carryovers(const tb_world *world, tb_arena *are
 }
 
 static uint64_t key_of(const tb_contact_carryover *contact) {
-    uint64_t a = contact->body_a;
-    uint64_t b = contact->body_b;
-    return a < b ? a << 32 | b : b << 32 | a;
+    return tb_key_of_ids(contact->body_a, contact->body_b);
 }
 
 static int compare_contacts(const void *one, const void *other) {

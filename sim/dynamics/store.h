@@ -205,10 +205,12 @@ static inline tb_transform tb_pose_of(const tb_world *world, uint32_t slot) {
     return (tb_transform){world->bodies.records[slot].pivot, world->bodies.frames[slot].rotation};
 }
 
-static inline uint64_t tb_pair_key(const tb_world *world, uint32_t slot_a, uint32_t slot_b) {
-    uint64_t a = world->bodies.records[slot_a].id;
-    uint64_t b = world->bodies.records[slot_b].id;
+static inline uint64_t tb_key_of_ids(uint64_t a, uint64_t b) {
     return a < b ? a << 32 | b : b << 32 | a;
+}
+
+static inline uint64_t tb_pair_key(const tb_world *world, uint32_t slot_a, uint32_t slot_b) {
+    return tb_key_of_ids(world->bodies.records[slot_a].id, world->bodies.records[slot_b].id);
 }
 
 // For a list that is known to have room.

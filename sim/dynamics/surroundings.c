@@ -79,8 +79,8 @@ static tb_transform pose_of(const tb_surroundings *around, uint32_t slot) {
 
 static bool is_obstacle(const tb_surroundings *around, uint32_t slot) {
     const tb_body *body = &around->world->bodies.records[slot];
-    uint64_t own = around->mover->body;
-    uint64_t key = own < body->id ? own << 32 | body->id : (uint64_t)body->id << 32 | own;
+    tb_body_id own = around->mover->body;
+    uint64_t key = tb_key_of_ids(own, body->id);
     return body->id != own && tb_filters_agree(body->colliders->filter, around->mover->filter) &&
            (body->first_joint == TB_NONE || tb_map_get(&around->world->joints.excluded_pairs, key) == TB_NONE);
 }
@@ -202,8 +202,7 @@ static bool examine_triangle(void *context, const tb_triangle *triangle) {
     survey *state = context;
     surface_search *search = state->context;
     const tb_vec3 *corners = triangle->vertices;
-    tb_aabb bounds = tb_aabb_include(tb_aabb_include((tb_aabb){corners[0], corners[0]}, corners[1]), corners[2]);
-    if (tb_aabb_distance(bounds, search->axis_bounds) > search->moving.radius + search->margin ||
+    if (tb_aabb_distance(tb_aabb_of_triangle(corners), search->axis_bounds) > search->moving.radius + search->margin ||
         !tb_convex_from_triangle(triangle, &search->target)) {
         return true;
     }

@@ -34,6 +34,14 @@ static inline tb_aabb tb_aabb_include(tb_aabb box, tb_vec3 point) {
     return (tb_aabb){tb_min(box.min, point), tb_max(box.max, point)};
 }
 
+static inline tb_aabb tb_aabb_between(tb_vec3 a, tb_vec3 b) {
+    return tb_aabb_include((tb_aabb){a, a}, b);
+}
+
+static inline tb_aabb tb_aabb_of_triangle(const tb_vec3 corners[3]) {
+    return tb_aabb_include(tb_aabb_between(corners[0], corners[1]), corners[2]);
+}
+
 static inline tb_aabb tb_aabb_grow(tb_aabb box, float margin) {
     return (tb_aabb){tb_sub(box.min, tb_splat(margin)), tb_add(box.max, tb_splat(margin))};
 }

@@ -281,34 +281,3 @@ void tb_compound_sweep(const tb_compound *compound, tb_ray ray, tb_vec3 half_ext
         visit(context, i);
     }
 }
-
-typedef struct ray_search {
-    const tb_compound *compound;
-    tb_ray ray;         // shortened to the nearest hit
-    tb_ray_hit nearest; // its collider is TB_NONE until there is one
-} ray_search;
-
-static float try_collider(void *context, uint32_t index) {
-    ray_search *search = context;
-    const tb_collider *collider = &search->compound->colliders[index];
-    tb_ray local = {tb_untransform_point(collider->pose, search->ray.origin),
-                    tb_unrotate(collider->pose.rotation, search->ray.direction), search->ray.max_distance};
-    tb_ray_hit hit;
-    if (tb_shape_raycast(&collider->shape, local, &hit) &&
-        (hit.distance < local.max_distance || index < search->nearest.collider)) {
-        search->nearest =
-            (tb_ray_hit){hit.distance, tb_rotate(collider->pose.rotation, hit.normal), index, hit.triangle};
-        search->ray.max_distance = hit.distance;
-    }
-    return search->ray.max_distance;
-}
-
-bool tb_compound_raycast(const tb_compound *compound, tb_ray ray, tb_ray_hit *hit) {
-    ray_search search = {compound, ray, {.collider = TB_NONE}};
-    tb_compound_sweep(compound, ray, tb_splat(0), try_collider, &search);
-    if (search.nearest.collider == TB_NONE) {
-        return false;
-    }
-    *hit = search.nearest;
-    return true;
-}

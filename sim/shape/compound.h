@@ -102,5 +102,3 @@ void tb_compound_visit(const tb_compound *compound, tb_aabb box, tb_collider_vis
 // is wanted; what lies at just that distance is still visited.
 void tb_compound_sweep(const tb_compound *compound, tb_ray ray, tb_vec3 half_extents,
                        float (*visit)(void *context, uint32_t index), void *context);
-
-bool tb_compound_raycast(const tb_compound *compound, tb_ray ray, tb_ray_hit *hit);

@@ -6,13 +6,9 @@
 
 #define MOST_SCALE 1e9f // and its inverse is the least
 
-static tb_aabb box_between(tb_vec3 a, tb_vec3 b) {
-    return (tb_aabb){tb_min(a, b), tb_max(a, b)};
-}
-
 static tb_aabb scaled_bounds(const tb_scaled_mesh *shape) {
     tb_aabb bounds = shape->mesh->tree.bounds;
-    return box_between(tb_mul(bounds.min, shape->scale), tb_mul(bounds.max, shape->scale));
+    return tb_aabb_between(tb_mul(bounds.min, shape->scale), tb_mul(bounds.max, shape->scale));
 }
 
 // Vertices are sheared so that the ray runs up an axis. Triangles that share an edge then agree exactly on which side

@@ -94,7 +94,6 @@ typedef struct tb_ray {
 typedef struct tb_ray_hit {
     float distance;
     tb_vec3 normal;    // against the ray
-    uint32_t collider; // which of a compound's
     uint32_t triangle; // which of a mesh's or a heightfield's; TB_NONE for other shapes
 } tb_ray_hit;
 

@@ -72,15 +72,7 @@ void tb_search_hull(tb_workshop *shop, const tb_quickhull *hull, tb_air_search *
 // `vertices` has room for as many as the hull has added. Returns how many there are, or 0 when memory runs out.
 static uint32_t list_vertices(tb_workshop *shop, const tb_quickhull *hull, tb_vec3 *vertices) {
     bool *is_listed = TB_NEW(&shop->scratch, bool, hull->point_count);
-    uint32_t count = 0;
-    for (uint32_t i = 0; is_listed && i < 3 * hull->facet_count; i++) {
-        uint32_t point = hull->facets[i / 3].vertices[i % 3];
-        if (!is_listed[point]) {
-            is_listed[point] = true;
-            vertices[count++] = hull->points[point];
-        }
-    }
-    return count;
+    return is_listed ? tb_list_hull_vertices(hull, is_listed, vertices) : 0;
 }
 
 bool tb_make_shell(tb_workshop *shop, const tb_vec3 *points, uint32_t count, float limit, float slack,

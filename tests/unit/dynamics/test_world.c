@@ -68,11 +68,14 @@ static void the_broad_phase_misses_no_pair_that_brute_force_finds(void **state) 
 static float nearest_by_brute_force(const tb_world *world, tb_ray ray) {
     float nearest = INFINITY;
     for (uint32_t slot = 0; slot < world->bodies.slot_count; slot++) {
-        tb_transform pose = tb_pose_of(world, slot);
-        tb_ray local = {tb_untransform_point(pose, ray.origin), tb_unrotate(pose.rotation, ray.direction), 100};
-        tb_ray_hit hit;
-        const tb_compound *colliders = world->bodies.records[slot].colliders;
-        nearest = colliders && tb_compound_raycast(colliders, local, &hit) ? fminf(nearest, hit.distance) : nearest;
+        const tb_compound *compound = world->bodies.records[slot].colliders;
+        for (uint32_t i = 0; compound && i < compound->count; i++) {
+            tb_transform pose = tb_transform_mul(tb_pose_of(world, slot), compound->colliders[i].pose);
+            tb_ray local = {tb_untransform_point(pose, ray.origin), tb_unrotate(pose.rotation, ray.direction), 100};
+            tb_ray_hit hit;
+            nearest =
+                tb_shape_raycast(&compound->colliders[i].shape, local, &hit) ? fminf(nearest, hit.distance) : nearest;
+        }
     }
     return nearest;
 }

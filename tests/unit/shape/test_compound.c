@@ -53,7 +53,7 @@ static void compound_keeps_its_hull_alive(void **state) {
     tb_compound *compound = tb_compound_create(&collider, 1, NULL);
     tb_hull_release(collider.shape.hull);
     tb_ray_hit hit;
-    assert_true(tb_compound_raycast(compound, (tb_ray){{0.25f, 2, 0.25f}, {0, -1, 0}, 9}, &hit));
+    assert_true(tb_shape_raycast(&compound->colliders[0].shape, (tb_ray){{0.25f, 2, 0.25f}, {0, -1, 0}, 9}, &hit));
     assert_near(hit.distance, 1.5, 1e-6);
     assert_vec3_near(hit.normal, tb_normalize(tb_splat(1)), 1e-6);
     assert_vec3_near(compound->mass.center, tb_splat(0.25f), 1e-6);
@@ -64,6 +64,26 @@ static void compound_keeps_its_hull_alive(void **state) {
 static bool count_visit(void *context, uint32_t index) {
     ((int *)context)[index]++;
     return true;
+}
+
+typedef struct ray_search {
+    const tb_compound *compound;
+    tb_ray ray; // shortened to the nearest hit
+    uint32_t nearest;
+} ray_search;
+
+static float try_collider(void *context, uint32_t index) {
+    ray_search *search = context;
+    const tb_collider *collider = &search->compound->colliders[index];
+    tb_ray local = {tb_untransform_point(collider->pose, search->ray.origin),
+                    tb_unrotate(collider->pose.rotation, search->ray.direction), search->ray.max_distance};
+    tb_ray_hit hit;
+    if (tb_shape_raycast(&collider->shape, local, &hit) &&
+        (hit.distance < local.max_distance || index < search->nearest)) {
+        search->nearest = index;
+        search->ray.max_distance = hit.distance;
+    }
+    return search->ray.max_distance;
 }
 
 static void searches_of_many_colliders_match_trying_each(void **state) {
@@ -81,19 +101,14 @@ static void searches_of_many_colliders_match_trying_each(void **state) {
         tb_aabb box = tb_aabb_around(ray.origin, tb_splat(2));
         int visits[MANY] = {0};
         tb_compound_visit(compound, box, count_visit, visits);
-        tb_ray_hit nearest = {.distance = INFINITY};
-        for (int i = 0; i < MANY; i++) {
+        ray_search each = {compound, ray, TB_NONE};
+        for (uint32_t i = 0; i < MANY; i++) {
             assert_int_equal(visits[i], tb_aabb_overlaps(box, compound->collider_bounds[i]));
-            tb_transform pose = compound->colliders[i].pose;
-            tb_ray local = {tb_untransform_point(pose, ray.origin), tb_unrotate(pose.rotation, ray.direction), 15};
-            tb_ray_hit hit;
-            if (tb_shape_raycast(&parts[i].shape, local, &hit) && hit.distance < nearest.distance) {
-                nearest = (tb_ray_hit){.distance = hit.distance, .collider = i};
-            }
+            try_collider(&each, i);
         }
-        tb_ray_hit hit = {.distance = INFINITY};
-        assert_int_equal(tb_compound_raycast(compound, ray, &hit), isfinite(nearest.distance));
-        assert_true(hit.distance == nearest.distance && hit.collider == nearest.collider);
+        ray_search swept = {compound, ray, TB_NONE};
+        tb_compound_sweep(compound, ray, tb_splat(0), try_collider, &swept);
+        assert_true(swept.ray.max_distance == each.ray.max_distance && swept.nearest == each.nearest);
     }
     tb_compound_release(compound);
 }

@@ -87,7 +87,7 @@ static void rays_hit_the_nearest_triangle(void **state) {
             tb_vec3 normal;
             float distance = distance_to_triangle(ray, &soup[3 * i], shape.mesh.scale, &normal);
             if (distance < nearest.distance) {
-                nearest = (tb_ray_hit){distance, tb_scale(normal, tb_dot(normal, ray.direction) > 0 ? -1 : 1), 0, i};
+                nearest = (tb_ray_hit){distance, tb_scale(normal, tb_dot(normal, ray.direction) > 0 ? -1 : 1), i};
             }
         }
         tb_ray_hit hit;
