@@ -113,8 +113,8 @@ const tb_archive_entry *tb_archive_find(const tb_archive *archive, const char *p
 bool tb_archive_read(tb_archive *archive, const tb_archive_entry *entry, tb_arena *arena, tb_bytes *content,
                      tb_error *error) {
     if (entry->size > ((uint64_t)MOST_INFLATED_MEGABYTES << 20) - archive->inflated) {
-        return tb_fail(error, TB_TOO_LARGE, "with \"%s\" the zip inflates to more than the limit of %d MiB", entry->path,
-                       MOST_INFLATED_MEGABYTES);
+        return tb_fail(error, TB_TOO_LARGE, "with \"%s\" the zip inflates to more than the limit of %d MiB",
+                       entry->path, MOST_INFLATED_MEGABYTES);
     }
     archive->inflated += entry->size;
     uint8_t *bytes = TB_NEW_RAW(arena, uint8_t, entry->size + 1);
