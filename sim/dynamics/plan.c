@@ -43,7 +43,7 @@ static uint16_t bin_for(tb_stage_kind kind, uint64_t colors, unsigned size_class
 }
 
 // Joins the islands of a constraint's bodies, and returns it with all that depends on them filled in.
-static tb_constraint connect(const planner *p, const uint32_t slots[2], tb_stage_kind kind, uint32_t owner) {
+static tb_constraint connect_bodies(const planner *p, const uint32_t slots[2], tb_stage_kind kind, uint32_t owner) {
     const uint32_t *awake_indices = p->world->bodies.awake_indices;
     bool moves_a = tb_is_dynamic(p->world, slots[0]);
     bool moves_b = tb_is_dynamic(p->world, slots[1]);
@@ -66,7 +66,7 @@ static bool list_contacts(planner *p) {
     for (size_t i = 0; i < world->contacts.patched_count; i++) {
         uint32_t index = world->contacts.awake.items[i];
         const tb_contact *contact = tb_awake_contact(world, i, world->contacts.patched_count);
-        tb_constraint listed = connect(p, contact->slots, tb_contact_kind(contact), index);
+        tb_constraint listed = connect_bodies(p, contact->slots, tb_contact_kind(contact), index);
         uint64_t colors = contact->colors;
         p->plan->patch_count += contact->patch_count;
         for (uint32_t patch = 0; patch < contact->patch_count; patch++, colors &= colors - 1) {
@@ -90,7 +90,7 @@ static bool list_joints(planner *p) {
             if (edge % 2 == 0 && tb_is_dynamic(world, joint->slots[1])) {
                 continue; // B lists it
             }
-            tb_constraint listed = connect(p, joint->slots, TB_STAGE_JOINTS, edge / 2);
+            tb_constraint listed = connect_bodies(p, joint->slots, TB_STAGE_JOINTS, edge / 2);
             listed.record = joint->rows;
             listed.bin = bin_for(TB_STAGE_JOINTS, joint->color,
                                  (joint->row_count > 3) + (joint->row_count > 5) + (joint->row_count > 6));
@@ -107,7 +107,7 @@ static void connect_wheels(const planner *p) {
     for (const tb_vehicle *vehicle = p->world->vehicles; vehicle; vehicle = vehicle->next) {
         for (size_t i = 0; tb_is_rolling(p->world, vehicle) && i < vehicle->wheel_count; i++) {
             if (vehicle->wheels[i].partner != TB_NONE) {
-                connect(p, (uint32_t[]){vehicle->wheels[i].partner, vehicle->slot}, TB_STAGE_CONTACTS, 0);
+                connect_bodies(p, (uint32_t[]){vehicle->wheels[i].partner, vehicle->slot}, TB_STAGE_CONTACTS, 0);
             }
         }
     }
