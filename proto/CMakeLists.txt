@@ -33,6 +33,6 @@ add_custom_command(
 
 tumble_library(proto
     SOURCES "${generated}/schema.c" base64.c decimal.c decode.c encode.c fields.c framing.c json_read.c json_syntax.c
-        json_write.c datagram.c compact/decoder.c compact/entry.c compact/grid.c
+        json_write.c told.c datagram.c compact/decoder.c compact/entry.c compact/grid.c
     USES tumble_base nanopb::protobuf-nanopb-static PkgConfig::CJSON PkgConfig::SODIUM m)
 target_include_directories(tumble_proto PUBLIC "${PROJECT_BINARY_DIR}/generated")

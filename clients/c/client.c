@@ -2,6 +2,7 @@
 
 #include "clients/c/link.h"
 #include "clients/c/unpacker.h"
+#include "proto/told.h"
 #include "sim/base/clock.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "clients/c/link.h"
 
+#include "proto/told.h"
 #include "sim/base/clock.h"
 
 #include <math.h>
@@ -12,14 +13,6 @@ static const double LONGEST_PAUSE = 5;
 
 // The share of the allowed silence that passes before a Ping.
 static const double PING_SHARE = 0.3;
-
-bool tb_fail_as_told(const tb_msg_Error *told, tb_error *error) {
-    tb_code code = TB_INVALID;
-    while (code < TB_INTERNAL && !(told->code && strcmp(told->code, tb_code_name(code)) == 0)) {
-        code++;
-    }
-    return tb_fail(error, code, "%s", told->message ? told->message : "the server refused");
-}
 
 static void hang_up(tb_link *link, tb_link_stage stage, double deadline) {
     tb_connection_hang_up(link->connection);

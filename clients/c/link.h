@@ -80,6 +80,3 @@ double tb_link_pulse_due(const tb_link *link);
 static inline bool tb_link_takes_datagrams(const tb_link *link) {
     return link->side_channel && link->is_compact;
 }
-
-// Fails with the server's code and words.
-bool tb_fail_as_told(const tb_msg_Error *told, tb_error *error);

@@ -1,6 +1,6 @@
 #include "server/cli/courier.h"
 
-#include "clients/c/link.h"
+#include "proto/told.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // `tumble replay`: plays a recording as fast as it can, and checks each tick against what was recorded.
 #include "server/cli/files.h"
 #include "server/cli/offline.h"
-#include "server/store/player.h"
+#include "server/store/replayer.h"
 
 #include <inttypes.h>
 
@@ -11,11 +11,12 @@ typedef struct settings {
     bool json;
 } settings;
 
-static bool print_result(const settings *chosen, tb_player *player, const tb_simulation *simulation, tb_error *error) {
+static bool print_result(const settings *chosen, tb_replayer *replayer, const tb_simulation *simulation,
+                         tb_error *error) {
     tb_msg_State state;
     tb_bytes line;
-    if (!tb_simulation_state(simulation, &player->arena, &state, error) ||
-        (chosen->json && !tb_json_line(&tb_type_State, &state, &player->arena, &line, error))) {
+    if (!tb_simulation_state(simulation, &replayer->arena, &state, error) ||
+        (chosen->json && !tb_json_line(&tb_type_State, &state, &replayer->arena, &line, error))) {
         return false;
     }
     if (chosen->json) {
@@ -23,25 +24,26 @@ static bool print_result(const settings *chosen, tb_player *player, const tb_sim
     } else {
         printf("Ticks %" PRIu64 " to %" PRIu64 ", with %" PRIu64
                " command%s, replay as recorded. The last hash is %s.\n",
-               player->recording.keyframes.items[0].tick, state.tick, player->command_count,
-               tb_plural(player->command_count), state.hash);
+               replayer->recording.keyframes.items[0].tick, state.tick, replayer->command_count,
+               tb_plural(replayer->command_count), state.hash);
     }
     return true;
 }
 
-static bool verify(const settings *chosen, tb_bytes content, tb_compute compute, tb_player *player, tb_error *error) {
+static bool verify(const settings *chosen, tb_bytes content, tb_compute compute, tb_replayer *replayer,
+                   tb_error *error) {
     tb_seek to_end = {.tick = UINT64_MAX, .stops_at_divergence = true};
-    tb_simulation *simulation = tb_open_recording(content, &player->arena, &player->recording, error)
-                                    ? tb_player_seek(player, to_end, compute, error)
+    tb_simulation *simulation = tb_open_recording(content, &replayer->arena, &replayer->recording, error)
+                                    ? tb_replayer_seek(replayer, to_end, compute, error)
                                     : NULL;
     tb_error doubt = {0};
-    bool is_same = simulation && player->divergence.code == TB_OK;
-    if (simulation && tb_player_has_doubt(player, &doubt) && is_same) {
+    bool is_same = simulation && replayer->divergence.code == TB_OK;
+    if (simulation && tb_replayer_has_doubt(replayer, &doubt) && is_same) {
         tb_print_warning(NULL, doubt.message);
     } else if (simulation && !is_same) {
         *error = doubt;
     }
-    bool is_done = is_same && print_result(chosen, player, simulation, error);
+    bool is_done = is_same && print_result(chosen, replayer, simulation, error);
     tb_simulation_destroy(simulation);
     return is_done || tb_fail_at(error, "%s", chosen->path);
 }
@@ -68,12 +70,12 @@ int tb_replay_main(int argc, char **argv) {
     chosen.path = operands.items[0];
     tb_error error = {0};
     tb_compute compute = {0};
-    tb_player player = {0};
+    tb_replayer replayer = {0};
     tb_bytes content;
-    bool is_verified = tb_load_file(chosen.path, &player.arena, &content, &error) &&
+    bool is_verified = tb_load_file(chosen.path, &replayer.arena, &content, &error) &&
                        tb_start_compute(chosen.threads, &compute, &error) &&
-                       verify(&chosen, content, compute, &player, &error);
-    tb_player_free(&player);
+                       verify(&chosen, content, compute, &replayer, &error);
+    tb_replayer_free(&replayer);
     tb_pool_destroy(compute.pool);
     return is_verified ? TB_EXIT_DONE : tb_exit_failed(&error);
 }

@@ -4,7 +4,7 @@
 #include "sim/scene/events.h"
 
 // A world at the end of a turn. It lasts for one call of `capture`.
-typedef struct tb_frame {
+typedef struct tb_turn_frame {
     const tb_msg_WorldInfo *info;
     const tb_simulation *simulation;
     const tb_msg_Snapshot *changes; // since the last frame; NULL if there is no news
@@ -12,14 +12,14 @@ typedef struct tb_frame {
     bool is_settled;                // false if the simulation holds changes that a later frame will tell
     bool is_lost;                   // the changes could not be gathered, so the audience must start again
     tb_arena *arena;                // for scratch
-} tb_frame;
+} tb_turn_frame;
 
 typedef struct tb_audience tb_audience;
 
 // All are called on the loop thread but `capture`, which runs on a worker between `begin_turn` and `end_turn`.
 typedef struct tb_audience_calls {
     void (*begin_turn)(tb_audience *audience);
-    void (*capture)(tb_audience *audience, const tb_frame *frame);
+    void (*capture)(tb_audience *audience, const tb_turn_frame *frame);
     void (*end_turn)(tb_audience *audience);
 
     // The world has been replaced or has gone. Either may come during a turn, whose frame is then of no use.

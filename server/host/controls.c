@@ -1,5 +1,6 @@
 #include "server/host/controls.h"
 
+#include "server/host/request.h"
 #include "sim/dynamics/hold.h"
 #include "sim/dynamics/vehicle.h"
 #include "sim/scene/characters.h"
@@ -100,8 +101,7 @@ bool tb_apply_control(tb_simulation *simulation, tb_msg_Command command, tb_aren
         tb_simulation_apply(simulation, &batch, NULL, scratch, &unused, &cause)) {
         return true;
     }
-    const char *place_end = strstr(cause.message, "]: "); // the place is in a batch that the player never sent
-    return tb_fail(error, cause.code, "%s", place_end ? place_end + strlen("]: ") : cause.message);
+    return tb_fail_outside_batch(&cause, error);
 }
 
 bool tb_is_driven_so(const tb_simulation *simulation, const tb_msg_Command *drive) {

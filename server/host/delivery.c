@@ -1,5 +1,6 @@
 #include "server/host/delivery.h"
 
+#include "proto/told.h"
 #include "server/host/envelope.h"
 #include "server/host/limits.h"
 #include "sim/cook/asset.h"
@@ -7,14 +8,6 @@
 #include "sim/scene/collision.h"
 #include "sim/scene/cooked_file.h"
 #include "sim/scene/order.h"
-
-static bool fail_as_importer_did(const tb_msg_Error *failure, tb_error *error) {
-    tb_code code = TB_INVALID;
-    while (code < TB_INTERNAL && (!failure->code || strcmp(failure->code, tb_code_name(code)) != 0)) {
-        code++;
-    }
-    return tb_fail(error, code, "%s", failure->message ? failure->message : "the importer failed");
-}
 
 static bool open_answer(tb_request *request, tb_bytes answer, tb_arena *arena, tb_msg_Scene *scene,
                         tb_msg_WorldInfo *notes) {
@@ -25,7 +18,7 @@ static bool open_answer(tb_request *request, tb_bytes answer, tb_arena *arena, t
     }
     if (head.which_content != tb_msg_ServerMessage_world_info_tag) {
         bool is_error = head.which_content == tb_msg_ServerMessage_error_tag;
-        return fail_as_importer_did(is_error ? &head.content.error : &(tb_msg_Error){0}, &request->error);
+        return tb_fail_as_told(is_error ? &head.content.error : &(tb_msg_Error){0}, &request->error);
     }
     *notes = head.content.world_info;
     return tb_decode_cooked_file(cooked, arena, scene, &request->error);

@@ -22,7 +22,8 @@ static bool find(tb_errand *errand, tb_error *error) {
 }
 
 static bool read_span(tb_errand *errand, tb_span span, tb_error *error) {
-    return tb_store_read(errand->store, &errand->stored, span, &errand->player.arena, &errand->player.recording, error);
+    return tb_store_read(errand->store, &errand->stored, span, &errand->replayer.arena, &errand->replayer.recording,
+                         error);
 }
 
 // A recording that is about to play on needs the rest of its pages too.
@@ -40,9 +41,9 @@ static bool read_to_tick(tb_errand *errand, tb_error *error) {
 
 static bool replay(tb_errand *errand, tb_error *error) {
     tb_seek seek = {.tick = errand->tick, .stop = &errand->stop};
-    errand->simulation = tb_player_seek(&errand->player, seek, compute_of(errand), error);
+    errand->simulation = tb_replayer_seek(&errand->replayer, seek, compute_of(errand), error);
     tb_error warning = {0};
-    if (errand->simulation && tb_player_has_doubt(&errand->player, &warning)) {
+    if (errand->simulation && tb_replayer_has_doubt(&errand->replayer, &warning)) {
         warn(errand, &warning);
     }
     return errand->simulation && (tb_world_tick(tb_simulation_world(errand->simulation)) == errand->tick ||
@@ -56,7 +57,7 @@ static bool is_to_be_paused(const tb_errand *errand) {
 // New worlds.
 
 static bool record_start(tb_errand *errand, tb_error *error) {
-    return tb_record_start(errand->simulation, &errand->player.arena, &errand->written, error);
+    return tb_record_start(errand->simulation, &errand->replayer.arena, &errand->written, error);
 }
 
 static bool make_fork(tb_errand *errand, tb_error *error) {
@@ -69,22 +70,22 @@ static bool make_fork(tb_errand *errand, tb_error *error) {
         return false;
     }
     tb_simulation_set_paused(errand->simulation, is_to_be_paused(errand));
-    tb_player_free(&errand->player);
+    tb_replayer_free(&errand->replayer);
     return record_start(errand, error);
 }
 
 bool tb_errand_open_recording(tb_errand *errand, tb_bytes file, bool paused, tb_error *error) {
-    tb_player *player = &errand->player;
-    player->arena.limit = TB_LIMIT_DECODED;
-    if (tb_open_recording(file, &player->arena, &player->recording, error)) {
-        errand->simulation = tb_restore_start(&player->recording, compute_of(errand), error);
+    tb_replayer *replayer = &errand->replayer;
+    replayer->arena.limit = TB_LIMIT_DECODED;
+    if (tb_open_recording(file, &replayer->arena, &replayer->recording, error)) {
+        errand->simulation = tb_restore_start(&replayer->recording, compute_of(errand), error);
     }
     if (!errand->simulation) {
         return false;
     }
     tb_simulation_set_paused(errand->simulation, paused);
-    errand->written = player->recording;
-    const char *other_engine = tb_other_engine(&player->recording);
+    errand->written = replayer->recording;
+    const char *other_engine = tb_other_engine(&replayer->recording);
     if (other_engine) {
         tb_error warning;
         tb_warn_of_engine(&warning, other_engine);
@@ -118,7 +119,7 @@ tb_hosted *tb_errand_install(tb_errand *errand, const char *name, tb_error *erro
     tb_simulation *simulation = errand->simulation;
     errand->simulation = NULL;
     tb_hosted *world = tb_timeline_open(&timeline, tb_host_facilities(errand->host), &errand->stored, simulation,
-                                        &errand->player, &errand->answers, error)
+                                        &errand->replayer, &errand->answers, error)
                            ? tb_host_put(errand->host, name, timeline, error)
                            : NULL;
     if (world) {
@@ -161,8 +162,8 @@ static bool replay_for_rewind(tb_errand *errand, tb_error *error) {
     tb_msg_JournalEntry entry = {.tick = errand->tick, .commands = {&command, 1, 1}};
     tb_msg_JournalPage page = {.first_tick = errand->tick, .entries = {&entry, 1, 1}, .engine_version = TUMBLE_VERSION};
     tb_msg_SealedPage sealed;
-    return tb_seal_page(&page, &errand->player.arena, &sealed, error) &&
-           (tb_push_in(&errand->player.arena, &errand->written.pages, sealed) || tb_fail_memory(error));
+    return tb_seal_page(&page, &errand->replayer.arena, &sealed, error) &&
+           (tb_push_in(&errand->replayer.arena, &errand->written.pages, sealed) || tb_fail_memory(error));
 }
 
 static bool cut(tb_errand *errand, tb_error *error) {
@@ -191,13 +192,13 @@ static bool host_rewound_world(tb_errand *errand, tb_error *error) {
 // Revivals.
 
 static bool read_for_revival(tb_errand *errand, tb_error *error) {
-    return tb_read_for_recovery(errand->store, errand->request->message.world, &errand->stored, &errand->player,
+    return tb_read_for_recovery(errand->store, errand->request->message.world, &errand->stored, &errand->replayer,
                                 &errand->answers, error);
 }
 
 static bool replay_for_revival(tb_errand *errand, tb_error *error) {
     errand->simulation =
-        tb_replay_for_recovery(&errand->stored, &errand->player, &errand->stop, compute_of(errand), error);
+        tb_replay_for_recovery(&errand->stored, &errand->replayer, &errand->stop, compute_of(errand), error);
     return errand->simulation != NULL;
 }
 
@@ -211,13 +212,13 @@ static bool host_revived_world(tb_errand *errand, tb_error *error) {
 static bool show(tb_errand *errand, tb_error *error) {
     tb_request *request = errand->request;
     tb_msg_ServerMessage reply = {0};
-    bool is_shown =
-        replay(errand, error) && tb_show_simulation(errand->simulation, request, &errand->player.arena, &reply, error);
+    bool is_shown = replay(errand, error) &&
+                    tb_show_simulation(errand->simulation, request, &errand->replayer.arena, &reply, error);
     if (is_shown) {
         tb_request_set_reply(request, &reply);
     }
-    if (errand->player.divergence.code != TB_OK) {
-        tb_log(TB_LOG_WARNING, "world \"%s\": %s", request->message.world, errand->player.divergence.message);
+    if (errand->replayer.divergence.code != TB_OK) {
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", request->message.world, errand->replayer.divergence.message);
     }
     return is_shown;
 }
@@ -258,8 +259,8 @@ static bool read_for_export(tb_errand *errand, tb_error *error) {
 
 static bool export(tb_errand *errand, tb_error *error) {
     const tb_msg_GetRecording *get = &errand->request->message.request.get_recording;
-    tb_msg_Recording *recording = &errand->player.recording;
-    tb_arena *arena = &errand->player.arena;
+    tb_msg_Recording *recording = &errand->replayer.recording;
+    tb_arena *arena = &errand->replayer.arena;
     size_t count = recording->pages.count;
     tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(recording, .file = {0});
     if ((get->has_to_tick && count && !tb_cut_page(&recording->pages.items[count - 1], get->to_tick, arena, error)) ||

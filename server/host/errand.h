@@ -33,9 +33,9 @@ struct tb_errand {
 
     // What the steps leave for each other.
     tb_stored_world stored, rewound;
-    tb_player player;
+    tb_replayer replayer;
     tb_simulation *simulation;
-    tb_msg_Recording written; // in the player's arena
+    tb_msg_Recording written; // in the replayer's arena
     tb_answers answers;
     tb_msg_WorldInfo notes; // the warnings, in the request's arena
     tb_departure departure;

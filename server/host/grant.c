@@ -3,8 +3,7 @@
 #include "proto/schema.h"
 
 #include <string.h>
-
-#define ASK(member) tb_msg_ClientMessage_##member##_tag
+#include <time.h>
 
 // Sets of roles.
 enum {
@@ -23,29 +22,35 @@ typedef struct right {
 } right;
 
 static const right rights[] = {
-    [ASK(hello)] = {ANYONE, 0},
-    [ASK(ping)] = {ANYONE, 0},
-    [ASK(open_udp)] = {ANYONE, 1},
-    [ASK(list_worlds)] = {ANYONE, 1},
-    [ASK(subscribe)] = {ANYONE, WHOLE_WORLD_PRICE},
-    [ASK(unsubscribe)] = {ANYONE, 0},
-    [ASK(get_state)] = {ANYONE, WHOLE_WORLD_PRICE},
-    [ASK(get_scene)] = {ANYONE, WHOLE_WORLD_PRICE},
-    [ASK(commands)] = {ANYONE, 1},
-    [ASK(inputs)] = {PLAYER, 0},
-    [ASK(send_message)] = {RULES | PLAYER, 1},
-    [ASK(put_world)] = {RULES, 0},
-    [ASK(put_asset)] = {RULES, 0},
-    [ASK(delete_world)] = {RULES, 0},
-    [ASK(step_world)] = {RULES, 0},
-    [ASK(answer_tick)] = {RULES, 0},
-    [ASK(get_checkpoint)] = {RULES, 0},
-    [ASK(get_history)] = {RULES, 0},
-    [ASK(get_recording)] = {RULES, 0},
-    [ASK(rewind_world)] = {RULES, 0},
-    [ASK(list_players)] = {RULES, 0},
-    [ASK(remove_player)] = {RULES, 0},
+    [TB_ASK(hello)] = {ANYONE, 0},
+    [TB_ASK(ping)] = {ANYONE, 0},
+    [TB_ASK(open_udp)] = {ANYONE, 1},
+    [TB_ASK(list_worlds)] = {ANYONE, 1},
+    [TB_ASK(subscribe)] = {ANYONE, WHOLE_WORLD_PRICE},
+    [TB_ASK(unsubscribe)] = {ANYONE, 0},
+    [TB_ASK(get_state)] = {ANYONE, WHOLE_WORLD_PRICE},
+    [TB_ASK(get_scene)] = {ANYONE, WHOLE_WORLD_PRICE},
+    [TB_ASK(commands)] = {ANYONE, 1},
+    [TB_ASK(inputs)] = {PLAYER, 0},
+    [TB_ASK(send_message)] = {RULES | PLAYER, 1},
+    [TB_ASK(put_world)] = {RULES, 0},
+    [TB_ASK(put_asset)] = {RULES, 0},
+    [TB_ASK(delete_world)] = {RULES, 0},
+    [TB_ASK(step_world)] = {RULES, 0},
+    [TB_ASK(answer_tick)] = {RULES, 0},
+    [TB_ASK(get_checkpoint)] = {RULES, 0},
+    [TB_ASK(get_history)] = {RULES, 0},
+    [TB_ASK(get_recording)] = {RULES, 0},
+    [TB_ASK(rewind_world)] = {RULES, 0},
+    [TB_ASK(list_players)] = {RULES, 0},
+    [TB_ASK(remove_player)] = {RULES, 0},
 };
+
+uint64_t tb_unix_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
 
 static right right_to(const tb_msg_ClientMessage *message) {
     return message->which_request < TB_COUNT(rights) ? rights[message->which_request] : (right){0};
@@ -79,13 +84,13 @@ static bool check_questions(const tb_grant *grant, const tb_msg_CommandBatch *ba
 static bool check_guest(const tb_grant *grant, const tb_msg_ClientMessage *message, tb_error *error) {
     const tb_msg_GetScene *scene = &message->request.get_scene;
     switch (message->which_request) {
-    case ASK(commands):
+    case TB_ASK(commands):
         return check_questions(grant, &message->request.commands, error);
-    case ASK(subscribe):
+    case TB_ASK(subscribe):
         return !message->request.subscribe.has_hold || refuse(grant, "hold", error);
-    case ASK(get_state):
+    case TB_ASK(get_state):
         return !message->request.get_state.has_tick || refuse(grant, "tick", error);
-    case ASK(get_scene):
+    case TB_ASK(get_scene):
         return (!scene->has_tick && scene->format == tb_msg_GetScene_Format_MESSAGE) ||
                refuse(grant, "tick or format", error);
     default:
@@ -110,8 +115,8 @@ bool tb_check_grant(const tb_grant *grant, const tb_msg_ClientMessage *message, 
 // A message also pays for each KiB, since the rules must read it.
 size_t tb_price_of(const tb_msg_ClientMessage *message) {
     size_t price = right_to(message).price;
-    if (message->which_request == ASK(send_message)) {
+    if (message->which_request == TB_ASK(send_message)) {
         return price + message->request.send_message.data.size / TB_KIB;
     }
-    return price + (message->which_request == ASK(commands) ? message->request.commands.commands.count : 0);
+    return price + (message->which_request == TB_ASK(commands) ? message->request.commands.commands.count : 0);
 }

@@ -4,6 +4,9 @@
 #include "server/host/limits.h"
 #include "sim/scene/sight.h"
 
+// The tag of a kind of request.
+#define TB_ASK(member) tb_msg_ClientMessage_##member##_tag
+
 typedef enum tb_role {
     TB_ROLE_ADMIN,
     TB_ROLE_RULES,
@@ -20,6 +23,9 @@ typedef struct tb_grant {
     uint64_t issued;  // by tb_unix_microseconds
     uint64_t account; // whose allowance its requests are paid from
 } tb_grant;
+
+// The time of day, as a grant's `issued` is.
+uint64_t tb_unix_microseconds(void);
 
 // Whether it may do everything in its world. Players and spectators, who may not, are guests.
 static inline bool tb_grant_rules(const tb_grant *grant) {

@@ -4,8 +4,6 @@
 
 #include <sodium.h>
 
-#define ASK(member) tb_msg_ClientMessage_##member##_tag
-
 static const char *name_of(const tb_errand *errand) {
     return errand->request->message.world;
 }
@@ -14,11 +12,11 @@ static const char *name_of(const tb_errand *errand) {
 
 // A live world brings its checkpoint with it.
 static bool read_belongings(tb_errand *errand, tb_error *error) {
-    tb_player *player = &errand->player;
+    tb_replayer *replayer = &errand->replayer;
     return tb_store_find(errand->store, name_of(errand), &errand->stored, error) &&
            tb_store_read_answers(errand->store, errand->stored.branch, &errand->answers, error) &&
            (errand->request->copy.size || tb_store_read(errand->store, &errand->stored, (tb_span){0, UINT64_MAX, true},
-                                                        &player->arena, &player->recording, error));
+                                                        &replayer->arena, &replayer->recording, error));
 }
 
 static bool pack_answers(const tb_answers *answers, tb_arena *arena, tb_msg_Parcel *parcel) {
@@ -34,7 +32,7 @@ static bool pack_answers(const tb_answers *answers, tb_arena *arena, tb_msg_Parc
 // The reply goes out only if the step after this one succeeds.
 static bool pack(tb_errand *errand, tb_error *error) {
     tb_request *request = errand->request;
-    tb_arena *arena = &errand->player.arena;
+    tb_arena *arena = &errand->replayer.arena;
     uint8_t id[TB_ID_SIZE / 2];
     randombytes_buf(id, sizeof id);
     sodium_bin2hex(errand->departure.id, TB_ID_SIZE, id, sizeof id);
@@ -42,7 +40,7 @@ static bool pack(tb_errand *errand, tb_error *error) {
     tb_msg_Parcel *parcel = &reply.content.parcel;
     parcel->handover = tb_describe_departure(&errand->departure);
     if (!tb_node_read(&errand->departure.to, &request->message.request.release_world.to, error) ||
-        !(parcel->file.size || tb_seal_recording(&errand->player.recording, arena, &parcel->file, error)) ||
+        !(parcel->file.size || tb_seal_recording(&errand->replayer.recording, arena, &parcel->file, error)) ||
         !(pack_answers(&errand->answers, arena, parcel) || tb_fail_memory(error))) {
         return false;
     }
@@ -88,13 +86,13 @@ static bool unpack(tb_errand *errand, tb_error *error) {
     tb_compute compute = tb_host_facilities(errand->host)->compute;
     errand->simulation = tb_simulation_restore(parcel->file, TB_LIMIT_DECODED, compute, error);
     return errand->simulation && unpack_answers(parcel, errand, error) &&
-           tb_record_start(errand->simulation, &errand->player.arena, &errand->written, error);
+           tb_record_start(errand->simulation, &errand->replayer.arena, &errand->written, error);
 }
 
 static bool store_answers(tb_errand *errand, tb_error *error) {
     tb_appendix appendix = {.kept = errand->answers.kept};
     for (const tb_answer *answer = NULL; (answer = tb_answers_after(&errand->answers, answer));) {
-        if (!tb_push_in(&errand->player.arena, &appendix.answers, *answer)) {
+        if (!tb_push_in(&errand->replayer.arena, &appendix.answers, *answer)) {
             return tb_fail_memory(error);
         }
     }
@@ -164,8 +162,8 @@ static const tb_errand_step
 
 bool tb_is_handover_request(const tb_request *request) {
     pb_size_t kind = request->message.which_request;
-    return kind == ASK(release_world) || kind == ASK(adopt_world) || kind == ASK(decide_handover) ||
-           kind == ASK(settle_handover);
+    return kind == TB_ASK(release_world) || kind == TB_ASK(adopt_world) || kind == TB_ASK(decide_handover) ||
+           kind == TB_ASK(settle_handover);
 }
 
 static bool check_target(const tb_node *self, const tb_msg_Node *to, tb_error *error) {
@@ -192,12 +190,12 @@ bool tb_check_handover_request(const tb_node *self, const tb_request *request, t
         return tb_fail(error, TB_CONFLICT, "a hand-over needs a node that was started with --data");
     }
     switch (message->which_request) {
-    case ASK(release_world):
+    case TB_ASK(release_world):
         return check_target(self, &message->request.release_world.to, error);
-    case ASK(adopt_world):
+    case TB_ASK(adopt_world):
         return check_addressee(self, &message->request.adopt_world.handover, error) &&
                tb_check_world_name(message->world, error);
-    case ASK(decide_handover):
+    case TB_ASK(decide_handover):
         return check_addressee(self, &message->request.decide_handover, error);
     default:
         return check_decided(&message->request.settle_handover, error) && tb_check_world_name(message->world, error);
@@ -207,16 +205,16 @@ bool tb_check_handover_request(const tb_node *self, const tb_request *request, t
 void tb_plan_handover(tb_errand *errand) {
     const tb_msg_ClientMessage *message = &errand->request->message;
     switch (message->which_request) {
-    case ASK(release_world):
+    case TB_ASK(release_world):
         errand->step = releasing;
         break;
-    case ASK(adopt_world):
+    case TB_ASK(adopt_world):
         errand->step = adopting;
         errand->is_heavy = true;
         errand->new_name = message->world;
         errand->put_kind = tb_is_recording(message->request.adopt_world.file) ? TB_PUT_RECORDING : TB_PUT_WORLD;
         break;
-    case ASK(decide_handover):
+    case TB_ASK(decide_handover):
         errand->step = deciding;
         break;
     default:

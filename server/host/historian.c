@@ -43,7 +43,7 @@ static void end(tb_errand *errand) {
     historian->founding_count -= errand->new_name != NULL;
     historian->heavy_count -= errand->is_heavy;
     tb_discard_simulation(&facilities_of(errand)->workers, errand->simulation);
-    tb_player_free(&errand->player);
+    tb_replayer_free(&errand->replayer);
     tb_answers_free(&errand->answers);
     free(errand);
     tb_request_return(request);

@@ -1,15 +1,12 @@
 #include "server/host/host.h"
 
 #include "server/host/allowance.h"
-#include "server/host/handover.h"
+#include "server/host/dispatch.h"
 #include "server/host/historian.h"
-#include "server/host/lobby.h"
 #include "server/host/log.h"
 #include "server/host/upload.h"
-#include "sim/scene/collision.h"
 
 #include <string.h>
-#include <time.h>
 
 struct tb_host {
     tb_facilities facilities;
@@ -21,28 +18,6 @@ struct tb_host {
     uint64_t last_epoch;
     bool has_started, is_stopping;
 };
-
-bool tb_is_world_name_character(char character) {
-    bool is_letter = (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
-    return is_letter || (character >= '0' && character <= '9') || (character && strchr("._-", character));
-}
-
-bool tb_check_world_name(const char *name, tb_error *error) {
-    if (!name || !name[0]) {
-        return tb_fail(error, TB_INVALID, "the request names no world");
-    }
-    size_t length = 0;
-    while (tb_is_world_name_character(name[length])) {
-        length++;
-    }
-    if (name[length] || length > TB_LIMIT_WORLD_NAME || name[0] == '.') {
-        return tb_fail(error, TB_INVALID,
-                       "\"%.100s\" is not a world's name, which is up to %d of A-Z, a-z, 0-9, '_', '-' and '.', "
-                       "and does not start with '.'",
-                       name, TB_LIMIT_WORLD_NAME);
-    }
-    return true;
-}
 
 // Where the world of that name is, or would go.
 static size_t place_of(const tb_host *host, const char *name) {
@@ -76,7 +51,7 @@ const tb_node *tb_host_destination(const tb_host *host, const char *name, const 
     return name && error->code == TB_MOVED ? tb_forwardings_find(&host->forwardings, name) : NULL;
 }
 
-static bool check_not_moved(const tb_host *host, const char *name, tb_error *error) {
+bool tb_host_check_not_moved(const tb_host *host, const char *name, tb_error *error) {
     const tb_node *to = name ? tb_forwardings_find(&host->forwardings, name) : NULL;
     return !to || tb_fail(error, TB_MOVED, "world \"%s\" has moved to %s", name, to->url);
 }
@@ -86,7 +61,7 @@ tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error) 
         return NULL;
     }
     tb_hosted *world = look_up(host, name);
-    if (!world && check_not_moved(host, name, error)) {
+    if (!world && tb_host_check_not_moved(host, name, error)) {
         tb_error_set(error, TB_NOT_FOUND, "there is no world \"%s\"", name);
     }
     return world;
@@ -148,35 +123,6 @@ tb_hosted *tb_host_put(tb_host *host, const char *name, tb_timeline timeline, tb
     return world;
 }
 
-static void pass_to_world(tb_host *host, tb_request *request) {
-    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
-    if (world) {
-        tb_hosted_submit(world, request);
-    } else {
-        tb_request_return(request);
-    }
-}
-
-static void pass_to_lobby(const tb_host *host, tb_request *request) {
-    tb_hosted *world = tb_host_find(host, request->message.world, &request->error);
-    if (world) {
-        tb_lobby_serve(&world->roster, request);
-    }
-}
-
-static void finish_upload(void *context, tb_request *request, const tb_delivery *delivery) {
-    if (delivery->simulation) {
-        tb_historian_found(&((tb_host *)context)->historian, request, delivery);
-        return;
-    }
-    // The reply to a batch has no place for them.
-    for (size_t i = 0; request->order_count && i < delivery->notes.warnings.count; i++) {
-        const char *warning = delivery->notes.warnings.items[i];
-        tb_log(TB_LOG_WARNING, "world \"%s\": %s", request->message.world, warning ? warning : "");
-    }
-    pass_to_world(context, request);
-}
-
 void tb_host_remove(tb_host *host, const char *name) {
     tb_hosted *world = look_up(host, name);
     if (!world) {
@@ -197,7 +143,7 @@ void tb_host_remove(tb_host *host, const char *name) {
     tb_hosted_close(world, world->has_moved ? "the world has moved" : "the world was deleted", false);
 }
 
-static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
+bool tb_host_describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list) {
     for (size_t i = 0; i < host->worlds.count; i++) {
         if (!tb_check_grant_world(&request->grant, host->worlds.items[i]->name, NULL)) {
             continue;
@@ -212,129 +158,6 @@ static bool describe_worlds(const tb_host *host, tb_request *request, tb_msg_Wor
         }
     }
     return true;
-}
-
-static void list_worlds(tb_host *host, tb_request *request) {
-    tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(worlds, .worlds = {0});
-    if (describe_worlds(host, request, &reply.content.worlds)) {
-        tb_request_set_reply(request, &reply);
-    }
-}
-
-static void report_status(tb_host *host, tb_request *request) {
-    tb_msg_WorldList list = {0};
-    const char *text = describe_worlds(host, request, &list)
-                           ? tb_metrics_text(&host->facilities.metrics, &list, &request->arena)
-                           : NULL;
-    if (!text) {
-        (void)tb_fail_memory(&request->error);
-    } else if (request->content_only) {
-        request->reply = tb_packet_copy((tb_bytes){(const uint8_t *)text, strlen(text)});
-        (void)(request->reply || tb_fail_memory(&request->error));
-    } else {
-        tb_request_set_reply(request,
-                             &TB_SERVER_MESSAGE(status, .ready = tb_host_check_ready(host, NULL), .metrics = text,
-                                                .has_node = true, .node = tb_describe_node(&host->facilities.node)));
-    }
-}
-
-// The reply waits for the worlds that were let in before, so that a list made after it has them all.
-static void set_draining(tb_host *host, tb_request *request) {
-    bool draining = request->message.request.set_draining.draining;
-    if (draining != host->facilities.metrics.is_draining) {
-        tb_log(TB_LOG_INFO, "%s", draining ? "draining" : "no longer draining");
-    }
-    host->facilities.metrics.is_draining = draining;
-    tb_request_set_reply(request, &TB_SERVER_MESSAGE(done, 0));
-    tb_historian_await_foundings(&host->historian, request);
-}
-
-static void end_release(void *host, tb_request *request) {
-    tb_hosted *world = tb_host_find(host, request->message.world, NULL);
-    if (world) {
-        tb_hosted_end_release(world, request);
-    }
-}
-
-static void submit_handover(tb_host *host, tb_request *request) {
-    if (!tb_check_handover_request(&host->facilities.node, request, &request->error)) {
-        tb_request_return(request);
-    } else if (tb_request_releases(request)) {
-        request->before_return = end_release;
-        request->host = host;
-        pass_to_world(host, request);
-    } else {
-        tb_historian_submit(&host->historian, request);
-    }
-}
-
-static void submit_world(tb_host *host, tb_request *request) {
-    const char *name = request->message.world;
-    if (!check_not_moved(host, name, &request->error) || !tb_host_check_room(host, name, &request->error)) {
-        tb_request_return(request);
-    } else if (tb_is_recording(request->message.request.put_world.file)) {
-        tb_historian_submit(&host->historian, request);
-    } else {
-        tb_uploads_submit(&host->uploads, request);
-    }
-}
-
-void tb_host_submit(tb_host *host, tb_request *request) {
-    request->lent = true;
-    if (!tb_grant_rules(&request->grant) && request->message.which_request == tb_msg_ClientMessage_commands_tag) {
-        request->message.request.commands.idempotency_key = NULL; // a guest only asks, and may store nothing
-    }
-    if (tb_is_handover_request(request)) {
-        submit_handover(host, request);
-        return;
-    }
-    switch (request->message.which_request) {
-    case tb_msg_ClientMessage_list_worlds_tag:
-        list_worlds(host, request);
-        break;
-    case tb_msg_ClientMessage_get_status_tag:
-        report_status(host, request);
-        break;
-    case tb_msg_ClientMessage_delete_world_tag:
-        if (tb_host_find(host, request->message.world, &request->error)) {
-            tb_historian_submit(&host->historian, request);
-            return;
-        }
-        break;
-    case tb_msg_ClientMessage_put_world_tag:
-        submit_world(host, request);
-        return;
-    case tb_msg_ClientMessage_set_draining_tag:
-        set_draining(host, request);
-        return;
-    case tb_msg_ClientMessage_put_asset_tag:
-        if (tb_host_find(host, request->message.world, &request->error) &&
-            tb_check_mesh_name(request->message.request.put_asset.name, &request->error)) {
-            tb_uploads_submit(&host->uploads, request);
-            return;
-        }
-        break;
-    case tb_msg_ClientMessage_get_state_tag:
-    case tb_msg_ClientMessage_get_scene_tag:
-    case tb_msg_ClientMessage_get_checkpoint_tag:
-    case tb_msg_ClientMessage_get_history_tag:
-    case tb_msg_ClientMessage_get_recording_tag:
-    case tb_msg_ClientMessage_rewind_world_tag:
-    case tb_msg_ClientMessage_fork_world_tag:
-    case tb_msg_ClientMessage_step_world_tag:
-    case tb_msg_ClientMessage_commands_tag:
-    case tb_msg_ClientMessage_answer_tick_tag:
-        pass_to_world(host, request);
-        return;
-    case tb_msg_ClientMessage_list_players_tag:
-    case tb_msg_ClientMessage_remove_player_tag:
-    case tb_msg_ClientMessage_send_message_tag:
-        pass_to_lobby(host, request);
-        break;
-    default:
-        tb_error_set(&request->error, TB_UNSUPPORTED, "the message holds no request that this server knows");
-    }
-    tb_request_return(request);
 }
 
 tb_host *tb_host_create(uv_loop_t *loop, const tb_host_options *options, tb_error *error) {
@@ -356,12 +179,12 @@ tb_host *tb_host_create(uv_loop_t *loop, const tb_host_options *options, tb_erro
         .workers = &facilities->workers, .schedule = &facilities->schedule, .metrics = &facilities->metrics};
     host->historian.host = host;
     facilities->historian = &host->historian;
-    host->uploads = (tb_uploads){.facilities = facilities, .on_built = finish_upload, .context = host};
+    host->uploads = (tb_uploads){.facilities = facilities, .on_built = tb_dispatch_built, .context = host};
     host->uploads.cache.limit = TB_LIMIT_COOK_CACHE;
     facilities->uploads = &host->uploads;
 
     // Epochs count up from the time in microseconds, so those of a restarted server are new too.
-    host->last_epoch = (uint64_t)time(NULL) * 1000000 + uv_hrtime() / 1000 % 1000000;
+    host->last_epoch = tb_unix_microseconds();
     size_t alarm_count = TB_LIMIT_WORLDS + 1; // the scribe has one too
     if (tb_schedule_open(&facilities->schedule, loop, alarm_count) || tb_fail_memory(error)) {
         facilities->scribe.store = tb_store_open(options->data_folder, options->retention, error);

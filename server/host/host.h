@@ -1,7 +1,8 @@
-// The named worlds of one server, and the one way in for every request. For the loop thread.
+// The named worlds of one server, and where those that left it went. For the loop thread.
 #pragma once
 
 #include "server/host/world.h"
+#include "server/host/world_name.h"
 
 typedef struct tb_host tb_host;
 
@@ -32,8 +33,8 @@ bool tb_host_check_running(const tb_host *host, tb_error *error);
 // Whether a new world would be taken, and all is being stored.
 bool tb_host_check_ready(const tb_host *host, tb_error *error);
 
-// Borrows any request that has been permitted, but for MintToken and those about a session itself.
-void tb_host_submit(tb_host *host, tb_request *request);
+// Lists the worlds that the request's grant allows, in its arena. Failure sets its error.
+bool tb_host_describe_worlds(const tb_host *host, tb_request *request, tb_msg_WorldList *list);
 
 // Whether a world of that name, new or not, would be taken.
 bool tb_host_check_room(const tb_host *host, const char *name, tb_error *error);
@@ -46,15 +47,14 @@ void tb_host_remove(tb_host *host, const char *name);
 // Notes where a world that is no longer here went.
 bool tb_host_forward(tb_host *host, const char *name, const tb_node *to, tb_error *error);
 
+// Fails with TB_MOVED if the world of that name, which may be NULL, has gone to another node.
+bool tb_host_check_not_moved(const tb_host *host, const char *name, tb_error *error);
+
 // Where the world is, if that is what `error` is about; otherwise NULL. `name` may be NULL.
 const tb_node *tb_host_destination(const tb_host *host, const char *name, const tb_error *error);
 
 // NULL, with `error` set, if the name is not valid or has no world here.
 tb_hosted *tb_host_find(const tb_host *host, const char *name, tb_error *error);
-
-// A name is safe as it stands in a URL, a file name, a log and a metric's label.
-bool tb_is_world_name_character(char character);
-bool tb_check_world_name(const char *name, tb_error *error);
 
 // Whether the grant still stands and allows the request, which a guest then pays for.
 bool tb_host_permit(tb_host *host, const tb_grant *grant, const tb_msg_ClientMessage *message, tb_error *error);

@@ -15,17 +15,16 @@ enum {
     PAGE_MEMORY = 256 * TB_KIB, // a draft is also full with this
 };
 
-// A turned page.
-typedef struct tb_sheet {
+typedef struct tb_turned_page {
     tb_draft draft;
     tb_msg_SealedPage sealed; // by the scribe
     tb_answer_marks kept;
     uint64_t number;
     tb_request *held, **held_end;
-    struct tb_sheet *next;
-} sheet;
+    struct tb_turned_page *next;
+} turned_page;
 
-static bool append_sheet(const tb_journal *journal, sheet *page, tb_store *store, tb_error *error) {
+static bool append_page(const tb_journal *journal, turned_page *page, tb_store *store, tb_error *error) {
     if (!page->sealed.content.size && !tb_seal_page(&page->draft.page, &page->draft.arena, &page->sealed, error)) {
         return false;
     }
@@ -38,11 +37,11 @@ static bool append_sheet(const tb_journal *journal, sheet *page, tb_store *store
     return tb_store_append(store, journal->branch, &appendix, error);
 }
 
-// The loop may add sheets meanwhile, so it does not look past its last.
-static bool write_sheets(void *context, tb_store *store, tb_error *error) {
+// The loop may add pages meanwhile, so it does not look past its last.
+static bool write_pages(void *context, tb_store *store, tb_error *error) {
     const tb_journal *journal = context;
-    for (sheet *page = journal->first_in_job; page; page = page == journal->last_in_job ? NULL : page->next) {
-        if (!append_sheet(journal, page, store, error)) {
+    for (turned_page *page = journal->first_in_job; page; page = page == journal->last_in_job ? NULL : page->next) {
+        if (!append_page(journal, page, store, error)) {
             return false;
         }
     }
@@ -70,7 +69,7 @@ static void start_writing(tb_journal *journal) {
     }
     tb_store_job_kind kind = is_retry ? TB_JOB_RETRY : journal->is_awaited ? TB_JOB_WRITE : TB_JOB_LAZY_WRITE;
     journal->is_awaited = false;
-    journal->job = (tb_store_job){.kind = kind, .work = write_sheets, .finish = finish_writing, .context = journal};
+    journal->job = (tb_store_job){.kind = kind, .work = write_pages, .finish = finish_writing, .context = journal};
     tb_scribe_submit(&journal->facilities->scribe, &journal->job);
 }
 
@@ -97,7 +96,7 @@ static void release(const tb_journal *journal, tb_request *request, bool is_stor
     tb_request_return(request);
 }
 
-static void release_held(const tb_journal *journal, sheet *page, bool is_stored) {
+static void release_held(const tb_journal *journal, turned_page *page, bool is_stored) {
     tb_request *next = page->held;
     page->held = NULL;
     page->held_end = &page->held;
@@ -124,7 +123,7 @@ static void set_failure(tb_journal *journal, const tb_error *failure) {
 }
 
 static void drop_oldest(tb_journal *journal) {
-    sheet *page = journal->oldest;
+    turned_page *page = journal->oldest;
     journal->oldest = page->next;
     journal->newest = journal->oldest ? journal->newest : NULL;
     tb_arena_free(&page->draft.arena);
@@ -133,7 +132,7 @@ static void drop_oldest(tb_journal *journal) {
 
 static void note_stored(tb_journal *journal) {
     for (bool is_last = !journal->last_in_job; !is_last; drop_oldest(journal)) {
-        sheet *page = journal->oldest;
+        turned_page *page = journal->oldest;
         is_last = page == journal->last_in_job;
         journal->stored_tick = page->sealed.last_tick;
         journal->saver.backlog.bytes += page->sealed.content.size + TB_PAGE_ROW_SIZE;
@@ -161,7 +160,7 @@ static void finish_writing(void *context) {
         journal->is_awaited = true;
     } else {
         set_failure(journal, error);
-        for (sheet *page = journal->oldest; page; page = page->next) {
+        for (turned_page *page = journal->oldest; page; page = page->next) {
             release_held(journal, page, false);
         }
         while (journal->is_closed && journal->oldest) {
@@ -183,12 +182,12 @@ static void finish_sealing(void *context) {
 }
 
 // After a replay that may have gone astray, what follows needs a keyframe of its own at once.
-static void inherit_backlog(tb_journal *journal, const tb_player *player) {
+static void inherit_backlog(tb_journal *journal, const tb_replayer *replayer) {
     tb_backlog *backlog = &journal->saver.backlog;
     tb_error warning = {0};
-    backlog->seconds = tb_player_has_doubt(player, &warning) ? INFINITY : player->seek_seconds;
-    for (size_t i = 0; i < player->next_page; i++) {
-        const tb_msg_SealedPage *page = &player->recording.pages.items[i];
+    backlog->seconds = tb_replayer_has_doubt(replayer, &warning) ? INFINITY : replayer->seek_seconds;
+    for (size_t i = 0; i < replayer->next_page; i++) {
+        const tb_msg_SealedPage *page = &replayer->recording.pages.items[i];
         backlog->ticks += page->last_tick - page->first_tick;
         backlog->bytes += page->content.size + TB_PAGE_ROW_SIZE;
         journal->is_past_keyframe = true;
@@ -196,9 +195,9 @@ static void inherit_backlog(tb_journal *journal, const tb_player *player) {
 }
 
 tb_journal *tb_journal_create(tb_facilities *facilities, tb_simulation *simulation, const tb_stored_world *stored,
-                              const tb_player *player, tb_answers *answers) {
+                              const tb_replayer *replayer, tb_answers *answers) {
     tb_journal *journal = calloc(1, sizeof *journal);
-    if (!journal || !(journal->spare = malloc(sizeof(sheet)))) {
+    if (!journal || !(journal->spare = malloc(sizeof(turned_page)))) {
         free(journal);
         return NULL;
     }
@@ -211,7 +210,7 @@ tb_journal *tb_journal_create(tb_facilities *facilities, tb_simulation *simulati
     journal->tick_hz = tb_world_get_options(world).tick_hz;
     journal->next_page = stored->next_page;
     journal->stored_tick = tb_world_tick(world);
-    inherit_backlog(journal, player);
+    inherit_backlog(journal, replayer);
     tb_draft_open(&journal->draft, simulation);
     *answers = (tb_answers){0};
     return journal;
@@ -222,13 +221,13 @@ static void turn_page(tb_journal *journal) {
     if (journal->has_gap) {
         return;
     }
-    sheet *page = journal->spare;
+    turned_page *page = journal->spare;
     journal->spare = journal->draft.has_gap ? NULL : malloc(sizeof *page);
     if (!journal->spare) {
         journal->has_gap = true;
         set_failure(journal, &(tb_error){TB_UNAVAILABLE, "its journal ran out of memory"});
     }
-    *page = (sheet){.draft = tb_draft_turn(&journal->draft), .kept = journal->answers.kept};
+    *page = (turned_page){.draft = tb_draft_turn(&journal->draft), .kept = journal->answers.kept};
     page->number = journal->next_page++;
     page->held_end = &page->held;
     *(journal->newest ? &journal->newest->next : &journal->oldest) = page;

@@ -7,7 +7,7 @@
 #include "server/host/request.h"
 #include "server/host/saver.h"
 #include "server/store/draft.h"
-#include "server/store/player.h"
+#include "server/store/replayer.h"
 
 typedef struct tb_journal {
     tb_facilities *facilities;
@@ -30,22 +30,22 @@ typedef struct tb_journal {
     bool has_write_failed; // the last one, of pages alone
     bool is_past_keyframe; // a page has been turned since the last
 
-    struct tb_sheet *oldest, *newest; // the pages that are turned but not yet stored
-    struct tb_sheet *spare;           // so that the draft can be turned when there is no memory left
-    bool is_awaited;                  // one of them that is not in the job
+    struct tb_turned_page *oldest, *newest; // the pages that are turned but not yet stored
+    struct tb_turned_page *spare;           // so that the draft can be turned when there is no memory left
+    bool is_awaited;                        // one of them that is not in the job
     bool is_writing;
     tb_store_job job;
-    struct tb_sheet *first_in_job, *last_in_job;
+    struct tb_turned_page *first_in_job, *last_in_job;
     tb_appendix keyframe; // in the job
 
     bool is_closed, owes_keyframe, is_capturing;
     tb_task last_task;
 } tb_journal;
 
-// Carries on a stored world's history, at whose end `simulation` must be: `player` has led it there from the last
+// Carries on a stored world's history, at whose end `simulation` must be: `replayer` has led it there from the last
 // keyframe, or has played nothing. It takes the simulation and the answers, unless memory runs out and it is NULL.
 tb_journal *tb_journal_create(tb_facilities *facilities, tb_simulation *simulation, const tb_stored_world *stored,
-                              const tb_player *player, tb_answers *answers);
+                              const tb_replayer *replayer, tb_answers *answers);
 
 // Between turns. The page is turned if it is full, or if `is_awaited`.
 void tb_journal_end_turn(tb_journal *journal, bool is_awaited);

@@ -8,7 +8,7 @@ typedef struct newcomer {
     const char *name;
     tb_put_kind kind;
     tb_stored_world stored;
-    tb_player player;
+    tb_replayer replayer;
     tb_answers answers;
 } newcomer;
 
@@ -20,8 +20,8 @@ static tb_store *store_of(tb_host *host) {
 static tb_hosted *host_world(tb_host *host, newcomer *world, tb_simulation *simulation, tb_error *error) {
     tb_timeline timeline;
     bool is_open = simulation && tb_timeline_open(&timeline, tb_host_facilities(host), &world->stored, simulation,
-                                                  &world->player, &world->answers, error);
-    tb_player_free(&world->player);
+                                                  &world->replayer, &world->answers, error);
+    tb_replayer_free(&world->replayer);
     tb_answers_free(&world->answers);
     return is_open ? tb_host_put(host, world->name, timeline, error) : NULL;
 }
@@ -30,18 +30,18 @@ static uint64_t tick_of_recovery(const tb_stored_world *stored) {
     return stored->history.is_recording ? stored->history.start_tick : UINT64_MAX;
 }
 
-bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_player *player,
+bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_replayer *replayer,
                           tb_answers *answers, tb_error *error) {
     return tb_store_find(store, name, stored, error) &&
-           tb_store_read(store, stored, (tb_span){tick_of_recovery(stored), UINT64_MAX, false}, &player->arena,
-                         &player->recording, error) &&
+           tb_store_read(store, stored, (tb_span){tick_of_recovery(stored), UINT64_MAX, false}, &replayer->arena,
+                         &replayer->recording, error) &&
            tb_store_read_answers(store, stored->branch, answers, error);
 }
 
-tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_player *player, const atomic_bool *stop,
+tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_replayer *replayer, const atomic_bool *stop,
                                       tb_compute compute, tb_error *error) {
     tb_simulation *simulation =
-        tb_player_seek(player, (tb_seek){.tick = tick_of_recovery(stored), .stop = stop}, compute, error);
+        tb_replayer_seek(replayer, (tb_seek){.tick = tick_of_recovery(stored), .stop = stop}, compute, error);
     if (simulation && stored->history.is_recording) {
         tb_simulation_set_paused(simulation, true);
     }
@@ -50,17 +50,17 @@ tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_player *
 
 static tb_simulation *replay(tb_host *host, newcomer *world, tb_error *error) {
     if (!tb_host_check_room(host, world->name, error) ||
-        !tb_read_for_recovery(store_of(host), world->name, &world->stored, &world->player, &world->answers, error)) {
+        !tb_read_for_recovery(store_of(host), world->name, &world->stored, &world->replayer, &world->answers, error)) {
         return NULL;
     }
-    return tb_replay_for_recovery(&world->stored, &world->player, NULL, tb_host_facilities(host)->compute, error);
+    return tb_replay_for_recovery(&world->stored, &world->replayer, NULL, tb_host_facilities(host)->compute, error);
 }
 
 static bool recover(tb_host *host, const char *name, tb_error *error) {
     newcomer world = {.name = name};
     tb_simulation *simulation = replay(host, &world, error);
     tb_error warning = {0};
-    if (!tb_player_has_doubt(&world.player, &warning) && world.stored.other_engine[0]) {
+    if (!tb_replayer_has_doubt(&world.replayer, &warning) && world.stored.other_engine[0]) {
         tb_warn_of_engine(&warning, world.stored.other_engine);
     }
     tb_hosted *hosted = host_world(host, &world, simulation, error);
@@ -103,7 +103,7 @@ bool tb_recover_worlds(tb_host *host, tb_error *error) {
 
 static bool put(void *context, tb_store *store, tb_error *error) {
     newcomer *world = context;
-    return tb_store_put(store, world->name, world->kind, &world->player.recording, error) &&
+    return tb_store_put(store, world->name, world->kind, &world->replayer.recording, error) &&
            tb_store_find(store, world->name, &world->stored, error);
 }
 
@@ -122,14 +122,14 @@ static bool found(tb_host *host, newcomer *world, tb_simulation *simulation, boo
 
 bool tb_found_world(tb_host *host, const char *name, tb_simulation *simulation, tb_error *error) {
     newcomer world = {.name = name, .kind = TB_PUT_WORLD};
-    bool is_recorded = tb_record_start(simulation, &world.player.arena, &world.player.recording, error);
+    bool is_recorded = tb_record_start(simulation, &world.replayer.arena, &world.replayer.recording, error);
     return found(host, &world, simulation, is_recorded, error);
 }
 
 bool tb_found_playback(tb_host *host, const char *name, tb_bytes file, tb_error *error) {
     newcomer world = {.name = name, .kind = TB_PUT_RECORDING};
-    tb_msg_Recording *recording = &world.player.recording;
-    tb_simulation *simulation = tb_open_recording(file, &world.player.arena, recording, error)
+    tb_msg_Recording *recording = &world.replayer.recording;
+    tb_simulation *simulation = tb_open_recording(file, &world.replayer.arena, recording, error)
                                     ? tb_restore_start(recording, tb_host_facilities(host)->compute, error)
                                     : NULL;
     if (simulation) {

@@ -4,11 +4,11 @@
 #include "server/host/host.h"
 
 // Reads all that leads to where a world comes back: the end of its history, or the start of a recording.
-bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_player *player,
+bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_replayer *replayer,
                           tb_answers *answers, tb_error *error);
 
 // Goes there. `stop` may be NULL.
-tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_player *player, const atomic_bool *stop,
+tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_replayer *replayer, const atomic_bool *stop,
                                       tb_compute compute, tb_error *error);
 
 // Brings back every stored world. If one cannot be read it fails, and leaves the store as it was.

@@ -3,13 +3,6 @@
 #include "server/host/limits.h"
 
 #include <string.h>
-#include <time.h>
-
-uint64_t tb_unix_microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
 
 static int compare_with_name(const void *name, const void *removed) {
     return strcmp(name, ((const tb_removed_player *)removed)->name);

@@ -11,9 +11,6 @@ typedef struct tb_removed_player {
 // All zeros is none.
 typedef TB_ARRAY(tb_removed_player) tb_removals; // by name
 
-// The time of day, for a grant's `issued`.
-uint64_t tb_unix_microseconds(void);
-
 // Voids the tokens that the player has been given until now.
 bool tb_removals_add(tb_removals *removals, const char *player, tb_error *error);
 

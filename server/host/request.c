@@ -3,6 +3,8 @@
 #include "server/host/limits.h"
 #include "sim/scene/simulation.h"
 
+#include <string.h>
+
 // A body up to this size is decoded sooner than it could be handed to a worker and back.
 enum {
     SMALL_BODY = TB_LIMIT_HELLO
@@ -111,6 +113,11 @@ tb_msg_CommandBatch tb_commands_of(const tb_request *request) {
         batch.commands.count = request->message.request.answer_tick.commands.count;
     }
     return batch;
+}
+
+bool tb_fail_outside_batch(const tb_error *cause, tb_error *error) {
+    const char *place_end = strstr(cause->message, "]: ");
+    return tb_fail(error, cause->code, "%s", place_end ? place_end + strlen("]: ") : cause->message);
 }
 
 bool tb_request_may_change(const tb_request *request) {

@@ -82,6 +82,9 @@ void tb_request_decode(tb_request *request, tb_workers *workers);
 // Those of a batch, a step or an AnswerTick, and none for any other request.
 tb_msg_CommandBatch tb_commands_of(const tb_request *request);
 
+// Fails as a batch did, but without the command's place in it, for a client who never sent that batch.
+bool tb_fail_outside_batch(const tb_error *cause, tb_error *error);
+
 // Whether it asks for more than to look.
 bool tb_request_may_change(const tb_request *request);
 

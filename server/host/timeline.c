@@ -23,15 +23,15 @@ void tb_discard_simulation(tb_workers *workers, tb_simulation *simulation) {
 }
 
 bool tb_timeline_open(tb_timeline *timeline, tb_facilities *facilities, const tb_stored_world *stored,
-                      tb_simulation *simulation, tb_player *player, tb_answers *answers, tb_error *error) {
+                      tb_simulation *simulation, tb_replayer *replayer, tb_answers *answers, tb_error *error) {
     *timeline = (tb_timeline){0};
     if (!stored->history.is_recording) {
-        timeline->journal = tb_journal_create(facilities, simulation, stored, player, answers);
-    } else if ((timeline->player = malloc(sizeof *player))) {
-        *timeline->player = *player;
-        *player = (tb_player){0};
+        timeline->journal = tb_journal_create(facilities, simulation, stored, replayer, answers);
+    } else if ((timeline->replayer = malloc(sizeof *replayer))) {
+        *timeline->replayer = *replayer;
+        *replayer = (tb_replayer){0};
     }
-    if (!timeline->journal && !timeline->player) {
+    if (!timeline->journal && !timeline->replayer) {
         tb_discard_simulation(&facilities->workers, simulation);
         return tb_fail_memory(error);
     }
@@ -42,10 +42,10 @@ bool tb_timeline_open(tb_timeline *timeline, tb_facilities *facilities, const tb
 void tb_timeline_close(tb_timeline *timeline, tb_workers *workers, bool is_kept) {
     if (timeline->journal) {
         tb_journal_close(timeline->journal, is_kept);
-    } else if (timeline->player) {
+    } else if (timeline->replayer) {
         tb_discard_simulation(workers, timeline->simulation);
-        tb_player_free(timeline->player);
-        free(timeline->player);
+        tb_replayer_free(timeline->replayer);
+        free(timeline->replayer);
     }
     *timeline = (tb_timeline){0};
 }

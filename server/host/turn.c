@@ -94,27 +94,27 @@ bool tb_turn_may_be_long(const tb_turn *turn) {
 // It is the viewer who pauses a recording or changes its speed, and not what was recorded. At its end it pauses by
 // itself.
 static bool play_tick(tb_turn *turn, tb_error *error) {
-    tb_player *player = turn->timeline.player;
+    tb_replayer *replayer = turn->timeline.replayer;
     tb_simulation *simulation = turn->timeline.simulation;
     bool was_paused = tb_simulation_is_paused(simulation);
     float speed = tb_simulation_speed(simulation);
-    bool had_diverged = player->divergence.code != TB_OK;
-    bool is_played = tb_player_step(player, simulation, error);
-    tb_simulation_set_paused(simulation, was_paused || player->is_at_end);
+    bool had_diverged = replayer->divergence.code != TB_OK;
+    bool is_played = tb_replayer_step(replayer, simulation, error);
+    tb_simulation_set_paused(simulation, was_paused || replayer->is_at_end);
     tb_simulation_set_speed(simulation, speed);
-    turn->has_untold_changes |= player->is_at_end;
-    if (player->divergence.code != TB_OK && !had_diverged) {
-        tb_log(TB_LOG_WARNING, "world \"%s\": %s", turn->info.name, player->divergence.message);
+    turn->has_untold_changes |= replayer->is_at_end;
+    if (replayer->divergence.code != TB_OK && !had_diverged) {
+        tb_log(TB_LOG_WARNING, "world \"%s\": %s", turn->info.name, replayer->divergence.message);
     }
     return is_played;
 }
 
 static bool run_tick(tb_turn *turn, tb_error *error) {
-    if (!turn->timeline.player) {
+    if (!turn->timeline.replayer) {
         tb_crew_act(turn->crew, turn->timeline.simulation, &turn->scratch);
     }
     turn->has_failed =
-        !(turn->timeline.player ? play_tick(turn, error) : tb_simulation_step(turn->timeline.simulation, error));
+        !(turn->timeline.replayer ? play_tick(turn, error) : tb_simulation_step(turn->timeline.simulation, error));
     return !turn->has_failed;
 }
 
@@ -211,8 +211,7 @@ static bool serve_asset(tb_turn *turn, tb_request *request, tb_msg_AssetInfo *in
         return true;
     }
     tb_error cause = request->error;
-    const char *place_end = strstr(cause.message, "]: ");
-    return tb_fail(&request->error, cause.code, "%s", place_end ? place_end + strlen("]: ") : cause.message);
+    return tb_fail_outside_batch(&cause, &request->error);
 }
 
 // The historian answers it, once all that came before it is stored. Only the present is not to be had from there.
@@ -340,7 +339,7 @@ static void tell_audience(tb_turn *turn) {
     bool has_ticked = turn->info.tick != turn->told_tick;
     bool speaks = !turn->is_mid_step && (has_ticked || (turn->has_untold_changes && turn->info.paused));
     tb_msg_Snapshot changes = {0};
-    tb_frame frame = {.info = &turn->info, .simulation = turn->timeline.simulation, .arena = &turn->scratch};
+    tb_turn_frame frame = {.info = &turn->info, .simulation = turn->timeline.simulation, .arena = &turn->scratch};
     if (speaks) {
         tb_error error;
         frame.is_lost = !tb_simulation_take_changes(turn->timeline.simulation, &turn->scratch,

@@ -2,23 +2,13 @@
 
 #include "server/host/historian.h"
 #include "server/host/log.h"
+#include "server/host/pace.h"
 #include "server/host/revival.h"
 #include "server/host/tick_hold.h"
 #include "server/host/upload.h"
 #include "sim/base/clock.h"
 
-#include <math.h>
 #include <stdio.h>
-
-// A dozing world runs its ticks once in this time, and before it answers anything, so no one can tell.
-// With a data folder they must also be stored in time.
-static const double DOZE_SECONDS = 1;
-static const double DURABLE_DOZE_SECONDS = 0.1;
-
-// Dozing worlds wake in this many groups: few enough to save wake-ups, and enough that no burst makes a tick late.
-enum {
-    DOZE_GROUPS = 16
-};
 
 // A world whose ticks take longer than this runs them on a thread of its own. The system can interrupt that, whereas a
 // worker would keep every world behind it waiting.
@@ -29,65 +19,8 @@ enum {
     QUICKLY_CAPTURED_BODIES = 1000
 };
 
-static const double SECONDS_BETWEEN_WARNINGS = 30;
-
 // Requests wait this long for a hand-over to be settled, which is less than clients wait for a silent server.
 static const double HANDOVER_PATIENCE_SECONDS = 5;
-
-static double doze_seconds(const tb_hosted *world) {
-    return world->facilities->is_durable ? DURABLE_DOZE_SECONDS : DOZE_SECONDS;
-}
-
-void tb_hosted_start_clock(tb_hosted *world) {
-    world->clock = (tb_tick_clock){.origin = tb_seconds(), .hz = tb_pace_of(&world->info)};
-    world->is_dozing = false;
-}
-
-static void drop_ticks(tb_hosted *world, uint64_t ticks, double now) {
-    double seconds = (double)ticks / world->clock.hz;
-    world->clock.spent += ticks;
-    world->info.dropped_seconds += seconds;
-    world->facilities->metrics.dropped_seconds += seconds;
-    if (now >= world->next_warning) {
-        world->next_warning = now + SECONDS_BETWEEN_WARNINGS;
-        tb_log(TB_LOG_WARNING, "world \"%s\" cannot keep pace, and has dropped %.3f s so far", world->name,
-               world->info.dropped_seconds);
-    }
-}
-
-// The ticks that the world should run, after giving up those that are too late.
-static uint64_t ticks_owed(tb_hosted *world, double now) {
-    if (world->info.paused || world->turn.is_mid_step) {
-        return 0;
-    }
-    double backlog_seconds = TB_LIMIT_CATCH_UP_SECONDS + (world->is_dozing ? doze_seconds(world) : 0);
-    uint64_t most = (uint64_t)ceil(backlog_seconds * world->clock.hz);
-    uint64_t owed = tb_clock_owed(&world->clock, now);
-    if (owed > most) {
-        drop_ticks(world, owed - most, now);
-        return most;
-    }
-    return owed;
-}
-
-static bool is_watched(const tb_hosted *world) {
-    return world->audience && world->audience->is_present;
-}
-
-static void set_alarm(tb_hosted *world, double now) {
-    if (world->info.paused) {
-        return;
-    }
-    world->is_dozing = world->info.awake_count == 0 && !is_watched(world) && !world->turn.has_untold_changes &&
-                       !world->turn.timeline.player;
-    double time = tb_clock_next_due(&world->clock);
-    if (world->is_dozing) {
-        double period = doze_seconds(world);
-        double phase = period * (double)(world->info.epoch % DOZE_GROUPS) / DOZE_GROUPS;
-        time = fmax(time, phase + period * ceil((now - phase) / period));
-    }
-    tb_schedule_set(&world->facilities->schedule, &world->alarm, time);
-}
 
 static void take_queue(tb_hosted *world) {
     if (!world->turn.requests) {
@@ -125,7 +58,7 @@ static void start_turn(tb_hosted *world, uint64_t ticks) {
     turn->ticks_due = ticks;
     turn->info.dropped_seconds = world->info.dropped_seconds;
     turn->crew = tb_roster_begin_turn(&world->roster, ticks, may_change(world));
-    turn->audience = is_watched(world) ? world->audience : NULL;
+    turn->audience = tb_hosted_is_watched(world) ? world->audience : NULL;
     if (turn->audience) {
         turn->audience->calls->begin_turn(turn->audience);
     }
@@ -198,7 +131,7 @@ void tb_hosted_wake(tb_hosted *world) {
     uint64_t leeway = journal ? tb_journal_leeway(journal, world->info.tick) : UINT64_MAX;
     world->is_dozing &= leeway > 0;
     double hold_deadline = tb_hold_deadline(&world->roster, world->info.paused, now);
-    uint64_t owed = hold_deadline > 0 ? 0 : ticks_owed(world, now);
+    uint64_t owed = hold_deadline > 0 ? 0 : tb_pace_ticks_owed(world, now);
     bool has_requests = world->request_count > 0;
     bool owes_frame = world->audience && world->audience->wants_frame && !world->turn.has_untold_changes;
     if (owed && leeway && !(has_requests && world->requests_go_next)) {
@@ -208,7 +141,7 @@ void tb_hosted_wake(tb_hosted *world) {
     } else if (hold_deadline > 0) {
         tb_schedule_set(&world->facilities->schedule, &world->alarm, hold_deadline);
     } else if (leeway) {
-        set_alarm(world, now);
+        tb_pace_set_alarm(world, now);
     }
 }
 
@@ -297,24 +230,9 @@ static void record_turn(tb_hosted *world) {
         tb_clock_set_rate(&world->clock, tb_pace_of(&world->info), tb_seconds());
     }
     tb_add_profile(&world->profile, &turn->profile);
-    if (turn->has_failed && !was_paused && turn->timeline.player) {
+    if (turn->has_failed && !was_paused && turn->timeline.replayer) {
         tb_log(TB_LOG_ERROR, "world \"%s\" cannot play its next tick, and has stopped", world->name);
     }
-}
-
-static void record_timing(tb_hosted *world) {
-    const tb_turn *turn = &world->turn;
-    tb_metrics *metrics = &world->facilities->metrics;
-    if (turn->ticks_run == 0) {
-        return;
-    }
-    world->tick_seconds = turn->step_seconds / (double)turn->ticks_run;
-    metrics->ticks += turn->ticks_run;
-    tb_histogram_add(&metrics->step_time, world->tick_seconds, turn->ticks_run);
-    if (turn->ticks_due && !world->is_dozing) {
-        tb_histogram_add(&metrics->lateness, fmax(turn->start_time - world->due_time, 0), 1);
-    }
-    tb_add_profile(&metrics->profile, &turn->profile);
 }
 
 static void run_turn(void *context) {
@@ -361,7 +279,7 @@ static void finish_capture(void *context) {
 static void finish_turn(void *context) {
     tb_hosted *world = context;
     tb_turn *turn = &world->turn;
-    record_timing(world);
+    tb_pace_record_turn(world);
     if (!world->replacement.simulation) {
         record_turn(world);
     }
@@ -468,12 +386,4 @@ void tb_hosted_submit(tb_hosted *world, tb_request *request) {
     world->queue_end = &request->next;
     world->request_count++;
     tb_hosted_wake(world);
-}
-
-tb_msg_WorldInfo tb_hosted_info(const tb_hosted *world) {
-    tb_msg_WorldInfo info = world->info;
-    if (world->is_dozing && !info.paused) {
-        info.tick += tb_clock_owed(&world->clock, tb_seconds()) + (world->is_in_turn ? world->turn.ticks_due : 0);
-    }
-    return info;
 }

@@ -74,4 +74,7 @@ void tb_hosted_refuse_all(tb_hosted *world, const tb_error *cause);
 // Starts a turn if there is anything to do, and otherwise sets the alarm.
 void tb_hosted_wake(tb_hosted *world);
 
+bool tb_hosted_is_watched(const tb_hosted *world);
+
+// With the ticks that a dozing world has yet to run.
 tb_msg_WorldInfo tb_hosted_info(const tb_hosted *world);

@@ -1,7 +1,8 @@
 #include "server/net/http.h"
 
+#include "server/host/dispatch.h"
 #include "server/host/log.h"
-#include "server/net/routes.h"
+#include "server/net/router.h"
 #include "server/net/websocket.h"
 
 #include <llhttp.h>
@@ -33,7 +34,7 @@ typedef struct http {
     phase phase;
     tb_http_head head;
     tb_request *request; // NULL between requests
-    tb_plan plan;
+    tb_route_plan plan;
     uint64_t body_size;
 } http;
 
@@ -42,7 +43,7 @@ static void forget_request(http *self) {
     tb_array_free(&self->head.text);
     self->request = NULL;
     self->head.method = NULL;
-    self->plan = (tb_plan){0};
+    self->plan = (tb_route_plan){0};
     self->body_size = 0;
     self->phase = BETWEEN_REQUESTS;
 }
@@ -112,7 +113,7 @@ static void ask_host(http *self) {
         tb_access_mint(&site->access, request);
         respond(self);
     } else {
-        tb_host_submit(site->host, request);
+        tb_dispatch(site->host, request);
     }
 }
 
@@ -234,7 +235,7 @@ static int end_head(llhttp_t *parser) {
     if (is_current && !tb_http_header(&self->head, "Host")) {
         tb_error_set(error, TB_INVALID, "the request has no Host header");
     } else {
-        tb_route(self->peer->site, &self->head, self->request, &self->plan);
+        tb_plan_request(self->peer->site, &self->head, self->request, &self->plan);
     }
     bool is_waiting = is_current && tb_http_header_lists(&self->head, "Expect", "100-continue");
     if (!check_body_size(self, parser->content_length) || (is_waiting && error->code != TB_OK)) {

@@ -1,22 +1,35 @@
-// What each HTTP request means. It is decided from the head alone, so that a refusal need not wait for the body.
+// The table of HTTP's routes, and what each makes of its parameters and headers. For the router alone.
 #pragma once
 
-#include "server/net/http_head.h"
-#include "server/net/response.h"
-#include "server/net/session.h"
+#include "server/net/router.h"
 
-typedef enum tb_action {
-    TB_ACTION_RESPOND,  // with the plan's response as it stands
-    TB_ACTION_ASK_HOST, // the request's message is ready but for what the body holds
-    TB_ACTION_UPGRADE,  // to a WebSocket
-} tb_action;
+typedef struct tb_routing {
+    const tb_site *site;
+    const tb_http_head *head;
+    tb_request *request;
+    tb_route_plan *plan;
+    tb_error *error;
+    char *path, *query;
+} tb_routing;
 
-typedef struct tb_plan {
-    tb_action action;
-    tb_response response;
-    size_t body_limit; // 0 if the body is of no use
-    tb_session_options session;
-} tb_plan;
+// How a client shows its token.
+typedef enum tb_guard {
+    TB_BY_HEADER,
+    TB_BY_HEADER_OR_HELLO, // a browser cannot put a header on a WebSocket
+    TB_OPEN_TO_ALL,
+} tb_guard;
 
-// Fills `plan` and `request`. On a refusal it sets the request's error, and the response may have a status.
-bool tb_route(const tb_site *site, const tb_http_head *head, tb_request *request, tb_plan *plan);
+typedef struct tb_route {
+    const char *method;
+    const char *pattern; // '*' stands for a world's name, and a second one for an asset's or a player's
+    pb_size_t request;   // the tag of what to ask the host, or 0
+    tb_guard guard;
+    bool (*set_parameter)(tb_routing *self, const char *name, const char *value); // NULL if it takes none
+    bool (*prepare)(tb_routing *self);                                            // may be NULL
+} tb_route;
+
+extern const tb_route tb_routes[];
+extern const size_t tb_route_count;
+
+// Fails, and says what the route takes instead.
+bool tb_refuse_parameter(tb_routing *self, const char *name, const char *taken);

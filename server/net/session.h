@@ -65,6 +65,15 @@ void tb_session_announce(tb_session *session, uint64_t size);
 void tb_session_add_piece(tb_session *session, tb_bytes piece);
 void tb_session_end_message(tb_session *session);
 
+// A NULL packet is one that memory ran out for, and a conversation with a gap in it cannot go on.
+void tb_session_send(void *session, tb_packet *packet);
+
+// Tells the client why, and ends the session.
+void tb_session_fail(tb_session *session, uint32_t request_id, const tb_error *cause);
+
+// Spends one of a guest's messages or datagrams, and returns true if it had none left.
+bool tb_session_is_flooding(const tb_session *session, tb_allowance *allowance);
+
 void tb_session_on_sent(void *session);
 void tb_session_on_deadline(void *session);
 bool tb_session_owes_reply(void *session);

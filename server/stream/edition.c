@@ -94,7 +94,7 @@ static bool fill_news(tb_edition *edition, tb_arena *arena, tb_msg_Snapshot *sna
 }
 
 // A paused world may have no later frame, so it holds nothing back. Changes take a pose along, or none might ever go.
-static size_t room_for_poses(const tb_edition *edition, const tb_frame *frame, bool by_datagram, bool has_news) {
+static size_t room_for_poses(const tb_edition *edition, const tb_turn_frame *frame, bool by_datagram, bool has_news) {
     size_t room = frame->info->paused ? SIZE_MAX : tb_budget_room(&edition->budget);
     room = by_datagram && room > TB_LIMIT_DATAGRAM_POSES ? TB_LIMIT_DATAGRAM_POSES : room;
     return room == 0 && has_news ? 1 : room;
@@ -123,7 +123,7 @@ static void note_clock(tb_edition *edition, const tb_msg_WorldInfo *info) {
     edition->last_speed = info->speed;
 }
 
-static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error) {
+static bool publish(tb_edition *edition, const tb_turn_frame *frame, tb_error *error) {
     bool by_datagram = edition->may_use_datagrams && !frame->info->paused;
     tb_msg_ServerMessage message = empty_snapshot(frame->info);
     tb_msg_Snapshot *snapshot = &message.content.snapshot;
@@ -159,7 +159,7 @@ static bool publish(tb_edition *edition, const tb_frame *frame, tb_error *error)
     return true;
 }
 
-static bool write_opening(tb_edition *edition, const tb_frame *frame, tb_error *error) {
+static bool write_opening(tb_edition *edition, const tb_turn_frame *frame, tb_error *error) {
     tb_msg_ServerMessage start = TB_SERVER_MESSAGE(stream_start, .has_world = true, .world = *frame->info,
                                                    .has_scene = true, .has_grid = edition->placing != NULL);
     tb_msg_ServerMessage poses = empty_snapshot(frame->info);
@@ -184,7 +184,7 @@ static bool is_on_beat(const tb_edition *edition, const tb_msg_WorldInfo *info) 
     return floor((double)info->tick * rate) != floor((double)edition->told_tick * rate);
 }
 
-static bool open_edition(tb_edition *edition, const tb_frame *frame, tb_error *error) {
+static bool open_edition(tb_edition *edition, const tb_turn_frame *frame, tb_error *error) {
     edition->told_tick = frame->info->tick;
     note_clock(edition, frame->info);
     edition->numbering.frame++;
@@ -193,12 +193,12 @@ static bool open_edition(tb_edition *edition, const tb_frame *frame, tb_error *e
 }
 
 // Whoever joins must start from what the others hold, so those are first told all that is owed to them.
-static bool is_due(const tb_edition *edition, const tb_frame *frame) {
+static bool is_due(const tb_edition *edition, const tb_turn_frame *frame) {
     return edition->has_joiners || (frame->info->paused ? frame->changes || has_clock_news(edition, frame->info)
                                                         : is_on_beat(edition, frame->info));
 }
 
-bool tb_edition_capture(tb_edition *edition, const tb_frame *frame, tb_error *error) {
+bool tb_edition_capture(tb_edition *edition, const tb_turn_frame *frame, tb_error *error) {
     if (!edition->is_open) {
         return open_edition(edition, frame, error);
     }

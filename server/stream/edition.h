@@ -50,6 +50,6 @@ tb_edition *tb_edition_create(const tb_terms *terms, tb_census *census);
 void tb_edition_destroy(tb_edition *edition);
 
 // Takes a settled frame, after the census has, and fills `mail`. After a failure it can only be destroyed.
-bool tb_edition_capture(tb_edition *edition, const tb_frame *frame, tb_error *error);
+bool tb_edition_capture(tb_edition *edition, const tb_turn_frame *frame, tb_error *error);
 
 void tb_edition_clear_mail(tb_edition *edition);

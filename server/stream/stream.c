@@ -116,14 +116,14 @@ static void begin_turn(tb_audience *audience) {
 
 typedef struct print_run {
     tb_edition **editions;
-    const tb_frame *frame;
+    const tb_turn_frame *frame;
 } print_run;
 
 static void capture_editions(void *context, size_t begin, size_t end, int seat) {
     (void)seat;
     const print_run *run = context;
     tb_arena scratch = {0};
-    tb_frame frame = *run->frame;
+    tb_turn_frame frame = *run->frame;
     frame.arena = &scratch;
     for (size_t i = begin; i < end; i++) {
         tb_arena_reset(&scratch);
@@ -139,7 +139,7 @@ static bool is_worth_sharing(const stream *self) {
            looks >= LOOKS_IN_A_PLACING * self->census.bodies.count * self->census.placings.count;
 }
 
-static void capture_settled(stream *self, const tb_frame *frame) {
+static void capture_settled(stream *self, const tb_turn_frame *frame) {
     bool is_counted = tb_census_update(&self->census, frame->simulation, frame->changes, frame->arena);
     bool is_shared = is_worth_sharing(self);
     if (!is_counted || (is_shared && !tb_census_complete(&self->census))) {
@@ -156,7 +156,7 @@ static void capture_settled(stream *self, const tb_frame *frame) {
     }
 }
 
-static void capture(tb_audience *audience, const tb_frame *frame) {
+static void capture(tb_audience *audience, const tb_turn_frame *frame) {
     stream *self = (stream *)audience;
     if (frame->is_lost) {
         (void)tb_fail_memory(&self->error);

@@ -219,7 +219,7 @@ static void take_events(tb_view *view, const tb_event_log *events) {
     }
 }
 
-bool tb_view_follow(tb_view *view, const tb_frame *frame) {
+bool tb_view_follow(tb_view *view, const tb_turn_frame *frame) {
     const tb_msg_Snapshot *changes = frame->changes;
     view->outlook = tb_outlook_of(view->census->simulation, &view->interest->sight);
     bool has_moved = find_center(view) || has_sight_shifted(view, changes);

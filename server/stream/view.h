@@ -33,7 +33,7 @@ typedef struct tb_view {
 bool tb_view_open(tb_view *view);
 
 // Takes a frame that has changes, after the census has.
-bool tb_view_follow(tb_view *view, const tb_frame *frame);
+bool tb_view_follow(tb_view *view, const tb_turn_frame *frame);
 
 // Keeps the untold changes beyond the present frame.
 bool tb_view_detach(tb_view *view);

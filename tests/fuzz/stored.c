@@ -1,5 +1,5 @@
 // The targets for files that Tumble writes.
-#include "server/store/player.h"
+#include "server/store/replayer.h"
 #include "sim/scene/cooked_file.h"
 #include "tests/fuzz/input.h"
 #include "tests/fuzz/seal.h"
@@ -51,14 +51,14 @@ static tb_bytes write_checkpoint(tb_bytes seed, tb_arena *arena) {
 const fuzz_target fuzz_checkpoint = {"checkpoint", run_checkpoint, FUZZ_SEALED, .from_scene = write_checkpoint};
 
 static bool run_recording(tb_bytes input, tb_arena *arena) {
-    tb_player player = {.arena.limit = FUZZ_MEMORY};
+    tb_replayer replayer = {.arena.limit = FUZZ_MEMORY};
     tb_error error = {0};
     tb_simulation *simulation = NULL;
-    if (tb_open_recording(fuzz_reseal_recording(input, arena), &player.arena, &player.recording, &error)) {
-        tb_seek seek = {.tick = player.recording.keyframes.items[0].tick + MOST_REPLAYED_TICKS};
-        simulation = tb_player_seek(&player, seek, fuzz_compute(), &error);
+    if (tb_open_recording(fuzz_reseal_recording(input, arena), &replayer.arena, &replayer.recording, &error)) {
+        tb_seek seek = {.tick = replayer.recording.keyframes.items[0].tick + MOST_REPLAYED_TICKS};
+        simulation = tb_replayer_seek(&replayer, seek, fuzz_compute(), &error);
     }
-    tb_player_free(&player);
+    tb_replayer_free(&replayer);
     return fuzz_exercise(simulation, arena) || fuzz_refused(&error);
 }
 
