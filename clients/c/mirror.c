@@ -15,7 +15,7 @@ static tb_mirror_joint *find_joint(const tb_mirror *mirror, uint32_t id) {
     return place == TB_NONE ? NULL : &mirror->joints.items[place];
 }
 
-const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id) {
+const tb_mirror_body *tb_mirror_find_body(const tb_mirror *mirror, uint32_t id) {
     return find_body(mirror, id);
 }
 
@@ -85,18 +85,18 @@ static bool fail_unknown(const char *what, uint32_t id, tb_error *error) {
     return tb_fail(error, TB_INVALID, "the stream names %s %" PRIu32 ", which is not in the world", what, id);
 }
 
-// These two borrow the description.
-static bool append_body(tb_mirror *mirror, const tb_msg_Body *description, tb_error *error) {
-    tb_mirror_body body = {.id = description->id, .description = description};
-    set_vector(body.position, description->position, description->position_count);
-    set_rotation(body.rotation, description->rotation, description->rotation_count);
+// These two borrow the definition.
+static bool append_body(tb_mirror *mirror, const tb_msg_Body *definition, tb_error *error) {
+    tb_mirror_body body = {.id = definition->id, .definition = definition};
+    set_vector(body.position, definition->position, definition->position_count);
+    set_rotation(body.rotation, definition->rotation, definition->rotation_count);
     return (tb_reserve(&mirror->bodies, mirror->bodies.count + 1) || tb_fail_memory(error)) &&
            take_place(&mirror->body_places, "body", body.id, mirror->bodies.count, error) &&
            tb_push(&mirror->bodies, body);
 }
 
-static bool append_joint(tb_mirror *mirror, const tb_msg_Joint *description, tb_error *error) {
-    tb_mirror_joint joint = {.id = description->id, .description = description};
+static bool append_joint(tb_mirror *mirror, const tb_msg_Joint *definition, tb_error *error) {
+    tb_mirror_joint joint = {.id = definition->id, .definition = definition};
     return (tb_reserve(&mirror->joints, mirror->joints.count + 1) || tb_fail_memory(error)) &&
            take_place(&mirror->joint_places, "joint", joint.id, mirror->joints.count, error) &&
            tb_push(&mirror->joints, joint);
@@ -113,31 +113,31 @@ static void *keep(const tb_message_type *type, const void *message, size_t size,
     return NULL;
 }
 
-// With no description, these two remove.
-static bool redescribe_body(tb_mirror *mirror, uint32_t id, const tb_msg_Body *description, tb_error *error) {
+// With no definition, these two remove.
+static bool redefine_body(tb_mirror *mirror, uint32_t id, const tb_msg_Body *definition, tb_error *error) {
     tb_mirror_body *body = find_body(mirror, id);
     if (!body) {
         return fail_unknown("body", id, error);
     }
-    body->description = keep(&tb_type_Body, description, sizeof *description, &body->arena);
-    if (!body->description) {
+    body->definition = keep(&tb_type_Body, definition, sizeof *definition, &body->arena);
+    if (!body->definition) {
         tb_map_remove(&mirror->body_places, id);
         body->id = 0;
     }
-    return body->description || !description || tb_fail_memory(error);
+    return body->definition || !definition || tb_fail_memory(error);
 }
 
-static bool redescribe_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint *description, tb_error *error) {
+static bool redefine_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint *definition, tb_error *error) {
     tb_mirror_joint *joint = find_joint(mirror, id);
     if (!joint) {
         return fail_unknown("joint", id, error);
     }
-    joint->description = keep(&tb_type_Joint, description, sizeof *description, &joint->arena);
-    if (!joint->description) {
+    joint->definition = keep(&tb_type_Joint, definition, sizeof *definition, &joint->arena);
+    if (!joint->definition) {
         tb_map_remove(&mirror->joint_places, id);
         joint->id = 0;
     }
-    return joint->description || !description || tb_fail_memory(error);
+    return joint->definition || !definition || tb_fail_memory(error);
 }
 
 static bool add_mesh(tb_mirror *mirror, const tb_msg_Mesh *mesh, tb_error *error) {
@@ -153,18 +153,18 @@ static bool apply_change(tb_mirror *mirror, const tb_msg_Change *change, tb_erro
     switch (change->which_kind) {
     case tb_msg_Change_body_created_tag:
     case tb_msg_Change_body_entered_tag:
-        return append_body(mirror, body, error) && redescribe_body(mirror, body->id, body, error);
+        return append_body(mirror, body, error) && redefine_body(mirror, body->id, body, error);
     case tb_msg_Change_body_updated_tag:
-        return redescribe_body(mirror, change->kind.body_updated.id, &change->kind.body_updated, error);
+        return redefine_body(mirror, change->kind.body_updated.id, &change->kind.body_updated, error);
     case tb_msg_Change_body_removed_tag:
     case tb_msg_Change_body_left_tag:
-        return redescribe_body(mirror, change->kind.body_removed, NULL, error);
+        return redefine_body(mirror, change->kind.body_removed, NULL, error);
     case tb_msg_Change_joint_created_tag:
-        return append_joint(mirror, joint, error) && redescribe_joint(mirror, joint->id, joint, error);
+        return append_joint(mirror, joint, error) && redefine_joint(mirror, joint->id, joint, error);
     case tb_msg_Change_joint_updated_tag:
-        return redescribe_joint(mirror, change->kind.joint_updated.id, &change->kind.joint_updated, error);
+        return redefine_joint(mirror, change->kind.joint_updated.id, &change->kind.joint_updated, error);
     case tb_msg_Change_joint_removed_tag:
-        return redescribe_joint(mirror, change->kind.joint_removed, NULL, error);
+        return redefine_joint(mirror, change->kind.joint_removed, NULL, error);
     case tb_msg_Change_mesh_added_tag:
         return add_mesh(mirror, &change->kind.mesh_added, error);
     default:

@@ -10,14 +10,14 @@ typedef struct tb_mirror_body {
     float rotation[4];
     float linear_velocity[3], angular_velocity[3]; // zeros unless the subscription asked for them
     bool sleeping;
-    bool teleported;                // it jumped to this pose
-    const tb_msg_Body *description; // its name, colliders and mesh, as of its creation or last update
-    tb_arena arena;                 // holds the description, unless the scene does
+    bool teleported;               // it jumped to this pose
+    const tb_msg_Body *definition; // its name, colliders and mesh, as of its creation or last update
+    tb_arena arena;                // holds the definition, unless the scene does
 } tb_mirror_body;
 
 typedef struct tb_mirror_joint {
     uint32_t id;
-    const tb_msg_Joint *description;
+    const tb_msg_Joint *definition;
     tb_arena arena;
 } tb_mirror_joint;
 
@@ -37,7 +37,7 @@ typedef struct tb_mirror {
 bool tb_mirror_apply(tb_mirror *mirror, const tb_msg_ServerMessage *message, tb_error *error);
 
 // NULL if there is no such body or joint.
-const tb_mirror_body *tb_mirror_find(const tb_mirror *mirror, uint32_t id);
+const tb_mirror_body *tb_mirror_find_body(const tb_mirror *mirror, uint32_t id);
 const tb_mirror_joint *tb_mirror_find_joint(const tb_mirror *mirror, uint32_t id);
 
 // NULL if there is none of that name.

@@ -108,8 +108,8 @@ export class Rules {
         this.#shownBoard = userData;
     }
 
-    #judge({ kind, player: name, bodyA, bodyB = 0, speed = 0 }: Event): void {
-        const [a, b] = [this.#world.find(bodyA), this.#world.find(bodyB)];
+    #judge({ kind, player: name, bodyAId, bodyBId = 0, speed = 0 }: Event): void {
+        const [a, b] = [this.#world.find(bodyAId), this.#world.find(bodyBId)];
         if (kind === EventKind.PLAYER_JOINED) {
             // The first person gets a fresh round, and not one that the computer has half won.
             if (![...this.#players.keys()].some(isPerson)) this.#round = { isPlaying: false, until: 0 };
@@ -175,7 +175,7 @@ export class Rules {
         const seen = Math.min(Math.max(atTick, tick - TICK_HZ / 2), tick);
         const filter = { mask: SOLID, ignoreIds: [body.id] };
         const value = { origin: [...from], direction: [...direction], maxDistance: 90, atTick: seen, filter };
-        const hit = (await this.client.sendCommands(WORLD, [{ case: "raycast", value }])).results[0]?.hit;
+        const hit = (await this.client.applyCommands(WORLD, [{ case: "raycast", value }])).results[0]?.hit;
         const to = plus(from, withLength(direction, hit?.distance ?? value.maxDistance));
         this.#news.push({ kind: "shot", by: player.name, from: toCentimetres(from), to: toCentimetres(to) });
 

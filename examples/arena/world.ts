@@ -59,6 +59,6 @@ export class World {
         const due = this.#timers.filter(({ at }) => at <= this.now);
         this.#timers = this.#timers.filter(({ at }) => at > this.now);
         for (const { act } of due) act();
-        if (this.#commands.length > 0) this.client.sendCommands(WORLD, this.#commands.splice(0)).catch(console.error);
+        if (this.#commands.length > 0) this.client.applyCommands(WORLD, this.#commands.splice(0)).catch(console.error);
     }
 }

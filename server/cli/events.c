@@ -16,9 +16,9 @@ bool tb_set_event_kinds(const tb_flag *flag, const char *text, tb_error *error) 
 
 static void print_event(const tb_msg_Event *event) {
     const tb_field *kind = tb_field_numbered(&tb_type_Event, tb_msg_Event_kind_tag);
-    printf("%8" PRIu64 " %6" PRIu32 "  %s", event->tick, event->body_a, tb_enum_name(kind, event->kind));
-    if (event->has_body_b) {
-        printf(" with %" PRIu32, event->body_b);
+    printf("%8" PRIu64 " %6" PRIu32 "  %s", event->tick, event->body_a_id, tb_enum_name(kind, event->kind));
+    if (event->has_body_b_id) {
+        printf(" with %" PRIu32, event->body_b_id);
     }
     if (event->player) {
         printf(" %s", event->player);

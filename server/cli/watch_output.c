@@ -68,16 +68,16 @@ void tb_print_watch_rows(const tb_mirror *mirror, const tb_msg_Snapshot *snapsho
         }
     }
     for (size_t i = 0; i < snapshot->bodies.count; i++) {
-        const tb_mirror_body *body = tb_mirror_find(mirror, snapshot->bodies.items[i].id);
+        const tb_mirror_body *body = tb_mirror_find_body(mirror, snapshot->bodies.items[i].id);
         const float *position = body->position;
         const float *rotation = body->rotation;
         const char *state = body->sleeping ? "asleep" : "awake";
         char name[128];
-        snprintf(name, sizeof name, "%s", body->description->name ? body->description->name : "");
+        snprintf(name, sizeof name, "%s", body->definition->name ? body->definition->name : "");
         tb_make_printable(name);
         printf("%8" PRIu64 " %6" PRIu32 " %10.3f %10.3f %10.3f  %6.3f %6.3f %6.3f %6.3f  %-7s %s\n", snapshot->tick,
                body->id, position[0], position[1], position[2], rotation[0], rotation[1], rotation[2], rotation[3],
-               body->description->type == tb_msg_Body_Type_STATIC ? "static" : state, name);
+               body->definition->type == tb_msg_Body_Type_STATIC ? "static" : state, name);
     }
     tb_print_events(snapshot->events.items, snapshot->events.count, snapshot->events_dropped);
 }

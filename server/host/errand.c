@@ -33,7 +33,7 @@ static bool read_to_tick(tb_errand *errand, tb_error *error) {
     }
     const tb_msg_History *history = &errand->stored.history;
     bool plays_on =
-        history->is_recording && errand->request->message.which_request == tb_msg_ClientMessage_rewind_world_tag;
+        history->playback && errand->request->message.which_request == tb_msg_ClientMessage_rewind_world_tag;
     errand->tick = errand->has_tick ? errand->tick : history->start_tick;
     return tb_check_retained(&errand->stored, errand->tick, error) &&
            read_span(errand, (tb_span){errand->tick, plays_on ? UINT64_MAX : errand->tick, false}, error);
@@ -153,7 +153,7 @@ static bool replay_for_rewind(tb_errand *errand, tb_error *error) {
         return false;
     }
     bool paused = is_to_be_paused(errand);
-    bool is_command = paused != tb_simulation_is_paused(errand->simulation) && !errand->stored.history.is_recording;
+    bool is_command = paused != tb_simulation_is_paused(errand->simulation) && !errand->stored.history.playback;
     tb_simulation_set_paused(errand->simulation, paused);
     if (!is_command) {
         return true;

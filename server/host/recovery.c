@@ -27,7 +27,7 @@ static tb_hosted *host_world(tb_host *host, newcomer *world, tb_simulation *simu
 }
 
 static uint64_t tick_of_recovery(const tb_stored_world *stored) {
-    return stored->history.is_recording ? stored->history.start_tick : UINT64_MAX;
+    return stored->history.playback ? stored->history.start_tick : UINT64_MAX;
 }
 
 bool tb_read_for_recovery(tb_store *store, const char *name, tb_stored_world *stored, tb_replayer *replayer,
@@ -42,7 +42,7 @@ tb_simulation *tb_replay_for_recovery(const tb_stored_world *stored, tb_replayer
                                       tb_compute compute, tb_error *error) {
     tb_simulation *simulation =
         tb_replayer_seek(replayer, (tb_seek){.tick = tick_of_recovery(stored), .stop = stop}, compute, error);
-    if (simulation && stored->history.is_recording) {
+    if (simulation && stored->history.playback) {
         tb_simulation_set_paused(simulation, true);
     }
     return simulation;

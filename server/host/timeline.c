@@ -25,7 +25,7 @@ void tb_discard_simulation(tb_workers *workers, tb_simulation *simulation) {
 bool tb_timeline_open(tb_timeline *timeline, tb_facilities *facilities, const tb_stored_world *stored,
                       tb_simulation *simulation, tb_replayer *replayer, tb_answers *answers, tb_error *error) {
     *timeline = (tb_timeline){0};
-    if (!stored->history.is_recording) {
+    if (!stored->history.playback) {
         timeline->journal = tb_journal_create(facilities, simulation, stored, replayer, answers);
     } else if ((timeline->replayer = malloc(sizeof *replayer))) {
         *timeline->replayer = *replayer;

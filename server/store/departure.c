@@ -50,7 +50,7 @@ bool tb_store_release(tb_store *store, const char *name, tb_branch branch, const
     if (!tb_store_check_staying(store, name, error) || !tb_store_find(store, name, &stored, error)) {
         return false;
     }
-    tb_branch present = stored.history.is_recording ? (tb_branch){0} : stored.branch;
+    tb_branch present = stored.history.playback ? (tb_branch){0} : stored.branch;
     if (present.world != branch.world || present.number != branch.number) {
         return tb_fail(error, TB_UNAVAILABLE, "world \"%s\" was replaced or rewound as it was released", name);
     }

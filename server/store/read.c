@@ -41,7 +41,7 @@ bool tb_store_find(tb_store *store, const char *name, tb_stored_world *world, tb
     while (tb_next_row(database, row)) {
         world->branch = (tb_branch){tb_number_in(row, 0), tb_number_in(row, 1)};
         world->oldest_page = tb_number_in(row, 2);
-        world->history.is_recording = tb_number_in(row, 3);
+        world->history.playback = tb_number_in(row, 3);
         world->history.start_tick = tb_number_in(row, 4);
         world->history.oldest_tick = tb_number_in(row, 5);
         const char *engine = (const char *)sqlite3_column_text(row, 6);

@@ -156,7 +156,7 @@ bool tb_store_cut(tb_store *store, const char *name, tb_branch branch, uint64_t 
     if (!tb_check_retained(&stored, tick, error)) {
         return false;
     }
-    if (stored.history.is_recording) {
+    if (stored.history.playback) {
         return true;
     }
     tb_database *database = &store->database;

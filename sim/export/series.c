@@ -56,9 +56,9 @@ typedef struct contact_row {
 
 static const tb_column contact_columns[] = {
     MOMENT_COLUMNS,
-    COLUMN(contact_row, "body_a", ID, state.body_a),
+    COLUMN(contact_row, "body_a_id", ID, state.body_a),
     COLUMN(contact_row, "name_a", TEXT, name_a),
-    COLUMN(contact_row, "body_b", ID, state.body_b),
+    COLUMN(contact_row, "body_b_id", ID, state.body_b),
     COLUMN(contact_row, "name_b", TEXT, name_b),
     COLUMN(contact_row, "point", VECTOR, state.point),
     COLUMN(contact_row, "normal", VECTOR, state.normal),

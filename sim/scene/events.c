@@ -66,9 +66,9 @@ static tb_msg_Event describe(const tb_event *event) {
     tb_msg_Event message = {
         .tick = event->tick,
         .kind = (tb_msg_Event_Kind)(event->kind + 1),
-        .body_a = event->body_a,
-        .has_body_b = event->body_b != 0,
-        .body_b = event->body_b,
+        .body_a_id = event->body_a,
+        .has_body_b_id = event->body_b != 0,
+        .body_b_id = event->body_b,
         .has_joint_id = event->joint != 0,
         .joint_id = event->joint,
     };

@@ -67,7 +67,7 @@ void tb_answer_get_measures(tb_batch *batch, const tb_msg_Command *command, cons
 }
 
 bool tb_check_get_level_sets(tb_batch *batch, const tb_msg_Command *command, tb_command_plan *plan, tb_error *error) {
-    const tb_msg_GetBody *get = &command->action.get_level_sets;
+    const tb_msg_GetLevelSets *get = &command->action.get_level_sets;
     const tb_body_record *record = tb_batch_find_body(batch, get->body, get->body_id, error);
     if (!record) {
         return false;

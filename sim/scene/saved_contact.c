@@ -49,8 +49,8 @@ static bool read_patch(const tb_msg_SavedPatch *saved, tb_patch_carryover *patch
 
 bool tb_save_contact(tb_contact_carryover *contact, tb_arena *arena, tb_msg_SavedContact *saved) {
     *saved = (tb_msg_SavedContact){
-        .body_a = contact->body_a,
-        .body_b = contact->body_b,
+        .body_a_id = contact->body_a,
+        .body_b_id = contact->body_b,
         .touching = contact->touching,
         .a_senses_b = contact->a_senses_b,
         .b_senses_a = contact->b_senses_a,
@@ -71,8 +71,8 @@ bool tb_save_contact(tb_contact_carryover *contact, tb_arena *arena, tb_msg_Save
 bool tb_restore_contact(tb_world *world, const tb_msg_SavedContact *saved, tb_error *error) {
     tb_patch_carryover patches[TB_MAX_MANIFOLDS];
     tb_contact_carryover contact = {
-        .body_a = saved->body_a,
-        .body_b = saved->body_b,
+        .body_a = saved->body_a_id,
+        .body_b = saved->body_b_id,
         .touching = saved->touching,
         .a_senses_b = saved->a_senses_b,
         .b_senses_a = saved->b_senses_a,

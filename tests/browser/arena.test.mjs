@@ -21,8 +21,8 @@ test("the arena is played in a browser", async (t) => {
     const find = (passes) => [...world.bodies.values()].find(({ definition }) => passes(definition));
     const bodyOf = (name) => find(({ owner }) => owner.startsWith(name));
     const put = ({ id }, position) =>
-        admin.sendCommands("arena", [{ case: "setPose", value: { bodyId: id, position } }]);
-    const setSpeed = (speed) => admin.sendCommands("arena", [{ case: "setSpeed", value: { speed } }]);
+        admin.applyCommands("arena", [{ case: "setPose", value: { bodyId: id, position } }]);
+    const setSpeed = (speed) => admin.applyCommands("arena", [{ case: "setSpeed", value: { speed } }]);
 
     const browser = await launch();
     t.after(() => browser.close());

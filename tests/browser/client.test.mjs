@@ -67,7 +67,7 @@ test("an asset shows its progress, reaches the mirror and makes a body", async (
     const shares = [];
     const info = await client.putAsset("drop", "wedge", WEDGE, { onProgress: (share) => shares.push(share) });
     assert.deepEqual([info.triangleCount, shares.at(-1), mirror.meshes.get("wedge").indices.length], [4, 1, 12]);
-    const { results } = await client.sendCommands("drop", [{ case: "createBody", value: { mesh: "wedge" } }]);
+    const { results } = await client.applyCommands("drop", [{ case: "createBody", value: { mesh: "wedge" } }]);
     assert.equal(mirror.bodies.get(results[0].bodyId).definition.colliders.length, info.colliderCount);
 });
 
@@ -76,7 +76,7 @@ test("a ball falls half g t squared, and a ray finds it", async (t) => {
     const { id, position } = (await client.stepWorld("drop", 60)).bodies[1];
     assert.ok(Math.abs(position[1] - (10 - 9.81 / 2)) < 0.1);
     const ray = { case: "raycast", value: { origin: [0, 20, 0], direction: [0, -1, 0] } };
-    const [{ hit }] = (await client.sendCommands("drop", [ray])).results;
+    const [{ hit }] = (await client.applyCommands("drop", [ray])).results;
     assert.equal(hit.bodyId, id);
     assert.ok(Math.abs(hit.distance - (19.5 - position[1])) < 1e-3);
 });

@@ -24,7 +24,7 @@ test("the past of a world", async (suite) => {
         await client.putWorld("saved", await client.getCheckpoint("fall", { tick: 30n }));
         assert.equal((await client.getState("saved")).hash, early.hash);
         await client.putWorld("film", await client.getRecording("fall"), { paused: true });
-        assert.ok((await client.getHistory("film")).isRecording);
+        assert.ok((await client.getHistory("film")).playback);
         assert.equal((await client.stepWorld("film", 60)).hash, late.hash);
     });
 
@@ -38,7 +38,7 @@ test("the past of a world", async (suite) => {
     await suite.test("a mirror tells of pauses, and the client counts bytes", async () => {
         const mirror = await client.subscribe("fall");
         assert.ok(mirror.paused);
-        await client.sendCommands("fall", [{ case: "resume", value: {} }]);
+        await client.applyCommands("fall", [{ case: "resume", value: {} }]);
         await eventually(() => !mirror.paused);
         await client.unsubscribe();
         const before = client.bytesReceived;

@@ -31,7 +31,7 @@ test("requests and a subscription follow a world, in order and once each", async
     const write = async () => {
         while (isMoving) {
             const number = ++count;
-            const { results } = await client.sendCommands("w", mark(`mark ${number}`));
+            const { results } = await client.applyCommands("w", mark(`mark ${number}`));
             assert.equal(results[0].bodyId, number);
         }
     };
@@ -44,7 +44,7 @@ test("requests and a subscription follow a world, in order and once each", async
     mirrors.push(await late.subscribe("w"));
     await eventually(() => [client, watcher].every(({ server }) => server === third.url));
     await Promise.all([first.stop(), second.stop()]);
-    await client.sendCommands("w", mark("last"));
+    await client.applyCommands("w", mark("last"));
     await eventually(() => mirrors.every(({ bodies }) => bodies.size === count + 1));
 });
 

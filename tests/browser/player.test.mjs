@@ -95,7 +95,7 @@ test("a player grabs, throws and talks, and the rules hold, answer and remove", 
     await playUntil(({ character }) => character);
     player.driveVehicle({ bodyId: CRATE, throttle: 1 });
     await playUntil(() => heard.refusals.length === 1);
-    await rules.sendCommands("arena", [{ case: "setPose", value: { bodyId: CRATE, position: [-1, 1.2, 0] } }]);
+    await rules.applyCommands("arena", [{ case: "setPose", value: { bodyId: CRATE, position: [-1, 1.2, 0] } }]);
     player.grab({ bodyId: CRATE });
     player.moveHold({ target: [-1, 2, 0] });
     await playUntil(() => player.mirror.bodies.get(CRATE).position[1] > 2.5);
@@ -134,7 +134,7 @@ test("the WebAssembly and the native predictor agree in every bit", async (t) =>
         // The predictor commands nothing until the stream has told of an input.
         onUpdate: (_, { tick }) => client.sendInputs("arena", { inputs: [{ tick }] }),
     });
-    await rules.sendCommands("arena", [
+    await rules.applyCommands("arena", [
         { case: "setSpeed", value: { speed: 4 } },
         { case: "resume", value: {} },
     ]);

@@ -101,6 +101,12 @@ test("a session that is quiet, or waiting for slow work, is kept", async (t) => 
     pass(100);
     far.pipe(near);
     assert.deepEqual([(await step).tick, links.length], [5n, 1]);
+    far.unpipe();
+    const prefab = { name: "ball", bodies: [{ colliders: [{ shape: { case: "sphere", value: { radius: 1 } } }] }] };
+    const cooked = client.applyCommands("balls", [{ case: "setPrefab", value: prefab }]);
+    pass(100);
+    far.pipe(near);
+    assert.deepEqual([(await cooked).tick, links.length], [5n, 1]);
 });
 
 test("a subscriber that stalls resumes at the present, and is told how many events it missed", async (t) => {
@@ -118,7 +124,7 @@ test("a subscriber that stalls resumes at the present, and is told how many even
     far.unpipe();
     const bulky = { case: "updateBody", value: { bodyId: 1, userData: "x".repeat(60_000) } };
     while (/^tumble_stream_skips\S* 0$/m.test((await owner.getStatus()).metrics)) {
-        await Promise.all(Array.from({ length: 20 }, () => owner.sendCommands("balls", [bulky])));
+        await Promise.all(Array.from({ length: 20 }, () => owner.applyCommands("balls", [bulky])));
     }
     const meet = { case: "setPose", value: { bodyId: 2, position: [1.9, 0, 0] } };
     await owner.stepWorld("balls", 3, [meet]);

@@ -118,9 +118,9 @@ test("under a rate and a budget, playback never goes back and ends where the wor
         assert.ok(places().every((x, i) => x >= before[i]));
         return places();
     };
-    await client.sendCommands("world", [{ case: "resume", value: {} }]);
+    await client.applyCommands("world", [{ case: "resume", value: {} }]);
     await eventually(draw, () => mirror.tick > 45);
-    const { tick } = await client.sendCommands("world", [{ case: "pause", value: {} }]);
+    const { tick } = await client.applyCommands("world", [{ case: "pause", value: {} }]);
     await eventually(draw, (all) => all.every((x) => Math.abs(x - Number(tick) / 60) < 0.002));
     assert.ok(updates.length < Number(tick) / 3 + 4);
     assert.ok(updates.some(({ moved }) => moved.length > 0 && moved.length < 100));

@@ -39,7 +39,7 @@ def summary(event):
     """The same tuple from an event as JSON or as a message."""
     if not isinstance(event, dict):
         event = json_format.MessageToDict(event, preserving_proto_field_name=True)
-    return int(event.get("tick", 0)), event["kind"].lower(), event.get("body_a", 0), event.get("body_b", 0)
+    return int(event.get("tick", 0)), event["kind"].lower(), event.get("body_a_id", 0), event.get("body_b_id", 0)
 
 
 class Listener(Mirror):
@@ -85,7 +85,7 @@ class Events(TestCase):
     def test_a_dropped_ball_hits_when_and_as_hard_as_free_fall_says(self):
         (hit,) = self.run_scene(FALLING_BALL, 120, "--events", "hit")["events"]
         speed, mass = math.sqrt(2 * 9.81 * 4.5), 1000 * 4 / 3 * math.pi * 0.5**3
-        self.assertEqual((hit["kind"], hit["body_a"], hit["body_b"]), ("hit", 1, 2))
+        self.assertEqual((hit["kind"], hit["body_a_id"], hit["body_b_id"]), ("hit", 1, 2))
         self.assertAlmostEqual(hit["tick"], 60 * speed / 9.81, delta=1.5)
         self.assertAlmostEqual(hit["speed"], speed, delta=0.3)
         self.assertAlmostEqual(hit["impulse"] / (mass * speed), 1, delta=0.1)

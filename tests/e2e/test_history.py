@@ -276,4 +276,4 @@ class Recordings(HistoryCase):
         wait_until(lambda: server.call("GET", "/v1/worlds")["worlds"][0]["paused"])
         self.assertEqual(server.state("film"), self.states[-1])
         history = server.call("GET", "/v1/worlds/film/history")
-        self.assertEqual((history["newest_tick"], history["is_recording"]), (130, True))
+        self.assertEqual((history["newest_tick"], history["playback"]), (130, True))

@@ -94,7 +94,9 @@ class Interest(WatchingCase):
                 self.assertEqual(mirror.poses, {body: poses[body] for body in ids}, interest)
                 joints = {key for key, joint in whole.joints.items() if {joint.body_a_id, joint.body_b_id} <= ids}
                 self.assertEqual(mirror.joints.keys(), joints)
-                self.assertEqual(told, [event for event in events if {event.body_a, event.body_b} & (ids | before)])
+                self.assertEqual(
+                    told, [event for event in events if {event.body_a_id, event.body_b_id} & (ids | before)]
+                )
                 event_count, joint_count = event_count + len(told), joint_count + len(joints)
             if turn == 15:
                 mirrors += [(interest, self.subscribe(events=["ALL"], interest=interest)) for interest in INTERESTS]

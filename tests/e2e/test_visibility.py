@@ -89,7 +89,7 @@ class Visibility(GameCase):
         self.step(40)
         for session, is_named in ((rules, True), (ann, False)):
             events = [event for snapshot in session.take("snapshot") for event in snapshot.events]
-            named = {body for event in events for body in (event.body_a, event.body_b)}
+            named = {body for event in events for body in (event.body_a_id, event.body_b_id)}
             self.assertEqual((CRATE in named, SECRET_CRATE in named), (True, is_named))
 
     def test_a_stream_follows_sight_through_any_change(self):

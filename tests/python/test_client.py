@@ -99,17 +99,17 @@ class Worlds(Case):
         hits = self.world.query({"overlap": {"shape": {"sphere": {"radius": 6}}}})
         self.assertEqual([hit.body_id for hit in hits], [1, 2])
 
-    def test_reset_fork_and_checkpoint_are_exact(self):
+    def test_rewind_fork_and_checkpoint_are_exact(self):
         start = self.world.state().hash
         middle = self.world.step(70, [PUSH]).hash
         with self.world.fork() as twin, self.client.upload(self.world.checkpoint()) as restored:
             end = self.world.step(30).hash
             self.assertEqual(twin.state().hash, middle)
             self.assertEqual([twin.step(30).hash, restored.step(30).hash], [end, end])
-            twin.reset()
+            twin.rewind()
             self.assertEqual(twin.state().hash, middle)
         self.assertEqual([world.name for world in self.client.worlds()], [self.world.name])
-        self.world.reset()
+        self.world.rewind()
         self.assertEqual(self.world.state().hash, start)
         self.assertEqual(self.world.step(100, [PUSH]).hash, end)
 
@@ -124,7 +124,7 @@ class Worlds(Case):
                 with self.client.upload(source, ground=True, mode="hull") as world:
                     self.assertEqual([len(mesh.indices) for mesh in world.scene().meshes], [12])
         shares = []
-        self.assertEqual(self.world.add_mesh("m", folder / "a mesh.obj", progress=shares.append).triangle_count, 4)
+        self.assertEqual(self.world.put_asset("m", folder / "a mesh.obj", progress=shares.append).triangle_count, 4)
         self.assertEqual(shares[-1], 1)
         self.assert_refused("invalid", "tolerance", self.client.upload, scene, tolerence=1)
 
@@ -136,7 +136,7 @@ class Worlds(Case):
             state = self.world.step(70, [{"create_body": ball("new", (2, 5, 0))}, link, PUSH])
             update = mirror.next(PATIENCE)
             self.assertEqual((update.tick, update.created, update.moved, len(mirror.joints)), (70, {3}, {2, 3}, 1))
-            self.assertEqual({event.body_b for event in update.events}, {2, 3})
+            self.assertEqual({event.body_b_id for event in update.events}, {2, 3})
             for field in ("position", "rotation", "linear_velocity", "angular_velocity"):
                 assert_array_equal([getattr(body, field) for body in mirror.bodies.values()], getattr(state, field))
 
@@ -156,7 +156,7 @@ class Worlds(Case):
             raise KeyboardInterrupt
 
         mesh = TETRAHEDRON.replace("v 1 0 0", "v 2 0 0").encode()
-        self.assertRaises(KeyboardInterrupt, self.world.add_mesh, "m", mesh, progress=interrupt)
+        self.assertRaises(KeyboardInterrupt, self.world.put_asset, "m", mesh, progress=interrupt)
         self.assertEqual(self.world.step(3).tick, 3)
 
     def test_the_manual_s_first_example_runs(self):

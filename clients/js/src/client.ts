@@ -205,7 +205,7 @@ export class Client {
     }
 
     /** Applies the commands in order between two ticks, all or none. */
-    sendCommands(world: string, commands: readonly Command[], options: ProgressOptions = {}): Promise<BatchResult> {
+    applyCommands(world: string, commands: readonly Command[], options: ProgressOptions = {}): Promise<BatchResult> {
         const value = { commands: commands.map((action) => ({ action })) };
         const isSlow = commands.some(mayTakeLong);
         return this.#request(world, { case: "commands", value }, "results", { ...options, isSlow });
@@ -316,5 +316,5 @@ function mayTakeLong(command: Command): boolean {
         const { mesh, colliders = [] } = command.value;
         return !!mesh || colliders.some(({ shape }) => shape?.case === "levelSet" || shape?.case === "triangleMesh");
     }
-    return command.case === "step" || command.case === "addMesh" || command.case === "updateBody";
+    return ["step", "addMesh", "updateBody", "setPrefab"].includes(command.case ?? "");
 }

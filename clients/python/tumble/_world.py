@@ -85,7 +85,7 @@ class World:
         """A file that `Client.upload` restores exactly, on any server."""
         return self._ask(get_checkpoint={}).checkpoint.file
 
-    def reset(self, tick: int | None = None) -> None:
+    def rewind(self, tick: int | None = None) -> None:
         """Goes back to how it was uploaded or forked, or to a tick that the server retains."""
         self._ask(rewind_world={"tick": tick})
 
@@ -96,7 +96,7 @@ class World:
             self._connection.follow(name, owner.endpoint)
         return World(self._connection, name)
 
-    def add_mesh(
+    def put_asset(
         self, name: str, source: _files.Source, *, progress: Progress | None = None, **options: object
     ) -> AssetInfo:
         """Cooks a file into a mesh for commands to make bodies from. `options` are import options."""
@@ -140,11 +140,11 @@ class World:
         """Ends the player's session, and refuses the tokens that it has been given so far."""
         self._ask(remove_player={"player": player, "reason": reason})
 
-    def send(self, data: bytes, to: Iterable[str] | None = None) -> None:
+    def send_message(self, data: bytes, recipients: Iterable[str] | None = None) -> None:
         """Sends a message to the players with those names, or else to every player and spectator."""
-        recipients = None if to is None else [to] if isinstance(to, str) else list(to)
-        if recipients != []:
-            self._ask(send_message={"data": data, "recipients": recipients})
+        names = None if recipients is None else [recipients] if isinstance(recipients, str) else list(recipients)
+        if names != []:
+            self._ask(send_message={"data": data, "recipients": names})
 
     def delete(self) -> None:
         self._ask(delete_world={})

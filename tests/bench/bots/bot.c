@@ -50,7 +50,7 @@ static tb_vec3 place_of(const tb_mirror_body *body) {
 }
 
 static bool is_a(const tb_mirror_body *body, const char *tag) {
-    return body->description->tags.count > 0 && strcmp(body->description->tags.items[0], tag) == 0;
+    return body->definition->tags.count > 0 && strcmp(body->definition->tags.items[0], tag) == 0;
 }
 
 static const tb_mirror_body *nearer(tb_vec3 to, const tb_mirror_body *best, const tb_mirror_body *other) {
@@ -63,7 +63,7 @@ static view look(const bot *self, const tb_prediction *me, double time) {
     const char *name = tb_client_welcome(self->client)->grant.player;
     for (size_t i = 0; i < mirror->bodies.count; i++) {
         const tb_mirror_body *body = &mirror->bodies.items[i];
-        const tb_msg_Body *about = body->description;
+        const tb_msg_Body *about = body->definition;
         if (about->owner && strcmp(about->owner, name) == 0) {
             seen.car = is_a(body, "car") ? body : seen.car;
         } else if (about->owner) {

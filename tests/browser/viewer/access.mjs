@@ -105,7 +105,7 @@ export async function testAccess(suite, browser) {
     });
 
     await viewer.check("a player who sees only some bodies asks about no others", async () => {
-        await client.sendCommands("w", [{ case: "updateBody", value: { body: "red", owner: "ann" } }]);
+        await client.applyCommands("w", [{ case: "updateBody", value: { body: "red", owner: "ann" } }]);
         await openAs({ role: Role.PLAYER, player: "ann", radius: 1 }, /^Watching as ann/);
         await viewer.shows(".caption", "this token cannot read contacts");
         await eventually(

@@ -79,13 +79,13 @@ export async function testCollision(suite, browser) {
     const client = await connect(suite, url);
     const viewer = await Viewer.open(suite, browser, `${url}/?world=w&view=colliders`);
     const { keyboard } = viewer.page;
-    const ask = async (kind, value = {}) => (await client.sendCommands("w", [{ case: kind, value }])).results[0];
+    const ask = async (kind, value = {}) => (await client.applyCommands("w", [{ case: kind, value }])).results[0];
 
     /** The least share, for any body, of the pixels whose rays hit it or that are near it and pass, that do both. */
     const agreement = async (picture, passes, complex) => {
         const pixels = picture.where(() => true, 6);
         const rays = pixels.map((pixel) => ({ case: "raycast", value: { ...picture.rayThrough(pixel), complex } }));
-        const hits = (await client.sendCommands("w", rays)).results.map(({ hit }) => hit?.bodyId);
+        const hits = (await client.applyCommands("w", rays)).results.map(({ hit }) => hit?.bodyId);
         const struck = pixels.flatMap((pixel, i) => (hits[i] ? { pixel, id: hits[i] } : []));
         const scores = new Map((await client.getState("w")).bodies.map(({ id }) => [id, { both: 0, either: 0 }]));
         pixels.forEach((pixel, i) => {
@@ -148,7 +148,7 @@ export async function testCollision(suite, browser) {
         const mesh = await viewer.sees((picture) => picture.where(isRed, 6).length > 100);
         assert.ok((await agreement(mesh, isRed, true)) < 0.6, "it is not the complex collision");
         const plain = { clear: ["colliders"], collision: { mode: CollisionMode.MESH } };
-        await client.sendCommands(
+        await client.applyCommands(
             "w",
             [1, 2].map((bodyId) => ({ case: "updateBody", value: { bodyId, ...plain } })),
         );

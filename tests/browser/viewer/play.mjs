@@ -107,7 +107,7 @@ export async function testPlay(suite, browser) {
         await viewer.select("walker");
         await viewer.button("Follow").click();
         await page.keyboard.press("g");
-        await client.sendCommands("w-fork", [{ case: "resume", value: {} }]);
+        await client.applyCommands("w-fork", [{ case: "resume", value: {} }]);
         await viewer.sees(({ camera }) => camera[3] > 1);
         await viewer.shows(".legend", /solve/);
         await viewer.shows("figcaption", /Awake bodies\s+peak 1\s+1\s+Bandwidth\s+peak [1-9]/);

@@ -80,7 +80,7 @@ export async function testStart(suite, browser) {
     });
 
     await viewer.check("a world is deleted only once the user agrees", async () => {
-        await client.sendCommands("stunt-car", [{ case: "pause", value: {} }]);
+        await client.applyCommands("stunt-car", [{ case: "pause", value: {} }]);
         await page.keyboard.press("w");
         await viewer.button("Delete wedge").click();
         await viewer.button("Cancel").click();

@@ -210,10 +210,10 @@ TEST(the_mirror_follows_changes_in_order_and_starts_afresh) {
                                "'bodies': [{'id': 4, 'position': [1, 2, 3], 'sleeping': true}]}}"));
     assert_int_equal(mirror.tick, 5);
     assert_int_equal(mirror.bodies.count, 2);
-    assert_string_equal(mirror.bodies.items[0].description->name, "old");
-    assert_null(tb_mirror_find(&mirror, 3));
-    const tb_mirror_body *added = tb_mirror_find(&mirror, 4);
-    assert_string_equal(added->description->name, "new");
+    assert_string_equal(mirror.bodies.items[0].definition->name, "old");
+    assert_null(tb_mirror_find_body(&mirror, 3));
+    const tb_mirror_body *added = tb_mirror_find_body(&mirror, 4);
+    assert_string_equal(added->definition->name, "new");
     assert_true(added->position[2] == 3 && added->rotation[3] == 1 && added->sleeping);
     assert_false(apply(&mirror, "{'snapshot': {'bodies': [{'id': 1}]}}"));
     assert_true(apply(&mirror, "{'stream_start': {'world': {'epoch': 7}, 'scene': {'bodies': [{'id': 1}]}}}"));
@@ -231,8 +231,8 @@ TEST(the_mirror_follows_joints_and_updates) {
                                "'bodies': [{'id': 1, 'position': [0, 2, 0]}]}}"));
     assert_int_equal(mirror.joints.count, 2);
     assert_null(tb_mirror_find_joint(&mirror, 1));
-    assert_string_equal(tb_mirror_find_joint(&mirror, 5)->description->name, "door");
-    assert_string_equal(mirror.bodies.items[0].description->tags.items[0], "hot");
+    assert_string_equal(tb_mirror_find_joint(&mirror, 5)->definition->name, "door");
+    assert_string_equal(mirror.bodies.items[0].definition->tags.items[0], "hot");
     assert_true(mirror.bodies.items[0].position[1] == 2);
     assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_updated': {'id': 1}}]}}"));
     assert_false(apply(&mirror, "{'snapshot': {'changes': [{'joint_created': {'id': 5}}]}}"));
@@ -250,11 +250,11 @@ TEST(bodies_enter_and_leave_the_mirror_in_any_order) {
     const uint32_t ids[] = {2, 4, 7, 8};
     assert_int_equal(mirror.bodies.count, TB_COUNT(ids));
     for (size_t i = 0; i < TB_COUNT(ids); i++) {
-        assert_ptr_equal(tb_mirror_find(&mirror, ids[i]), &mirror.bodies.items[i]);
+        assert_ptr_equal(tb_mirror_find_body(&mirror, ids[i]), &mirror.bodies.items[i]);
         assert_int_equal(mirror.bodies.items[i].id, ids[i]);
     }
     assert_true(mirror.bodies.items[0].teleported && mirror.bodies.items[0].linear_velocity[2] == 5);
-    assert_string_equal(mirror.bodies.items[1].description->name, "back");
+    assert_string_equal(mirror.bodies.items[1].definition->name, "back");
     assert_int_equal(mirror.joints.items[0].id, 3);
     tb_mirror_free(&mirror);
 }

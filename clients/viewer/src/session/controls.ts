@@ -13,7 +13,7 @@ export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 
 export const canRun = computed(() => isInCharge.value && !!subject.value && linkState.value === "connected");
 /** Bodies can be changed. */
-export const canEdit = computed(() => canRun.value && pastTick.value === undefined && !history.value?.isRecording);
+export const canEdit = computed(() => canRun.value && pastTick.value === undefined && !history.value?.playback);
 
 /** The ticks that can be visited. */
 export const span = computed(() => {
@@ -28,7 +28,7 @@ function withWorld<Result>(work: (client: Client, world: string) => Promise<Resu
 }
 
 export function send(...commands: Command[]) {
-    return withWorld((client, world) => client.sendCommands(world, commands));
+    return withWorld((client, world) => client.applyCommands(world, commands));
 }
 
 export function togglePause(): void {
@@ -85,7 +85,7 @@ export function rewind(tick?: number): void {
             detail: "It goes back for everyone, and all that came after is forgotten.",
             verb: tick === undefined ? "Restart" : "Rewind",
         };
-        if (history.value?.isRecording || (tick === undefined && madeHere.has(world)) || (await confirm(question))) {
+        if (history.value?.playback || (tick === undefined && madeHere.has(world)) || (await confirm(question))) {
             arrivals.set(world, { keepsCamera: true });
             await client.rewindWorld(world, { tick: tick === undefined ? undefined : BigInt(tick) });
         }

@@ -29,7 +29,7 @@ async function fetchGrids(body: Body, mirror: Mirror): Promise<void> {
     if (sets.every(({ mesh, resolution }) => !mesh || gridOf(mesh, resolution))) {
         return;
     }
-    const answer = await client.value?.sendCommands(mirror.world, [
+    const answer = await client.value?.applyCommands(mirror.world, [
         { case: "getLevelSets", value: { bodyId: body.id } },
     ]);
     // If the body has changed meanwhile, these are another mesh's.

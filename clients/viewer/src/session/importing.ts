@@ -82,5 +82,5 @@ async function lift(client: Client, world: string): Promise<void> {
             value: { bodyId: id, position: toVector(position).add(rise).toArray() },
         }),
     );
-    await client.sendCommands(world, commands);
+    await client.applyCommands(world, commands);
 }

@@ -76,7 +76,7 @@ export function ignoreRefusal(error: unknown): undefined {
 }
 
 async function query({ client, world }: Subject, command: Command) {
-    return (await client.sendCommands(world, [command])).results[0];
+    return (await client.applyCommands(world, [command])).results[0];
 }
 
 const isLive = computed(() => pastTick.value === undefined);
@@ -125,7 +125,7 @@ export const wheels = probe(activity, 40, ({ client, world }) => {
     const ids = vehicleIds.value.split(",").filter(Boolean).map(Number);
     const ask = async () => {
         const commands = ids.map((bodyId): Command => ({ case: "getBody", value: { bodyId } }));
-        const { results } = await client.sendCommands(world, commands);
+        const { results } = await client.applyCommands(world, commands);
         return new Map(ids.map((id, i) => [id, results[i]?.wheels ?? []]));
     };
     return ids.length > 0 && isInCharge.value && isLive.value && ask;

@@ -49,7 +49,7 @@ async function apply(opened: Subject, ids: readonly number[], { options, given }
     const onProgress = (share: number) => {
         cooking.value = share;
     };
-    await opened.client.sendCommands(opened.world, commands, { onProgress });
+    await opened.client.applyCommands(opened.world, commands, { onProgress });
 
     const { body, error } = await measure(opened, id);
     const isSame = (trial: Trial) => trial.given === given && keyOf(trial.options) === keyOf(options);
@@ -61,7 +61,7 @@ async function apply(opened: Subject, ids: readonly number[], { options, given }
 }
 
 async function measure({ client, world }: Subject, bodyId: number): Promise<{ body: Body; error: number }> {
-    const { results } = await client.sendCommands(world, [
+    const { results } = await client.applyCommands(world, [
         { case: "getBody", value: { bodyId } },
         { case: "getMeasures", value: { bodyId } },
     ]);
