@@ -1,38 +1,26 @@
 #include "sim/base/error.h"
 
+#include "sim/base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-// The bytes in the printable character at `text`, or 0. The ranges are those of RFC 3629, section 4.
-static int printable_length(const unsigned char *text) {
-    unsigned char lead = text[0];
-    if (lead < 0x80) {
-        return lead >= 0x20 && lead != 0x7F;
-    }
-    if (lead < 0xC2 || lead > 0xF4) {
-        return 0;
-    }
-    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    unsigned char low = lead == 0xC2 || lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    unsigned char high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (text[1] < low || text[1] > high) {
-        return 0;
-    }
-    for (int i = 2; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-    }
-    return length;
+// Those from U+0080 to U+009F take two bytes.
+static bool is_control(const uint8_t *character) {
+    return character[0] < 0x20 || character[0] == 0x7F || (character[0] == 0xC2 && character[1] < 0xA0);
 }
 
 void tb_make_printable(char *text) {
-    while (*text) {
-        int length = printable_length((const unsigned char *)text);
-        if (length == 0) {
-            *text++ = '?';
+    uint8_t *bytes = (uint8_t *)text;
+    size_t size = strlen(text);
+    for (size_t at = 0; at < size; at++) {
+        if (is_control(bytes + at)) {
+            bytes[at] = '?';
         }
-        text += length;
+    }
+    for (size_t at = 0; (at += tb_utf8_span((tb_bytes){bytes + at, size - at})) < size;) {
+        bytes[at] = '?';
     }
 }
 

@@ -115,6 +115,8 @@ static void error_is_one_printable_line_with_its_place_first(void **state) {
     tb_error_set(&error, TB_INVALID, "a\nb\xFF");
     tb_error_prefix(&error, "bodies[%d]", 3);
     assert_string_equal(error.message, "bodies[3]: a?b?");
+    tb_error_set(&error, TB_INVALID, "\xC3\xA9 \xC2\x85 \xC2\xA0 \xED\xA0\x80 \xE2\x82"); // U+0085 is a control
+    assert_string_equal(error.message, "\xC3\xA9 ?? \xC2\xA0 ??? ??");
 }
 
 int main(void) {
