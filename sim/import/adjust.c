@@ -1,5 +1,6 @@
 #include "sim/import/adjust.h"
 
+#include "sim/scene/fields.h"
 #include "sim/scene/members.h"
 #include "sim/shape/shape.h"
 
@@ -90,9 +91,9 @@ void tb_resize_physics(tb_msg_Body *body, float factor) {
     for (size_t i = 0; i < body->colliders.count; i++) {
         resize_collider(&body->colliders.items[i], factor);
     }
-    if (body->which_controller == tb_msg_Body_vehicle_tag) {
+    if (tb_is_vehicle(body)) {
         resize_vehicle(&body->controller.vehicle, factor);
-    } else if (body->which_controller == tb_msg_Body_character_tag) {
+    } else if (tb_is_character(body)) {
         resize_character(&body->controller.character, factor);
     }
 }

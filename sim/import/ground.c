@@ -132,6 +132,16 @@ static double lowest_of_authored(const mesh_index *meshes, const tb_msg_Body *bo
     return lowest;
 }
 
+static double lowest_of_wheels(const tb_msg_Body *body, const tb_affine *pose) {
+    double lowest = INFINITY;
+    for (size_t i = 0; tb_is_vehicle(body) && i < body->controller.vehicle.wheels.count; i++) {
+        const tb_msg_Wheel *wheel = &body->controller.vehicle.wheels.items[i];
+        const float *hub = wheel->position;
+        lowest = fmin(lowest, height_of(pose, hub[0], hub[1], hub[2]) - tb_wheel_radius(wheel));
+    }
+    return lowest;
+}
+
 static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
     mesh_index meshes = {.scene = scene};
     if (!tb_map_reserve(&meshes.by_name, scene->meshes.count)) {
@@ -148,6 +158,7 @@ static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
         *lowest = fmin(*lowest, lowest_of_mesh(&meshes, body->mesh, pose, body->scale_count ? body->scale : NULL));
         *lowest = fmin(*lowest, lowest_of_authored(&meshes, body, pose, &scratch));
         *lowest = fmin(*lowest, tb_is_character(body) ? body->position[1] : INFINITY); // its pivot is at its feet
+        *lowest = fmin(*lowest, lowest_of_wheels(body, &pose));
         for (size_t j = 0; j < body->colliders.count; j++) {
             *lowest = fmin(*lowest, lowest_of_collider(&meshes, &body->colliders.items[j], pose));
         }

@@ -40,6 +40,14 @@ static inline bool tb_is_character(const tb_msg_Body *body) {
     return body->which_controller == tb_msg_Body_character_tag;
 }
 
+static inline bool tb_is_vehicle(const tb_msg_Body *body) {
+    return body->which_controller == tb_msg_Body_vehicle_tag;
+}
+
+static inline float tb_wheel_radius(const tb_msg_Wheel *wheel) {
+    return TB_GET(wheel, radius, 0.35f);
+}
+
 // Calls `EACH` with the name of every field that a body can state for all its colliders.
 // clang-format off
 #define TB_COLLIDER_PROPERTIES(EACH)                                                                                   \

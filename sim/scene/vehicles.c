@@ -4,20 +4,15 @@
 #include "sim/dynamics/vehicle.h"
 #include "sim/scene/command.h"
 
-#define DEFAULT_RADIUS 0.35f    // m
 #define DEFAULT_STEERING 0.6f   // rad
 #define DEFAULT_TOP_SPEED 30.0f // m/s
 
-static bool is_vehicle(const tb_msg_Body *body) {
-    return body->which_controller == tb_msg_Body_vehicle_tag;
-}
-
 size_t tb_wheel_count(const tb_msg_Body *body) {
-    return is_vehicle(body) ? body->controller.vehicle.wheels.count : 0;
+    return tb_is_vehicle(body) ? body->controller.vehicle.wheels.count : 0;
 }
 
 static tb_wheel_options read_wheel(const tb_msg_Wheel *message) {
-    tb_wheel_options wheel = tb_wheel_defaults(TB_GET(message, radius, DEFAULT_RADIUS));
+    tb_wheel_options wheel = tb_wheel_defaults(tb_wheel_radius(message));
     wheel.position = TB_GET_VEC3(message, position, tb_splat(0));
     wheel.travel = TB_GET(message, travel, wheel.travel);
     wheel.frequency = TB_GET(message, frequency, tb_wheel_frequency_for(wheel.travel));
@@ -68,7 +63,7 @@ static tb_vehicle *make_vehicle(const tb_msg_Vehicle *message, tb_error *error) 
 
 bool tb_prepare_vehicle(tb_body_record *record, tb_error *error) {
     tb_msg_Body *body = &record->message;
-    if (!is_vehicle(body)) {
+    if (!tb_is_vehicle(body)) {
         return true;
     }
     if (!body->mesh && body->colliders.count == 0) {
@@ -107,7 +102,7 @@ static void write_wheels(const tb_vehicle_state *state, tb_msg_WheelState *wheel
 }
 
 void tb_describe_wheels(const tb_world *world, const tb_msg_Body *body, tb_msg_WheelState *wheels) {
-    if (is_vehicle(body)) {
+    if (tb_is_vehicle(body)) {
         tb_vehicle_state state;
         tb_vehicle_get_state(world, body->id, &state);
         write_wheels(&state, wheels);
@@ -119,7 +114,7 @@ static tb_vehicle_controls read_controls(const tb_msg_DriveVehicle *drive) {
 }
 
 bool tb_save_vehicle(const tb_world *world, const tb_msg_Body *body, tb_arena *arena, tb_msg_SavedBody *saved) {
-    if (!is_vehicle(body)) {
+    if (!tb_is_vehicle(body)) {
         return true;
     }
     tb_vehicle_state state;
@@ -169,7 +164,7 @@ bool tb_check_drive_vehicle(tb_batch *batch, const tb_msg_Command *command, tb_c
         return false;
     }
     plan->body = record->message.id;
-    if (!is_vehicle(&record->message)) {
+    if (!tb_is_vehicle(&record->message)) {
         return tb_fail(error, TB_INVALID, "body %u (\"%s\") is not a vehicle", plan->body, record->name);
     }
     return tb_vehicle_check_controls(read_controls(drive), error);

@@ -82,6 +82,9 @@ static void ground_touches_the_lowest_point(void **state) {
     load(text("{\"bodies\": [{\"character\": {}, \"position\": [0, 1, 0]},"
               "{\"position\": [3, 5, 0], \"colliders\": [{\"sphere\": {\"radius\": 1}}]}]}"));
     assert_ground("ground", 1);
+    load(text("{\"bodies\": [{\"position\": [0, 2, 0], \"colliders\": [{\"sphere\": {\"radius\": 0.5}}], \"vehicle\":"
+              "{\"wheels\": [{\"position\": [0, -0.5, 1]}, {\"position\": [0, -0.25, -1], \"radius\": 0.5}]}}]}"));
+    assert_ground("ground", 2 - 0.5 - 0.35);
     load(text("{}"));
     assert_ground("ground", 0);
 }
