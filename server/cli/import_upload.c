@@ -102,7 +102,8 @@ int tb_import_upload_main(int argc, char **argv) {
         !cook(&job, (int)thread_count, &error)) {
         // Here it is the limit that memory runs into, so trying again would not help.
         if (error.code == TB_UNAVAILABLE) {
-            error.code = TB_TOO_LARGE;
+            tb_error_set(&error, TB_TOO_LARGE, "%s: an import may take at most %d MiB", error.message,
+                         TB_LIMIT_IMPORTER_MIB);
         }
         job.notes = TB_SERVER_MESSAGE(error, .code = tb_code_name(error.code), .message = error.message);
         job.cooked = (tb_bytes){0};

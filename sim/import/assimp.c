@@ -87,7 +87,9 @@ static const struct aiScene *parse(tb_reader *reader, const tb_assimp *assimp, c
     assimp->aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_TEXTURES, 0);
     const struct aiScene *scene = assimp->aiImportFileExWithProperties(sole.name, 0, &system, properties);
     assimp->aiReleasePropertyStore(properties);
-    if (!scene) {
+    if (!scene && strstr(assimp->aiGetErrorString(), "bad_alloc")) {
+        (void)tb_fail_memory(reader->error);
+    } else if (!scene) {
         (void)tb_refuse(reader, "it is damaged, or of a kind that cannot be read: %s", assimp->aiGetErrorString());
     }
     return scene;

@@ -58,6 +58,7 @@ void tb_decode_draco(const uint8_t *packed, size_t size, uint32_t attribute, boo
     try {
         decode(packed, size, attribute, normalized, mesh);
     } catch (const std::exception &problem) {
+        mesh->lacks_memory = dynamic_cast<const std::bad_alloc *>(&problem) != nullptr;
         std::snprintf(mesh->failure, sizeof mesh->failure, "%s", *problem.what() ? problem.what() : "no cause given");
     }
 }

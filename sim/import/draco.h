@@ -16,6 +16,7 @@ typedef struct tb_draco_mesh {
     double *indices; // three for each triangle, as an accessor would give them
     size_t index_count;
     char failure[160]; // empty on success
+    bool lacks_memory;
 } tb_draco_mesh;
 
 // `attribute` is the unique id of the positions. `normalized` tells how to read them if they are integers.

@@ -49,7 +49,8 @@ static bool add_draco(tb_gltf *gltf, const cJSON *draco, const cJSON *position_a
     bool normalized = cJSON_IsTrue(tb_gltf_member(gltf->accessors.items[accessor], "normalized"));
     tb_draco_mesh decoded;
     tb_decode_draco(packed.data, packed.size, (uint32_t)attribute, normalized, &decoded);
-    bool done = *decoded.failure
+    bool done = decoded.lacks_memory ? tb_fail_memory(gltf->reader->error)
+                : *decoded.failure
                     ? tb_refuse(gltf->reader, "its Draco data is damaged: %s", decoded.failure)
                     : add_faces(gltf->reader, TB_TRIANGLES, (tb_gltf_values){decoded.positions, decoded.vertex_count},
                                 (tb_gltf_values){decoded.indices, decoded.index_count}, mesh);

@@ -62,6 +62,17 @@ class Contents(TestCase):
         ]
         self.assert_refused("PUT", "", cases)
 
+    def test_an_import_that_runs_out_of_memory(self):
+        """Each node has the next twice. The importer inherits the server's cap, which makes it quick."""
+        if is_sanitized():
+            self.skipTest("a sanitizer's memory has no cap")
+        nodes = "".join(f'<node id="n{i}">' + f'<instance_node url="#n{i + 1}"/>' * 2 + "</node>" for i in range(30))
+        bomb = f"""<COLLADA version="1.4.1"><library_nodes>{nodes}<node id="n30"/></library_nodes>
+            <library_visual_scenes><visual_scene id="s"><node><instance_node url="#n0"/></node></visual_scene>
+            </library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"""
+        cap_memory(self.server, 1)
+        self.assert_refused("PUT", "", [(bomb, "out of memory: an import may take at most 4096 MiB")])
+
     def test_batches(self):
         prefab = {"set_prefab": {"name": "many", "bodies": [{"type": "static"}] * 4000}}
         cases = [
