@@ -43,7 +43,7 @@ static tb_bytes bytes_of(const tb_cook_key *key) {
 }
 
 static size_t cost_of(const tb_cooked *cooked) {
-    return sizeof *cooked + cooked->answer.size;
+    return TB_COOKED_OVERHEAD + cooked->answer.size;
 }
 
 static void unlink_entry(tb_cook_cache *cache, const tb_cooked *cooked) {

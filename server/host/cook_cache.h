@@ -15,6 +15,11 @@ typedef struct tb_cooked {
     struct tb_cooked *older, *newer;
 } tb_cooked;
 
+// What an entry costs beside its answer, in bytes: with its share of the table, and malloc's own records.
+enum {
+    TB_COOKED_OVERHEAD = sizeof(tb_cooked) + 128
+};
+
 // Set `limit` and zero the rest. What has gone unused the longest makes room.
 typedef struct tb_cook_cache {
     size_t limit, size; // bytes

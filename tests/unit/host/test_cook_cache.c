@@ -32,7 +32,7 @@ static bool has(tb_cook_cache *cache, const char *file) {
 
 static void the_longest_unused_makes_room_and_lasts_for_its_holder(void **state) {
     (void)state;
-    tb_cook_cache cache = {.limit = 3 * (ANSWER_SIZE + sizeof(tb_cooked))};
+    tb_cook_cache cache = {.limit = 3 * (ANSWER_SIZE + TB_COOKED_OVERHEAD)};
     add(&cache, "a", ANSWER_SIZE);
     add(&cache, "b", ANSWER_SIZE);
     tb_cooked *held = find(&cache, "b");
