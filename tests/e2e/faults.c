@@ -1,9 +1,11 @@
-// Preloaded into a server, this fails the allocations that a test picks, and moves the clock past time-outs.
+// Preloaded into a server, this fails the allocations that a test picks, moves the clock past time-outs and
+// weighs the heap.
 //
 // faults.py maps the file that FAULT_PLAN names too, and may change the plan at any time.
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,6 +19,7 @@ typedef struct fault_plan {
     _Atomic int64_t count;      // of allocations so far
     _Atomic int64_t first, end; // those whose numbers are in this range fail
     _Atomic int64_t seconds_ahead;
+    _Atomic int64_t heap_bytes; // in use; counted, if it is negative, when the server next looks at its clock
 } fault_plan;
 
 static fault_plan *plan;
@@ -87,6 +90,10 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp) {
     int status = ((int (*)(clockid_t, struct timespec *))find_next(&next, "clock_gettime"))(clock_id, tp);
     if (status == 0 && plan && (clock_id == CLOCK_MONOTONIC || clock_id == CLOCK_MONOTONIC_COARSE)) {
         tp->tv_sec += plan->seconds_ahead;
+    }
+    if (plan && plan->heap_bytes < 0) {
+        struct mallinfo2 heap = mallinfo2();
+        plan->heap_bytes = (int64_t)(heap.uordblks + heap.hblkhd);
     }
     return status;
 }

@@ -18,7 +18,7 @@ SLOW_UPLOAD = (TETRAHEDRON + "v 0.1 0.2 0.3\n" * 2_000_000).encode()
 
 
 class Plan(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_int64) for name in ("count", "first", "end", "seconds_ahead")]
+    _fields_ = [(name, ctypes.c_int64) for name in ("count", "first", "end", "seconds_ahead", "heap_bytes")]
 
 
 class FaultyServer(Server):
@@ -53,6 +53,11 @@ class FaultyServer(Server):
         while not is_over.wait(0.5) and self.plan.count <= self.plan.first:
             pass
         self.plan.end = 0
+
+    def heap_bytes(self):
+        """What it has allocated and not freed. A world must be running."""
+        self.plan.heap_bytes = -1
+        return wait_until(lambda: max(self.plan.heap_bytes, 0))
 
     def skip(self, seconds):
         """The request wakes the server, which then sees the time."""

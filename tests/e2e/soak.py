@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from faults import FaultyServer
 from games import SECRET
 from harness import Server, is_sanitized, metrics_in, wait_until
 from sessions import Tcp
@@ -23,8 +24,9 @@ VISITORS = 3
 SAMPLES = 20
 MIB = 1 << 20
 
-# How much each may grow, since the allocator and SQLite both take space in steps.
-SLACK = {"memory MiB": 2, "descriptors": 0, "threads": 0, "disk MiB": 1}
+# How much each may grow, since the allocator and SQLite both take space in steps. The heap is what has been
+# allocated and not freed. Resident memory also has the program's code, and the gaps that malloc keeps for reuse.
+SLACK = {"heap MiB": 0.25, "resident MiB": 2, "descriptors": 0, "threads": 0, "disk MiB": 1}
 
 
 def visit(server, world):
@@ -52,8 +54,8 @@ def measure(server, subscriber, folder):
     process = Path(f"/proc/{server.process.pid}")
     cache = metrics["cook_cache_bytes"]
     resident = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-    return {
-        "memory MiB": (resident - cache) / MIB,
+    memory = {} if is_sanitized() else {"heap MiB": server.heap_bytes(), "resident MiB": resident}
+    return {name: (size - cache) / MIB for name, size in memory.items()} | {
         "cache MiB": cache / MIB,
         "descriptors": len(list((process / "fd").iterdir())),
         "threads": len(list((process / "task").iterdir())),
@@ -65,9 +67,10 @@ def measure(server, subscriber, folder):
 
 def soak(seconds, rest=0.0, samples=SAMPLES):
     """Yields samples at even times. After each round it rests for `rest` times as long as that took."""
+    serve = Server if is_sanitized() else FaultyServer
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server("--data", folder, "--history-seconds", 5, "--threads", 2, token=SECRET) as server,
+        serve("--data", folder, "--history-seconds", 5, "--threads", 2, token=SECRET) as server,
         ThreadPoolExecutor(VISITORS) as visitors,
         Tcp(server) as subscriber,
     ):
@@ -111,8 +114,7 @@ def main():
             print(*(f"{name:>12}" for name in sample))
         print(*(f"{value:12.{2 if 'MiB' in name else 0}f}" for name, value in sample.items()), flush=True)
         samples.append(sample)
-    judged = SLACK.keys() - ({"memory MiB"} if is_sanitized() else set())
-    sys.exit("; ".join(growth(samples, judged)) or 0)
+    sys.exit("; ".join(growth(samples, SLACK.keys() & samples[0].keys())) or 0)
 
 
 if __name__ == "__main__":
