@@ -135,12 +135,27 @@ tb_hosted *tb_errand_install(tb_errand *errand, const char *name, tb_error *erro
     return world;
 }
 
+// Another world may have taken the name since.
+static bool take_back(tb_errand *errand, tb_error *error) {
+    tb_stored_world named;
+    tb_error cause;
+    if (!tb_store_find(errand->store, errand->new_name, &named, &cause)) {
+        return cause.code == TB_NOT_FOUND || tb_fail(error, cause.code, "%s", cause.message);
+    }
+    return named.branch.world != errand->stored.branch.world || tb_store_delete(errand->store, errand->new_name, error);
+}
+
+static const tb_errand_step taking_back[] = {{TB_STEP_WRITE, take_back}, {TB_STEP_LAST, NULL}};
+
+// A server that is stopping finds no world, even one that this has replaced, and so leaves the store as it is.
 static bool host_new_world(tb_errand *errand, tb_error *error) {
     errand->request->created = !tb_host_find(errand->host, errand->new_name, NULL);
     const tb_hosted *world = tb_errand_install(errand, errand->new_name, error);
     if (world) {
         tb_log(TB_LOG_INFO, "world \"%s\" %s, with %u bodies", world->name,
                errand->request->created ? "created" : "replaced", world->info.body_count);
+    } else if (errand->request->created && tb_host_check_running(errand->host, NULL)) {
+        errand->step = taking_back; // or it would be absent now, and there after a restart
     }
     return world != NULL;
 }

@@ -9,7 +9,7 @@ typedef enum tb_step_place {
     TB_STEP_APART, // on a thread of its own
     TB_STEP_READ,  // by the scribe
     TB_STEP_WRITE, // the same; it may be run twice
-    TB_STEP_LAST,  // on the loop, straight after the step before it
+    TB_STEP_LAST,  // on the loop, straight after the step before it; if it fails, it may set `step` to an undoing
 } tb_step_place;
 
 typedef struct tb_errand_step {

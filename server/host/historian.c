@@ -32,8 +32,10 @@ static void return_awaiting(tb_historian *historian) {
 static void end(tb_errand *errand) {
     tb_historian *historian = errand->historian;
     tb_request *request = errand->request;
-    if (request->error.code == TB_OK && errand->step->run) {
-        errand->step->run(errand, &request->error);
+    if (request->error.code == TB_OK && errand->step->run && !errand->step->run(errand, &request->error) &&
+        errand->step->place != TB_STEP_LAST) {
+        take_step(errand);
+        return;
     }
     tb_errand **link = &historian->oldest;
     while (*link != errand) {

@@ -1,5 +1,6 @@
 """A few seconds of soak.py and starve.py, and what becomes of a world that memory runs out for."""
 
+import tempfile
 from contextlib import suppress
 
 import soak
@@ -10,6 +11,10 @@ from sessions import Tcp
 from workload import Visit
 
 
+def names_of_worlds(server):
+    return [world["name"] for world in server.call("GET", "/v1/worlds")["worlds"]]
+
+
 class Soak(TestCase):
     def test_a_few_rounds_leave_nothing_open(self):
         """They are too few to judge memory by, but a sanitizer reports any leak at the exit."""
@@ -17,9 +22,9 @@ class Soak(TestCase):
         self.assertEqual(soak.growth(samples, ["descriptors"]), [])
 
     def test_steady_growth_is_noticed_and_a_spike_is_not(self):
-        rising = [{"memory MiB": 10 + i / 2} for i in range(20)]
-        spiked = [{"memory MiB": 10 + 50 * (i == 18)} for i in range(20)]
-        self.assertEqual([len(soak.growth(samples, ["memory MiB"])) for samples in (rising, spiked)], [1, 0])
+        rising = [{"resident MiB": 10 + i / 2} for i in range(20)]
+        spiked = [{"resident MiB": 10 + 50 * (i == 18)} for i in range(20)]
+        self.assertEqual([len(soak.growth(samples, ["resident MiB"])) for samples in (rising, spiked)], [1, 0])
 
 
 class Starvation(TestCase):
@@ -66,3 +71,24 @@ class Starvation(TestCase):
             if has_passed_all:
                 break
         self.assertEqual((epochs, len(hashes)), ({0, 1}, 1))
+
+    def test_a_world_that_could_not_be_made_is_not_there_after_a_restart(self):
+        """It is hosted after it is stored, so each of a fork's last allocations fails in turn."""
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        with FaultyServer("--data", folder, "--threads", 1) as server:
+            server.put("demo", FALLING_BALL)
+
+            def fork(name, after):
+                with Tcp(server) as session:
+                    session.hello()
+                    start = server.plan.count
+                    with server.failing(after, 1), suppress(*starve.SETBACKS):
+                        session.call(world="demo", fork_world={"name": name})
+                    return server.plan.count - start
+
+            total = min(fork(name, starve.FOR_EVER) for name in ("cold", "warm"))
+            for after in range(total - 30, total):
+                fork(f"w{after}", after)
+            hosted = names_of_worlds(server)
+        self.assertLess(len(hosted), 3 + 30)
+        self.assertEqual(names_of_worlds(self.serve("--data", folder)), hosted)
