@@ -85,6 +85,24 @@ class Contents(TestCase):
         ]
         self.assert_refused("POST", "/commands", [({"commands": commands}, words) for commands, words in cases])
 
+    def test_hits(self):
+        self.server.put("demo", {"bodies": [ball(f"b{i}", (2 * i, 0, 0)) for i in range(1000)]})
+        everything = {"overlap": {"shape": {"sphere": {"radius": 5000}}, "max_hits": 5000}}
+        with Tcp(self.server) as session:
+            session.hello()
+            reply = session.call(world="demo", commands=batch(*[everything] * 501))
+        lists = [(len(result.all.hits), result.all.truncated) for result in getattr(reply, kind(reply)).results]
+        self.assertEqual(lists, [(1000, False)] * 500 + [(0, True)])
+
+    def test_removals(self):
+        with Tcp(self.server) as session:
+            session.hello()
+            for first in range(0, 65536, 64):
+                sent = [session.send(world="demo", remove_player={"player": f"{first + i:05}"}) for i in range(64)]
+                self.assertEqual({kind(session.receive()) for _ in sent}, {"done"})
+            self.assertIn("65536 players", session.call(world="demo", remove_player={"player": "new"}).error.message)
+            self.assertEqual(kind(session.call(world="demo", remove_player={"player": "00001"})), "done")
+
     def test_an_interest(self):
         with Tcp(self.server) as session:
             session.hello()
