@@ -207,8 +207,8 @@ tb_msg_MintToken tb_describe_grant(const tb_grant *grant) {
                               .layers = sight->layers,
                               .has_radius = sight->has_radius,
                               .radius = sight->radius};
-    while (roles[terms.role] != grant->role) {
-        terms.role++;
+    for (size_t role = 0; role < TB_COUNT(roles); role++) {
+        terms.role = roles[role] == grant->role ? (tb_msg_MintToken_Role)role : terms.role;
     }
     return terms;
 }
