@@ -2,6 +2,7 @@
 
 import io
 import resource
+import select
 import struct
 import zipfile
 from pathlib import Path
@@ -114,17 +115,26 @@ class Crowds(TestCase):
     def test_a_worlds_queue_is_bounded_and_holds_up_no_other(self):
         server = self.serve()
         server.put("busy", {"sleep": False, "bodies": [GROUND] + [ball(f"b{i}", (i, 0.5, 0)) for i in range(400)]})
-        sessions = [self.enterContext(Tcp(server)) for _ in range(18)]
+        sessions = [self.enterContext(Tcp(server)) for _ in range(17)]
         sessions[0].hello()
         sessions[0].send(world="busy", step_world={"ticks": 1000000})
         wait_until(lambda: server.metric("ticks_total"))
-        for session in sessions[1:-1]:
+        for session in sessions[1:]:
             session.hello()
             for _ in range(64):
                 session.send(world="busy", commands=batch({"pause": {}}))
         server.put("other", FALLING_BALL)
-        sessions[-1].hello()
-        self.assertIn("1024 requests waiting", sessions[-1].call(world="busy", get_state={}).error.message)
+        latecomers = {}
+
+        def knock():
+            """One that overtakes the others joins the queue, and hears nothing."""
+            session = self.enterContext(Tcp(server))
+            session.hello()
+            session.send(world="busy", get_state={})
+            latecomers[session.socket] = session
+            return select.select(latecomers, [], [], 0.1)[0]
+
+        self.assertIn("1024 requests waiting", latecomers[wait_until(knock)[0]].receive().error.message)
 
     def test_clients_that_read_nothing_cannot_fill_memory(self):
         server = self.serve("--threads", 2)
