@@ -258,7 +258,7 @@ bool tb_cook_asset(const tb_import_source *source, const tb_msg_ImportOptions *o
     tb_msg_ImportOptions as_dynamic = *options;
     as_dynamic.dynamic = true;
     tb_msg_Scene file;
-    if (!tb_import(source, &as_dynamic, warnings, arena, &file, error)) {
+    if (!tb_import_and_fit(source, &as_dynamic, warnings, arena, &file, error)) {
         return false;
     }
     *asset = (tb_msg_Scene){0};

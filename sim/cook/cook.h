@@ -11,6 +11,10 @@
 bool tb_cook(tb_msg_Scene *scene, tb_team *team, tb_warnings warnings, tb_progress progress, tb_arena *arena,
              tb_error *error);
 
-// The whole way from a file to a cooked scene: tb_import, then tb_cook.
+// tb_import, with the cooker to fit the meshes that an artist has named as boxes, spheres and capsules.
+bool tb_import_and_fit(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_warnings warnings,
+                       tb_arena *arena, tb_msg_Scene *scene, tb_error *error);
+
+// The whole way from a file to a cooked scene: that, then tb_cook.
 bool tb_cook_file(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_team *team,
                   tb_warnings warnings, tb_progress progress, tb_arena *arena, tb_msg_Scene *scene, tb_error *error);

@@ -14,11 +14,16 @@ static bool fit_proxy(tb_shape_kind kind, const tb_vec3 *points, size_t count, t
     return is_fitted;
 }
 
-bool tb_cook_file(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_team *team,
-                  tb_warnings warnings, tb_progress progress, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+bool tb_import_and_fit(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_warnings warnings,
+                       tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
     tb_import_source fitted = *source;
     fitted.fit = fit_proxy;
-    if (!tb_import(&fitted, options, warnings, arena, scene, error)) {
+    return tb_import(&fitted, options, warnings, arena, scene, error);
+}
+
+bool tb_cook_file(const tb_import_source *source, const tb_msg_ImportOptions *options, tb_team *team,
+                  tb_warnings warnings, tb_progress progress, tb_arena *arena, tb_msg_Scene *scene, tb_error *error) {
+    if (!tb_import_and_fit(source, options, warnings, arena, scene, error)) {
         return false;
     }
     return tb_cook(scene, team, warnings, progress, arena, error) ||

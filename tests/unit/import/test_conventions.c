@@ -1,5 +1,5 @@
 // What names ask for: Unreal's collision meshes, Godot's suffixes, and levels of detail.
-#include "sim/cook/cook.h"
+#include "sim/cook/asset.h"
 #include "sim/scene/fields.h"
 #include "sim/scene/simulation.h"
 #include "tests/unit/import/support.h"
@@ -173,6 +173,17 @@ static void boxes_spheres_and_capsules_become_those_primitives(void **state) {
     assert_near(made[2].shape.capsule.radius, 1, 1e-2);
     assert_near(made[2].shape.capsule.half_height, 2, 1e-2);
     assert_vec3_near(TB_GET_VEC3(&made[2], position, half), tb_v3(5, 0, 0), 1e-2);
+}
+
+static void an_asset_keeps_the_primitives_that_were_named(void **state) {
+    (void)state;
+    tb_import_source source = {.content = TEXT("%s%s", piece("o a", 0), capsule("USP_a", 0))};
+    assert_true(tb_cook_asset(&source, &options, NULL, (tb_warnings){0}, (tb_progress){0}, &arena, &scene, &error));
+    const tb_msg_CookedCollision *cooked = scene.meshes.items[0].cooked.items;
+    assert_int_equal(cooked->colliders.count, 1);
+    assert_int_equal(cooked->colliders.items->which_shape, tb_msg_Collider_sphere_tag);
+    assert_near(cooked->colliders.items->shape.sphere.radius, 1, 1e-3);
+    assert_vec3_near(TB_GET_VEC3(cooked->colliders.items, position, tb_splat(0)), tb_v3(5, 0, 0), 1e-3);
 }
 
 static void each_solid_in_a_closed_proxy_is_a_collider(void **state) {
@@ -376,6 +387,7 @@ int main(void) {
         import_test(copies_share_a_mesh_and_its_proxies),
         import_test(a_proxy_stays_where_it_was_modelled_under_any_transforms),
         import_test(boxes_spheres_and_capsules_become_those_primitives),
+        import_test(an_asset_keeps_the_primitives_that_were_named),
         import_test(each_solid_in_a_closed_proxy_is_a_collider),
         import_test(a_proxy_may_name_a_group_or_nothing),
         import_test(every_format_with_names_has_proxies),
