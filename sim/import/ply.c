@@ -29,6 +29,9 @@ typedef struct element {
     TB_ARRAY(property) properties;
 } element;
 
+// Of many faces or strips, each ended by TB_NONE. They are kept, since they may come before their vertices.
+typedef TB_ARRAY(uint32_t) corner_list;
+
 typedef struct ply_reader {
     tb_reader *reader;
     enum {
@@ -40,8 +43,7 @@ typedef struct ply_reader {
     tb_bytes binary; // what is left of it
     TB_ARRAY(element) elements;
     size_t vertex_count;
-    bool has_strips;
-    TB_ARRAY(uint32_t) corners; // of all faces, each ended by TB_NONE, since faces may come before vertices
+    corner_list faces, strips;
     tb_model_mesh mesh;
 } ply_reader;
 
@@ -110,7 +112,6 @@ static bool declare_property(ply_reader *ply) {
         return false;
     }
     added.role = role_of(owner->name, tb_next_word(&ply->scan), is_list);
-    ply->has_strips |= added.role == STRIPS;
     return tb_push_in(ply->reader->scratch, &owner->properties, added) || tb_fail_memory(ply->reader->error);
 }
 
@@ -170,8 +171,9 @@ static bool read_value(ply_reader *ply, tb_number_type type, double *value) {
     return true;
 }
 
-static bool add_corner(ply_reader *ply, uint32_t corner) {
-    return tb_push_in(ply->reader->scratch, &ply->corners, corner) || tb_fail_memory(ply->reader->error);
+static bool add_corner(ply_reader *ply, role use, uint32_t corner) {
+    corner_list *list = use == STRIPS ? &ply->strips : &ply->faces;
+    return tb_push_in(ply->reader->scratch, list, corner) || tb_fail_memory(ply->reader->error);
 }
 
 static bool read_list(ply_reader *ply, const property *list) {
@@ -192,11 +194,11 @@ static bool read_list(ply_reader *ply, const property *list) {
             return tb_refuse(ply->reader, "index %.17g is out of range: there are %zu vertices", index,
                              ply->vertex_count);
         }
-        if (list->role != UNUSED && !add_corner(ply, restart ? TB_NONE : (uint32_t)index)) {
+        if (list->role != UNUSED && !add_corner(ply, list->role, restart ? TB_NONE : (uint32_t)index)) {
             return false;
         }
     }
-    return list->role == UNUSED || add_corner(ply, TB_NONE);
+    return list->role == UNUSED || add_corner(ply, list->role, TB_NONE);
 }
 
 static bool read_item(ply_reader *ply, const element *kind) {
@@ -231,15 +233,15 @@ static bool read_data(ply_reader *ply) {
     return true;
 }
 
-static bool add_faces(ply_reader *ply) {
+static bool add_faces(ply_reader *ply, const corner_list *list, bool are_strips) {
     size_t start = 0;
-    for (size_t end = 0; end < ply->corners.count; end++) {
-        const uint32_t *corners = &ply->corners.items[start];
-        if (ply->corners.items[end] != TB_NONE) {
+    for (size_t end = 0; end < list->count; end++) {
+        const uint32_t *corners = &list->items[start];
+        if (list->items[end] != TB_NONE) {
             continue;
         }
-        if (!(ply->has_strips ? tb_add_faces(ply->reader, &ply->mesh, TB_TRIANGLE_STRIP, corners, end - start)
-                              : tb_add_polygon(ply->reader, &ply->mesh, corners, end - start))) {
+        if (!(are_strips ? tb_add_faces(ply->reader, &ply->mesh, TB_TRIANGLE_STRIP, corners, end - start)
+                         : tb_add_polygon(ply->reader, &ply->mesh, corners, end - start))) {
             return false;
         }
         start = end + 1;
@@ -264,5 +266,6 @@ bool tb_read_ply(tb_reader *reader, tb_model *model) {
         reader->error_line = has_header && ply.encoding != TEXT ? 0 : ply.scan.line;
         return false;
     }
-    return add_faces(&ply) && tb_model_add_object(reader, model, &ply.mesh, (tb_model_color){0});
+    return add_faces(&ply, &ply.faces, false) && add_faces(&ply, &ply.strips, true) &&
+           tb_model_add_object(reader, model, &ply.mesh, (tb_model_color){0});
 }

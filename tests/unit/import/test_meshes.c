@@ -95,6 +95,18 @@ static void ply_loads_as_text_and_in_both_byte_orders(void **state) {
     assert_refused(replaced(text(tetrahedron_ply), "3 1 2 3", "3 1 2 4"), ":19: face 3: index 4 is out of range");
 }
 
+// The face is a unit square in the plane x = 1, and the strip is one in y = 1. Each spans a third with the origin.
+static void ply_may_hold_both_faces_and_strips(void **state) {
+    (void)state;
+    load(text("ply\nformat ascii 1.0\nelement vertex 6\nproperty float x\nproperty float y\nproperty float z\n"
+              "element face 1\nproperty list uchar int vertex_indices\n"
+              "element tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+              "1 0 0\n1 1 0\n1 1 1\n1 0 1\n0 1 0\n0 1 1\n"
+              "4 0 1 2 3\n5 4 5 1 2 -1\n"));
+    assert_near(measure().area, 2, 1e-9);
+    assert_near(measure().volume, 2.0 / 3, 1e-9);
+}
+
 static void assert_upright_part_at_two_metres(void) {
     assert_int_equal(scene.bodies.count, 1);
     const tb_msg_Body *body = scene.bodies.items;
@@ -174,6 +186,7 @@ int main(void) {
         import_test(a_face_may_reach_round_a_hole),
         import_test(stl_loads_as_text_and_binary),
         import_test(ply_loads_as_text_and_in_both_byte_orders),
+        import_test(ply_may_hold_both_faces_and_strips),
         import_test(collada_units_and_up_axis_are_converted),
         import_test(fbx_geometric_offset_moves_the_mesh_but_not_the_pivot),
         import_test(collada_loads_however_it_was_laid_out),
