@@ -27,8 +27,11 @@ tb_model_node *tb_model_add_node(tb_reader *reader, tb_model *model, const char 
 }
 
 bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, uint32_t *index) {
-    *index = (uint32_t)model->meshes.count;
-    return tb_push_in(reader->scratch, &model->meshes, *mesh) || tb_fail_memory(reader->error);
+    if (!tb_push_in(reader->scratch, &model->meshes, *mesh)) {
+        return tb_fail_memory(reader->error);
+    }
+    *index = (uint32_t)model->meshes.count - 1;
+    return true;
 }
 
 bool tb_model_add_object(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, tb_model_color color) {

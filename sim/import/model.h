@@ -60,7 +60,7 @@ typedef struct tb_model {
 // Appends a node with no mesh at its parent's origin. The pointer holds until the next call; NULL is an error.
 tb_model_node *tb_model_add_node(tb_reader *reader, tb_model *model, const char *name, uint32_t parent);
 
-// Appends a mesh and gives its index.
+// Appends a mesh and gives its index, which is left as it was on failure.
 bool tb_model_add_mesh(tb_reader *reader, tb_model *model, const tb_model_mesh *mesh, uint32_t *index);
 
 // Appends a mesh, and a node of the same name that holds it at the file's origin.
