@@ -6,10 +6,7 @@
 #define LINE_SHARE (2 * FLT_EPSILON)
 
 static bool has_area(const tb_surface *surface, size_t triangle) {
-    tb_aabb bounds = TB_AABB_EMPTY;
-    for (int corner = 0; corner < 3; corner++) {
-        bounds = tb_aabb_include(bounds, surface->vertices[surface->indices[3 * triangle + corner]]);
-    }
+    tb_aabb bounds = tb_surface_bounds(surface, triangle);
     double length = tb_largest(tb_sub(bounds.max, bounds.min));
     double rounding = LINE_SHARE * tb_largest(tb_max(tb_abs(bounds.min), tb_abs(bounds.max)));
     double least = fmax(length * rounding, 2 * TB_LEAST_TRIANGLE_AREA);

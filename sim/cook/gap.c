@@ -3,10 +3,7 @@
 #include "sim/cook/gap_bound.h"
 #include "sim/scene/outline.h"
 
-#include <stdlib.h>
-
 enum {
-    LEAF_SIZE = 4,
     ROUND_SEGMENTS = 48,
     MOST_SPLITS = 40, // of one patch; the negligible gap ends a search long before
 };
@@ -18,35 +15,6 @@ typedef struct patch {
     tb_precise corners[3];
     int splits;
 } patch;
-
-void tb_surface_free(tb_surface *surface) {
-    tb_bvh_free(&surface->tree);
-    free(surface->leaves);
-    surface->leaves = NULL;
-}
-
-tb_boxed *tb_surface_boxes(const tb_surface *surface) {
-    size_t count = surface->triangle_count;
-    tb_boxed *boxes = count <= TB_BVH_MAX_ITEMS ? calloc(count, sizeof(tb_boxed)) : NULL;
-    for (size_t i = 0; boxes && i < count; i++) {
-        tb_aabb box = TB_AABB_EMPTY;
-        for (int corner = 0; corner < 3; corner++) {
-            box = tb_aabb_include(box, surface->vertices[surface->indices[3 * i + corner]]);
-        }
-        boxes[i] = tb_boxed_make(box, (uint32_t)i);
-    }
-    return boxes;
-}
-
-bool tb_surface_index(tb_surface *surface) {
-    if (surface->tree.nodes) {
-        return true;
-    }
-    free(surface->leaves);
-    surface->leaves = tb_surface_boxes(surface);
-    return surface->leaves &&
-           tb_bvh_build(&surface->tree, surface->leaves, (uint32_t)surface->triangle_count, LEAF_SIZE);
-}
 
 static patch facet_patch(const tb_quickhull *hull, uint32_t index) {
     const uint32_t *vertices = hull->facets[index].vertices;
@@ -87,36 +55,6 @@ double tb_overhang(const tb_vec3 *points, size_t count, const tb_quickhull *hull
     return sqrt(widest);
 }
 
-static double squared_to_triangle(const tb_surface *surface, uint32_t triangle, tb_precise point) {
-    return tb_triangle_distance_squared(point, tb_surface_corner(surface, triangle, 0),
-                                        tb_surface_corner(surface, triangle, 1),
-                                        tb_surface_corner(surface, triangle, 2));
-}
-
-typedef struct nearest_search {
-    const tb_surface *surface;
-    tb_precise point;
-    tb_nearest_triangle best;
-} nearest_search;
-
-static float try_triangle(void *context, uint32_t place) {
-    nearest_search *search = context;
-    uint32_t triangle = search->surface->leaves[place].item;
-    double squared = squared_to_triangle(search->surface, triangle, search->point);
-    if (squared < search->best.squared) {
-        search->best.squared = squared;
-        search->best.triangle = triangle;
-    }
-    search->best.tries++;
-    return (float)search->best.squared;
-}
-
-tb_nearest_triangle tb_surface_nearest(const tb_surface *surface, tb_precise point) {
-    nearest_search search = {surface, point, {.squared = INFINITY}};
-    tb_bvh_nearest(&surface->tree, tb_narrow(point), INFINITY, try_triangle, &search);
-    return search.best;
-}
-
 // Widens `gap` to that at the patch's centre, and returns a bound on the gap anywhere in the patch. Distance to one
 // triangle is convex, so it is greatest at a corner.
 static double probe(const tb_surface *surface, const patch *piece, double *gap) {
@@ -125,7 +63,7 @@ static double probe(const tb_surface *surface, const patch *piece, double *gap) 
     *gap = fmax(*gap, sqrt(nearest.squared));
     double bound = 0;
     for (int i = 0; i < 3; i++) {
-        bound = fmax(bound, squared_to_triangle(surface, nearest.triangle, piece->corners[i]));
+        bound = fmax(bound, tb_surface_distance_squared(surface, nearest.triangle, piece->corners[i]));
     }
     return sqrt(bound);
 }

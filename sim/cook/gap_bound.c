@@ -35,9 +35,7 @@ static bool is_closed(const tb_surface *surface) {
 static double distance_to_mesh(const tb_surface *surface, tb_vec3 point) {
     double least = INFINITY;
     for (size_t i = 0; i < surface->triangle_count; i++) {
-        least = fmin(least,
-                     tb_triangle_distance_squared(tb_widen(point), tb_surface_corner(surface, i, 0),
-                                                  tb_surface_corner(surface, i, 1), tb_surface_corner(surface, i, 2)));
+        least = fmin(least, tb_surface_distance_squared(surface, i, tb_widen(point)));
     }
     return sqrt(least);
 }

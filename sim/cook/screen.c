@@ -1,7 +1,5 @@
 #include "sim/cook/screen.h"
 
-#include "sim/cook/moments.h"
-
 enum {
     SAMPLES = 12
 };
@@ -18,22 +16,14 @@ typedef struct overview {
 } overview;
 
 static overview look_over(const tb_surface *surface) {
-    overview view = {.sample_count = 0};
-    tb_precise origin = tb_surface_center(surface, 0);
-    for (size_t i = 0; i < surface->triangle_count; i++) {
-        tb_precise area = tb_precise_scale(tb_surface_area(surface, i), 0.5);
-        view.facing = tb_precise_add(view.facing, area);
-        tb_precise corners[3];
-        for (int corner = 0; corner < 3; corner++) {
-            corners[corner] = tb_precise_sub(tb_surface_corner(surface, i, corner), origin);
-        }
-        tb_moments_add_triangle(&view.shell, corners, 1);
-    }
-    // They are picked by area, so that a little engraving does not count.
+    overview view = {.shell = tb_surface_shell(surface, tb_surface_center(surface, 0), 1)};
+    // The samples are picked by area, so that a little engraving does not count.
     double passed = 0;
     double step = view.shell.volume / SAMPLES;
     for (size_t i = 0; i < surface->triangle_count; i++) {
-        passed += tb_precise_norm(tb_surface_area(surface, i)) / 2;
+        tb_precise area = tb_surface_area(surface, i);
+        view.facing = tb_precise_add(view.facing, tb_precise_scale(area, 0.5));
+        passed += tb_precise_norm(area) / 2;
         while (view.sample_count < SAMPLES && passed > (view.sample_count + 0.5) * step) {
             view.samples[view.sample_count++] = i;
         }

@@ -2,7 +2,7 @@
 // costs.
 #pragma once
 
-#include "sim/cook/gap.h"
+#include "sim/cook/surface.h"
 
 // False if the mesh is plainly concave, open or lopsided. That may be said of one that is only just within
 // `allowed_gap` metres of a primitive, but not of a model of one, or of a sheet that is flat beside `thickest_sheet`.

@@ -1,6 +1,7 @@
 #include "sim/cook/seal.h"
 
 #include "sim/base/hash.h"
+#include "sim/base/map.h"
 #include "sim/base/sets.h"
 
 // Holes whose rims come about this near, as a share of the longest side, are the two sides of a crack.

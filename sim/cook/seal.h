@@ -1,7 +1,8 @@
 // Mends a mesh until it has an inside: every edge is then run as often one way as the other.
 #pragma once
 
-#include "sim/cook/gap.h"
+#include "sim/base/array.h"
+#include "sim/cook/surface.h"
 
 typedef struct tb_sealed {
     TB_ARRAY(tb_vec3) vertices;

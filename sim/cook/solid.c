@@ -2,7 +2,6 @@
 // parts overlap. A grid of rays finds those places and takes the surplus off, so a sound mesh comes out exact.
 #include "sim/cook/solid.h"
 
-#include "sim/cook/moments.h"
 #include "sim/cook/seal.h"
 
 enum {
@@ -216,18 +215,6 @@ static bool sum_enclosed(const tb_surface *surface, tb_aabb bounds, bool drops_t
     return has_memory;
 }
 
-static tb_moments sum_shell(const tb_surface *surface, tb_aabb bounds, double thickness) {
-    tb_moments sum = {0};
-    for (size_t i = 0; i < surface->triangle_count; i++) {
-        tb_precise corners[3];
-        for (int corner = 0; corner < 3; corner++) {
-            corners[corner] = tb_precise_sub(tb_surface_corner(surface, i, corner), tb_widen(tb_aabb_center(bounds)));
-        }
-        tb_moments_add_triangle(&sum, corners, thickness);
-    }
-    return sum;
-}
-
 // Rounding and the rays can leave sums that no real solid has, if the mesh encloses next to nothing.
 static bool is_plausible(const tb_moments *sum, tb_aabb bounds, double least_volume) {
     if (!(sum->volume > least_volume)) {
@@ -241,7 +228,8 @@ static bool is_plausible(const tb_moments *sum, tb_aabb bounds, double least_vol
 }
 
 static bool sum_solid(const tb_surface *surface, tb_aabb bounds, double sheet_thickness, tb_moments *sum) {
-    tb_moments shell = sum_shell(surface, bounds, sheet_thickness);
+    tb_precise center = tb_widen(tb_aabb_center(bounds));
+    tb_moments shell = tb_surface_shell(surface, center, sheet_thickness);
     double thinnest = LEAST_THICKNESS_SHARE * 2 * tb_largest(tb_aabb_half_extents(bounds));
     bool is_open;
     if (!sum_enclosed(surface, bounds, false, sum, &is_open)) {
@@ -255,7 +243,7 @@ static bool sum_solid(const tb_surface *surface, tb_aabb bounds, double sheet_th
         return true;
     }
     // It is closed and yet empty, so each face has a twin that looks the other way.
-    shell = sum_shell(surface, bounds, sheet_thickness / 2);
+    shell = tb_surface_shell(surface, center, sheet_thickness / 2);
     if (!sum_enclosed(surface, bounds, true, sum, &is_open)) {
         return false;
     }

@@ -1,7 +1,8 @@
 // The space that a mesh encloses, though it be open, inside out, or made of parts that overlap.
 #pragma once
 
-#include "sim/cook/gap.h"
+#include "sim/cook/surface.h"
+#include "sim/scene/fields.h"
 
 // Exact for closed parts that do not overlap. A mesh that encloses next to nothing is taken as a shell of
 // `sheet_thickness` metres. The mesh must have an area. The centre is moved by `origin`. False when memory runs out.

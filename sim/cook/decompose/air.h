@@ -4,6 +4,7 @@
 // What has been found at the nodes of a lattice is kept, and spares nearly all searches of the triangles.
 #pragma once
 
+#include "sim/base/map.h"
 #include "sim/cook/decompose/model.h"
 #include "sim/cook/decompose/winding.h"
 

@@ -1,7 +1,8 @@
 // A mesh made fit to decompose: centred, welded, facing outwards, and sorted into the pieces that it was built from.
 #pragma once
 
-#include "sim/cook/gap.h"
+#include "sim/base/arena.h"
+#include "sim/cook/surface.h"
 
 typedef struct tb_prepared_model {
     tb_surface surface;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sim/base/array.h"
-#include "sim/cook/gap.h"
+#include "sim/cook/surface.h"
 
 typedef struct tb_winding {
     const tb_surface *surface;
