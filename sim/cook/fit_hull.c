@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    SIDES = 6,                                      // of a bounding box
     RESTING_VERTICES = TB_COOKED_HULL_VERTICES / 2, // no face is begun once this many are spent
 };
 
@@ -17,10 +16,6 @@ static uint32_t support(const tb_vec3 *points, size_t count, tb_vec3 direction) 
         best = tb_dot(points[i], direction) > tb_dot(points[best], direction) ? i : best;
     }
     return best;
-}
-
-static tb_vec3 side_normal(int side) {
-    return tb_scale(tb_axis(side / 2), side % 2 ? 1 : -1);
 }
 
 // Twice the area of the triangle of three points, as seen from outside a face.
@@ -92,13 +87,13 @@ uint32_t tb_list_hull_vertices(const tb_quickhull *hull, bool *is_listed, tb_vec
 }
 
 static uint32_t list_vertices(const tb_quickhull *hull, tb_vec3 vertices[TB_COOKED_HULL_VERTICES]) {
-    bool is_listed[TB_POLYTOPE_MAX_VERTICES + SIDES] = {0};
+    bool is_listed[TB_POLYTOPE_MAX_VERTICES + TB_BOX_SIDES] = {0};
     return tb_list_hull_vertices(hull, is_listed, vertices);
 }
 
 static void keep_bounds(tb_quickhull *kept) {
-    for (int side = 0; side < SIDES; side++) {
-        tb_vec3 normal = side_normal(side);
+    for (int side = 0; side < TB_BOX_SIDES; side++) {
+        tb_vec3 normal = tb_side_normal(side);
         tb_vec3 vertices[TB_COOKED_HULL_VERTICES] = {0};
         uint32_t count = list_vertices(kept, vertices);
         uint32_t extreme = support(kept->points, kept->point_count, normal);
@@ -117,18 +112,18 @@ bool tb_fit_hull(const tb_vec3 *points, size_t count, float thickest_sheet, tb_a
     if (full_count <= TB_COOKED_HULL_VERTICES) {
         return true;
     }
-    tb_vec3 *candidates = TB_NEW_RAW(arena, tb_vec3, full_count + SIDES);
+    tb_vec3 *candidates = TB_NEW_RAW(arena, tb_vec3, full_count + TB_BOX_SIDES);
     tb_vec3 *vertices = TB_NEW_RAW(arena, tb_vec3, TB_COOKED_HULL_VERTICES);
     if (!candidates || !vertices) {
         return tb_fail_memory(error);
     }
     // Even the full hull of a dense cloud may lack its very lowest point.
     memcpy(candidates, hull->surface.points, full_count * sizeof *candidates);
-    for (int side = 0; side < SIDES; side++) {
-        candidates[full_count + side] = points[support(points, count, side_normal(side))];
+    for (int side = 0; side < TB_BOX_SIDES; side++) {
+        candidates[full_count + side] = points[support(points, count, tb_side_normal(side))];
     }
     tb_quickhull kept;
-    if (!tb_quickhull_begin(&kept, candidates, full_count + SIDES, TB_COOKED_HULL_VERTICES, arena, error)) {
+    if (!tb_quickhull_begin(&kept, candidates, full_count + TB_BOX_SIDES, TB_COOKED_HULL_VERTICES, arena, error)) {
         return false;
     }
     keep_resting_faces(&kept, hull);

@@ -5,8 +5,14 @@
 #include "sim/shape/polytope.h"
 
 enum {
-    TB_COOKED_HULL_VERTICES = 32 // the cost of a contact grows with the square of this
+    TB_COOKED_HULL_VERTICES = 32, // the cost of a contact grows with the square of this
+    TB_BOX_SIDES = 6,
 };
+
+// Of a bounding box's sides, the odd ones face along their axes and the even ones against them.
+static inline tb_vec3 tb_side_normal(int side) {
+    return tb_scale(tb_axis(side / 2), side % 2 ? 1 : -1);
+}
 
 // The vertices are points of the cloud. The hull has the cloud's bounds, and its largest faces keep their planes.
 // Otherwise as tb_polytope_build.

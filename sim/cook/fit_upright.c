@@ -9,7 +9,6 @@ enum {
     SLACK_STEPS = 5,
 };
 
-#define PI 3.141592653589793
 #define STEEPEST_SINE 0.98 // past this a tapered capsule is a ball
 
 typedef struct span {
@@ -134,7 +133,7 @@ tb_upright tb_upright_cylinder(tb_upright_cloud cloud) {
         .shape = {.kind = TB_CYLINDER, .cylinder = {(float)circle.radius, (float)(height / 2)}},
         .center = {circle.center.x, heights.low + height / 2, circle.center.z},
         .x_axis = {1, 0, 0},
-        .volume = PI * circle.radius * circle.radius * height,
+        .volume = M_PI * circle.radius * circle.radius * height,
     };
 }
 
@@ -183,7 +182,7 @@ static tb_upright close_ends(const profile *side) {
     double bottom = girth - sine * low;
     tb_upright fit = {
         .shape.kind = side->kind, .center = {side->choice.x, (low + high) / 2, side->choice.z}, .x_axis.x = 1};
-    fit.volume = PI / 3 *
+    fit.volume = M_PI / 3 *
                  (2 * top * top * top * (1 - sine) + 2 * bottom * bottom * bottom * (1 + sine) +
                   (high - low) * cosine * cosine * (top * top + top * bottom + bottom * bottom));
     if (side->kind == TB_CAPSULE) {

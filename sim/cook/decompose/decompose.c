@@ -7,9 +7,8 @@
 
 enum {
     MOST_PARTS = 1024,
-    BORE_PARTS = 12, // may be added to keep bores open
-    TRIANGLE_STEPS =
-        200, // are added to a stage for each triangle, so that a dense mesh is cut as finely as a light one
+    BORE_PARTS = 12,      // may be added to keep bores open
+    TRIANGLE_STEPS = 200, // added to a stage for each, so that a dense mesh is cut as finely as a light one
 };
 
 // These are shares of the model's size.
@@ -90,18 +89,18 @@ static tb_part *find_worst(const tb_part_list *parts) {
 
 static bool split_part(tb_workshop *shop, tb_part_list *parts, tb_part *part) {
     tb_part halves[2];
-    bool has_room = tb_split(shop, part, halves);
+    bool has_memory = tb_split(shop, part, halves);
     part->is_final = halves[0].skin.sizes.count == 0 || halves[1].skin.sizes.count == 0;
-    if (has_room && !part->is_final) {
+    if (has_memory && !part->is_final) {
         tb_part_free(part);
         *part = halves[0];
         halves[0] = (tb_part){0};
-        has_room = assess(shop, part) && assess(shop, &halves[1]) && tb_push(parts, halves[1]);
-        halves[1] = has_room ? (tb_part){0} : halves[1];
+        has_memory = assess(shop, part) && assess(shop, &halves[1]) && tb_push(parts, halves[1]);
+        halves[1] = has_memory ? (tb_part){0} : halves[1];
     }
     tb_part_free(&halves[0]);
     tb_part_free(&halves[1]);
-    return has_room;
+    return has_memory;
 }
 
 // Cuts the worst part until all fit, there are `most`, or time is up.
@@ -109,12 +108,12 @@ static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
     tb_part_list *parts = &result->parts;
     most = most < MOST_PARTS ? most : MOST_PARTS;
     start_stage(shop);
-    bool has_room = make_pieces(shop, most, parts);
-    for (size_t i = 0; has_room && i < parts->count; i++) {
-        has_room = assess(shop, &parts->items[i]);
+    bool has_memory = make_pieces(shop, most, parts);
+    for (size_t i = 0; has_memory && i < parts->count; i++) {
+        has_memory = assess(shop, &parts->items[i]);
     }
-    for (tb_part *worst; has_room && parts->count < most && tb_has_time(shop) && (worst = find_worst(parts));) {
-        has_room = split_part(shop, parts, worst);
+    for (tb_part *worst; has_memory && parts->count < most && tb_has_time(shop) && (worst = find_worst(parts));) {
+        has_memory = split_part(shop, parts, worst);
         tb_report_steps(shop);
     }
     result->was_hurried = !tb_has_time(shop);
@@ -122,7 +121,7 @@ static bool cut_up(tb_workshop *shop, size_t most, attempt *result) {
     for (size_t i = 0; i < parts->count; i++) {
         result->limit = tb_maxf(result->limit, parts->items[i].shell.gap);
     }
-    return has_room;
+    return has_memory;
 }
 
 // Joins all the parts that it can, and then loosens the limit until there are at most `wanted`, or time is up.
@@ -147,15 +146,15 @@ static bool join_up(tb_workshop *shop, size_t wanted, attempt *result) {
 // Replaces `best` if cutting into at most `most` parts, and joining those, does better.
 static bool make_attempt(tb_workshop *shop, size_t most, size_t wanted, attempt *best) {
     attempt trial = {0};
-    bool has_room = cut_up(shop, most, &trial) && join_up(shop, wanted, &trial);
+    bool has_memory = cut_up(shop, most, &trial) && join_up(shop, wanted, &trial);
     bool is_better = trial.limit != best->limit ? trial.limit < best->limit : trial.parts.count < best->parts.count;
-    if (has_room && trial.parts.count <= wanted && is_better) {
+    if (has_memory && trial.parts.count <= wanted && is_better) {
         attempt beaten = *best;
         *best = trial;
         trial = beaten;
     }
     tb_part_list_free(&trial.parts);
-    return has_room;
+    return has_memory;
 }
 
 static void aim_at(tb_workshop *shop, float tolerance) {
@@ -198,8 +197,8 @@ static bool open_bores(tb_workshop *shop, size_t wanted, attempt *best) {
     size_t most = best->parts.count + BORE_PARTS < wanted ? best->parts.count + BORE_PARTS : wanted;
     attempt finer = {0};
     aim_at(shop, aim);
-    bool has_room = cut_up(shop, 4 * most + 16, &finer) && (finer.limit > aim || join_up(shop, MOST_PARTS, &finer));
-    if (has_room && finer.limit <= aim && finer.parts.count <= most) {
+    bool has_memory = cut_up(shop, 4 * most + 16, &finer) && (finer.limit > aim || join_up(shop, MOST_PARTS, &finer));
+    if (has_memory && finer.limit <= aim && finer.parts.count <= most) {
         attempt beaten = *best;
         *best = finer;
         finer = beaten;
@@ -207,7 +206,7 @@ static bool open_bores(tb_workshop *shop, size_t wanted, attempt *best) {
         aim_at(shop, tolerance);
     }
     tb_part_list_free(&finer.parts);
-    return has_room;
+    return has_memory;
 }
 
 static bool make_colliders(tb_workshop *shop, attempt *best, tb_msg_CookedCollision *entry, double *gap,
@@ -245,12 +244,12 @@ bool tb_decompose(tb_cooking *job, tb_msg_CookedCollision *entry, double *gap, t
     tb_arena arena = {0};
     tb_workshop shop = {.job = job};
     attempt best = {0};
-    bool has_room = open_workshop(&shop, &arena) && find_parts(&shop, wanted, &best);
+    bool has_memory = open_workshop(&shop, &arena) && find_parts(&shop, wanted, &best);
     // Whoever loosens the tolerance wants fewer parts, even at the cost of a hole.
-    if (has_room && best.limit <= job->allowed_gap && options->tolerance <= TB_DEFAULT_TOLERANCE) {
-        has_room = open_bores(&shop, wanted, &best);
+    if (has_memory && best.limit <= job->allowed_gap && options->tolerance <= TB_DEFAULT_TOLERANCE) {
+        has_memory = open_bores(&shop, wanted, &best);
     }
-    bool is_done = (has_room || tb_fail_memory(error)) && make_colliders(&shop, &best, entry, gap, error);
+    bool is_done = (has_memory || tb_fail_memory(error)) && make_colliders(&shop, &best, entry, gap, error);
     tb_part_list_free(&best.parts);
     tb_air_free(&shop.air);
     tb_surface_free(&shop.model.surface);

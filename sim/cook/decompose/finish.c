@@ -116,8 +116,8 @@ static bool is_within(tb_workshop *shop, const tb_part *part, const tb_polytope 
 // Whether a hull reaches each side of the model's bounds that the part does, so that the body stands as it was drawn.
 static bool keeps_footing(const tb_workshop *shop, const tb_part *part, const tb_quickhull *hull) {
     tb_aabb inner = tb_aabb_grow(shop->model.bounds, -shop->blur);
-    for (int side = 0; side < 6; side++) {
-        tb_vec3 normal = tb_scale(tb_axis(side / 2), side % 2 ? 1 : -1);
+    for (int side = 0; side < TB_BOX_SIDES; side++) {
+        tb_vec3 normal = tb_side_normal(side);
         tb_plane plane = {normal, tb_dot(normal, side % 2 ? inner.max : inner.min)};
         int owed = 0;
         for (size_t i = 0; i < part->points.count && owed < 4; i++) {

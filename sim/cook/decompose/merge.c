@@ -101,22 +101,22 @@ static pair take_best(pair_list *pairs) {
 
 bool tb_merge_pairs(tb_workshop *shop, tb_part_list *parts, float limit, size_t enough) {
     pair_list pairs = {0};
-    bool has_room = true;
-    for (size_t i = 0; has_room && i < parts->count; i++) {
-        has_room = find_pairs(shop, parts, i, i + 1, limit, &pairs);
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < parts->count; i++) {
+        has_memory = find_pairs(shop, parts, i, i + 1, limit, &pairs);
     }
-    for (size_t left = parts->count; has_room && left > enough && pairs.count > 0; left--) {
+    for (size_t left = parts->count; has_memory && left > enough && pairs.count > 0; left--) {
         pair best = take_best(&pairs);
         tb_part *kept = &parts->items[best.a];
         tb_part *other = &parts->items[best.b];
         joining both;
-        has_room = try_joining(shop, kept, other, limit, &both) && absorb(shop, kept, other, &both);
+        has_memory = try_joining(shop, kept, other, limit, &both) && absorb(shop, kept, other, &both);
         tb_part_free(other);
-        has_room = has_room && find_pairs(shop, parts, best.a, 0, limit, &pairs);
+        has_memory = has_memory && find_pairs(shop, parts, best.a, 0, limit, &pairs);
     }
     tb_array_free(&pairs);
     close_ranks(parts);
-    return has_room;
+    return has_memory;
 }
 
 // The neighbours of a part as they would be with their shares of it. Their skins hold those shares alone.
@@ -239,11 +239,11 @@ static bool dissolve(tb_workshop *shop, tb_part_list *parts, tb_part *part, floa
 
 bool tb_dissolve_parts(tb_workshop *shop, tb_part_list *parts, float limit) {
     tb_sort_parts(parts);
-    bool has_room = true;
-    for (size_t i = parts->count; has_room && i-- > 0 && tb_has_time(shop);) {
-        has_room = dissolve(shop, parts, &parts->items[i], limit);
+    bool has_memory = true;
+    for (size_t i = parts->count; has_memory && i-- > 0 && tb_has_time(shop);) {
+        has_memory = dissolve(shop, parts, &parts->items[i], limit);
         tb_report_steps(shop);
     }
     close_ranks(parts);
-    return has_room;
+    return has_memory;
 }

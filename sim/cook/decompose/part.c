@@ -134,13 +134,13 @@ bool tb_part_measure(tb_workshop *shop, tb_part *part) {
     // Cuts follow the skin, so they would never end if the core alone were at fault.
     tb_part hollow = {.skin = part->skin};
     hollow.skin.core.count = 0;
-    bool has_room = measure_whole(shop, &hollow);
+    bool has_memory = measure_whole(shop, &hollow);
     tb_array_free(&hollow.points);
-    if (has_room && hollow.shell.gap == 0) {
+    if (has_memory && hollow.shell.gap == 0) {
         part->skin.core.count = 0;
         return measure_whole(shop, part);
     }
-    return has_room;
+    return has_memory;
 }
 
 // By insertion, since the order in which qsort leaves equals differs between C libraries.

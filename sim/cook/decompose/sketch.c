@@ -8,7 +8,7 @@ enum {
     EXACT_STEPS = 2000,
     NORMAL_STEPS = 50, // polygons whose normals round to the same are parallel
     FACES_TRIED = 60,
-    MOST_POLYGONS = 20000, // of more, only those of over the mean size are weighed as faces
+    MANY_FACES = 20000, // past these, only a polygon of four times the mean size so far is weighed
 };
 
 typedef struct face {
@@ -59,40 +59,40 @@ static bool trace(const tb_part *part, tb_arena *arena, tb_sketch *sketch) {
     float steps = skin->corners.count > EXACT_CORNERS ? ROUGH_STEPS : EXACT_STEPS;
     tracer state = {sketch, arena, .center = tb_aabb_center(part->bounds),
                     .steps_per_metre = 0.5f * steps / tb_largest(tb_aabb_half_extents(part->bounds))};
-    bool has_room = true;
+    bool has_memory = true;
     const tb_vec3 *corners = skin->corners.items;
-    for (size_t i = 0; has_room && i < skin->sizes.count; corners += skin->sizes.items[i++]) {
+    for (size_t i = 0; has_memory && i < skin->sizes.count; corners += skin->sizes.items[i++]) {
         uint32_t first = add_vertex(&state, corners[0]);
         uint32_t last = first;
-        for (uint32_t corner = 1; has_room && corner <= skin->sizes.items[i]; corner++) {
+        for (uint32_t corner = 1; has_memory && corner <= skin->sizes.items[i]; corner++) {
             uint32_t next = corner < skin->sizes.items[i] ? add_vertex(&state, corners[corner]) : first;
-            has_room = last != TB_NONE && next != TB_NONE && add_edge(&state, last, next);
+            has_memory = last != TB_NONE && next != TB_NONE && add_edge(&state, last, next);
             last = next;
         }
     }
     tb_map_free(&state.vertices);
     tb_map_free(&state.edges);
-    return has_room;
+    return has_memory;
 }
 
 static bool gather_faces(const tb_workshop *shop, const tb_skin *skin, tb_arena *arena, face_list *faces) {
     tb_map numbers = {0};
-    bool has_room = true;
+    bool has_memory = true;
     double total = 0;
     uint32_t first = 0;
-    for (size_t i = 0; has_room && i < skin->sizes.count; first += skin->sizes.items[i++]) {
+    for (size_t i = 0; has_memory && i < skin->sizes.count; first += skin->sizes.items[i++]) {
         tb_precise area = tb_polygon_area(&skin->corners.items[first], skin->sizes.items[i]);
         double size = tb_precise_norm(area);
         total += size;
-        if (size == 0 || (faces->count > MOST_POLYGONS && size * (double)i < 4 * total)) {
+        if (size == 0 || (faces->count > MANY_FACES && size * (double)i < 4 * total)) {
             continue;
         }
         tb_vec3 normal = tb_narrow(tb_precise_scale(area, 1 / size));
         tb_plane plane = {normal, tb_dot(normal, skin->corners.items[first])};
         uint64_t level = (uint64_t)(int64_t)floorf(4 * plane.offset / shop->tolerance + 0.5f);
         uint32_t number = number_of(&numbers, tb_lattice_key(tb_scale(normal, NORMAL_STEPS)) ^ tb_hash_mix(level));
-        has_room = number != TB_NONE && (number < faces->count || tb_push_in(arena, faces, (face){.area = 0}));
-        if (has_room) {
+        has_memory = number != TB_NONE && (number < faces->count || tb_push_in(arena, faces, (face){.area = 0}));
+        if (has_memory) {
             face *whole = &faces->items[number];
             if (size > whole->largest) {
                 *whole = (face){plane, whole->area, size, first, skin->sizes.items[i]};
@@ -101,7 +101,7 @@ static bool gather_faces(const tb_workshop *shop, const tb_skin *skin, tb_arena 
         }
     }
     tb_map_free(&numbers);
-    return has_room;
+    return has_memory;
 }
 
 static int larger_first(const void *left, const void *right) {
