@@ -27,9 +27,8 @@ typedef struct merging {
 static tb_affine map_of(tb_transform pose, tb_vec3 scale) {
     tb_vec3 at = pose.position;
     tb_quat turn = pose.rotation;
-    return tb_affine_mul(tb_affine_translation((double[]){at.x, at.y, at.z}),
-                         tb_affine_mul(tb_affine_rotation((double[]){turn.x, turn.y, turn.z, turn.w}),
-                                       tb_affine_scaling((double[]){scale.x, scale.y, scale.z})));
+    return tb_affine_compose((double[]){at.x, at.y, at.z}, (double[]){turn.x, turn.y, turn.z, turn.w},
+                             (double[]){scale.x, scale.y, scale.z});
 }
 
 static bool append_triangles(merging *self, const tb_msg_Mesh *part, tb_affine map) {

@@ -49,6 +49,11 @@ tb_affine tb_affine_rotation(const double quaternion[4]) {
     }};
 }
 
+tb_affine tb_affine_compose(const double offset[3], const double quaternion[4], const double factors[3]) {
+    tb_affine turned = tb_affine_mul(tb_affine_rotation(quaternion), tb_affine_scaling(factors));
+    return tb_affine_mul(tb_affine_translation(offset), turned);
+}
+
 tb_affine tb_affine_from_columns(const double *numbers, int rows) {
     tb_affine map;
     for (int column = 0; column < 4; column++, numbers += rows) {

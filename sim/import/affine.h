@@ -21,6 +21,9 @@ tb_affine tb_affine_scaling(const double factors[3]);
 // The quaternion is x, y, z, w, of any length; one of no length gives the identity.
 tb_affine tb_affine_rotation(const double quaternion[4]);
 
+// Scales, turns, then moves.
+tb_affine tb_affine_compose(const double offset[3], const double quaternion[4], const double factors[3]);
+
 // From a matrix stored column by column, with `rows` numbers in each of its four columns.
 tb_affine tb_affine_from_columns(const double *numbers, int rows);
 

@@ -19,7 +19,7 @@ typedef struct tree {
     node_role *roles;
     uint32_t count;
     const tb_affine *placements;
-    tb_map named;        // a node, by tb_name_key_in
+    tb_map named;        // a node, by tb_hash_name_in
     uint32_t sole_drawn; // the file's only drawn node, or TB_NONE
 } tree;
 
@@ -96,7 +96,7 @@ static bool claim(tree *work, uint64_t key, uint32_t node) {
 
 static uint64_t key_among_siblings(const tree *work, uint32_t node) {
     const tb_mark *mark = &work->roles[node].mark;
-    return tb_name_key_in(among_children_of(work->nodes[node].parent), mark->stem, mark->copy);
+    return tb_hash_name_in(among_children_of(work->nodes[node].parent), mark->stem, mark->copy);
 }
 
 // "Crate_LOD2" belongs to its sibling "Crate_LOD0", or else "Crate".
@@ -117,14 +117,13 @@ static bool fold_levels(tree *work) {
         }
     }
     tb_map_free(&work->named);
-    work->named = (tb_map){0};
     return done;
 }
 
 static bool claim_name(tree *work, uint32_t node, tb_word stem, tb_word copy) {
-    return claim(work, tb_name_key_in(only(node), stem, copy), node) &&
-           claim(work, tb_name_key_in(among_children_of(work->nodes[node].parent), stem, copy), node) &&
-           claim(work, tb_name_key_in(ANYWHERE, stem, copy), node);
+    return claim(work, tb_hash_name_in(only(node), stem, copy), node) &&
+           claim(work, tb_hash_name_in(among_children_of(work->nodes[node].parent), stem, copy), node) &&
+           claim(work, tb_hash_name_in(ANYWHERE, stem, copy), node);
 }
 
 // A node answers to its name with its mark and without. Those that are drawn come before groups.
@@ -156,7 +155,7 @@ static uint32_t find_named(const tree *work, const tb_mark *mark, const uint64_t
         tb_word stem = mark->stem;
         do {
             for (size_t i = 0; node == TB_NONE && i < scope_count; i++) {
-                node = tb_map_get(&work->named, tb_name_key_in(scopes[i], stem, keeps_copy ? mark->copy : nothing));
+                node = tb_map_get(&work->named, tb_hash_name_in(scopes[i], stem, keeps_copy ? mark->copy : nothing));
             }
         } while (node == TB_NONE && tb_drop_number(&stem));
     }
@@ -197,7 +196,7 @@ static bool replace_mesh(tree *work, uint32_t node, tb_model_mesh mesh) {
 static bool relieve_namesake(tree *work, uint32_t unseen) {
     const tb_mark *mark = &work->roles[unseen].mark;
     uint32_t parent = work->nodes[unseen].parent;
-    uint32_t seen = tb_map_get(&work->named, tb_name_key_in(only(parent), mark->stem, mark->copy));
+    uint32_t seen = tb_map_get(&work->named, tb_hash_name_in(only(parent), mark->stem, mark->copy));
     seen = seen != TB_NONE ? seen : tb_map_get(&work->named, key_among_siblings(work, unseen));
     if (!is_drawn(work, seen) || work->nodes[seen].physics || work->roles[seen].mark.meaning == TB_MARK_RIGID) {
         return true;
@@ -245,7 +244,7 @@ static bool are_alike(const tb_model_parts *a, const tb_model_parts *b) {
 static bool equip(tree *work, uint32_t node, tb_map *equipped) {
     const node_role *role = &work->roles[node];
     uint32_t plain = work->nodes[node].mesh;
-    uint64_t key = tb_name_key_in(plain, without_numbers(role->mark.stem), nothing);
+    uint64_t key = tb_hash_name_in(plain, without_numbers(role->mark.stem), nothing);
     uint32_t known = plain == TB_NONE ? TB_NONE : tb_map_get(equipped, key);
     if (known != TB_NONE &&
         (role->proxies.count == 0 || are_alike(&role->proxies, &work->model->meshes.items[known].proxies))) {

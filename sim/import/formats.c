@@ -62,8 +62,8 @@ const tb_format *tb_format_named(const char *name, tb_error *error) {
     return format;
 }
 
-// The start of the content as text, or NULL if it is not text.
-static const char *first_word(const tb_reader *reader, tb_arena *arena) {
+// The content from its first character that is not a space, or NULL if it is not text.
+static const char *start_of_text(const tb_reader *reader, tb_arena *arena) {
     tb_reader trial = {.content = reader->content, .scratch = arena};
     tb_bytes text;
     if (!tb_reader_text(&trial, &text)) {
@@ -80,7 +80,7 @@ static const tb_format *format_by_content(const tb_reader *reader, bool *blank) 
         }
     }
     tb_arena arena = {0};
-    const char *text = first_word(reader, &arena);
+    const char *text = start_of_text(reader, &arena);
     const tb_format *found = NULL;
     for (size_t i = 0; text && !found && i < TB_COUNT(formats); i++) {
         found = formats[i].matches_text && formats[i].matches_text(text) ? &formats[i] : NULL;
@@ -137,7 +137,7 @@ static bool holds_bodies(tb_archive *archive, const tb_archive_entry *entry) {
     tb_arena arena = {0};
     tb_reader trial = {0};
     const char *text =
-        tb_archive_read(archive, entry, &arena, &trial.content, NULL) ? first_word(&trial, &arena) : NULL;
+        tb_archive_read(archive, entry, &arena, &trial.content, NULL) ? start_of_text(&trial, &arena) : NULL;
     bool found = text && tb_json_has_key(text, (const char *const[]){"bodies", NULL});
     tb_arena_free(&arena);
     return found;

@@ -12,11 +12,6 @@ typedef struct visit {
 
 typedef TB_ARRAY(visit) visit_stack;
 
-static tb_affine compose(const double translation[3], const double rotation[4], const double scale[3]) {
-    tb_affine turned = tb_affine_mul(tb_affine_rotation(rotation), tb_affine_scaling(scale));
-    return tb_affine_mul(tb_affine_translation(translation), turned);
-}
-
 bool tb_gltf_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local) {
     double matrix[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
     double translation[3] = {0, 0, 0};
@@ -25,7 +20,8 @@ bool tb_gltf_transform(tb_gltf *gltf, const cJSON *node, tb_affine *local) {
     bool done = tb_gltf_numbers(gltf, node, "matrix", 16, matrix) &&
                 tb_gltf_numbers(gltf, node, "translation", 3, translation) &&
                 tb_gltf_numbers(gltf, node, "rotation", 4, rotation) && tb_gltf_numbers(gltf, node, "scale", 3, scale);
-    *local = tb_gltf_member(node, "matrix") ? tb_affine_from_columns(matrix, 4) : compose(translation, rotation, scale);
+    *local = tb_gltf_member(node, "matrix") ? tb_affine_from_columns(matrix, 4)
+                                            : tb_affine_compose(translation, rotation, scale);
     return done;
 }
 
@@ -55,7 +51,7 @@ static bool add_instances(tb_gltf *gltf, const cJSON *attributes) {
         tb_model_node *node = tb_model_add_node(gltf->reader, gltf->model, original.name, parent);
         done = node != NULL;
         if (done) {
-            node->local = compose(given[0], given[1], given[2]);
+            node->local = tb_affine_compose(given[0], given[1], given[2]);
             node->mesh = original.mesh;
             node->color = original.color;
         }

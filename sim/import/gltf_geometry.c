@@ -158,7 +158,7 @@ bool tb_gltf_geometry(tb_gltf_physics *physics, const cJSON *geometry, const tb_
     if (!(has_node ? read_node_geometry(physics, geometry, mesh) : read_mesh_geometry(gltf, mesh_owner, mesh))) {
         return false;
     }
-    if (gltf->model->meshes.items[*mesh].indices.count == 0) {
+    if (!tb_model_has_faces(gltf->model, *mesh)) {
         return tb_refuse(gltf->reader, "its %s holds no faces", has_node ? "node" : "mesh");
     }
     return wants_hull ? place_hull_of(physics, *mesh, map, collider) : place_triangles(physics, map, collider, mesh);

@@ -5,11 +5,12 @@
 
 #include <math.h>
 
+// Lower modes are points and lines.
 enum {
     MODE_TRIANGLES = 4,
     MODE_STRIP = 5,
     MODE_FAN = 6
-}; // lower modes are points and lines
+};
 
 // Without `indices`, the vertices are used in order.
 static bool add_faces(tb_reader *reader, tb_topology topology, tb_gltf_values positions, tb_gltf_values indices,

@@ -195,7 +195,7 @@ static bool start_body(tree *work, uint32_t node) {
     node_role *role = &work->roles[node];
     const tb_model_node *given = &work->nodes[node];
     bool has_physics = role->is_whole || role->collider || role->trigger;
-    bool has_faces = given->mesh != TB_NONE && work->gltf->model->meshes.items[given->mesh].indices.count > 0;
+    bool has_faces = tb_model_has_faces(work->gltf->model, given->mesh);
     tb_affine_parts parts;
     if (role->body != node || (!has_physics && !has_faces)) {
         return true;
@@ -235,8 +235,8 @@ static bool add_collider(tree *work, const node_role *role, bool is_sensor, cons
         !tb_gltf_read_extras(work->gltf, source, &tb_type_Collider, &extras)) {
         return false;
     }
-    // Drafts of the extension put the geometry's members in the collider itself.
     bool is_dynamic = draft->physics.type == tb_msg_Body_Type_DYNAMIC;
+    // Drafts of the extension put the geometry's members in the collider itself.
     if (!tb_gltf_geometry(physics, geometry ? geometry : source, map, is_dynamic, &collider, &mesh)) {
         return tb_fail_at(reader->error, "geometry");
     }

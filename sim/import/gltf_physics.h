@@ -11,8 +11,8 @@ typedef struct tb_gltf_filter {
 
 // The hull of one of the model's meshes.
 typedef struct tb_gltf_hull {
-    const float *points;
-    size_t count;
+    const float *points; // x, y, z of each
+    size_t count;        // of those numbers
 } tb_gltf_hull;
 
 typedef struct tb_gltf_physics {
@@ -46,7 +46,7 @@ bool tb_gltf_geometry(tb_gltf_physics *physics, const cJSON *geometry, const tb_
 bool tb_gltf_implicit_shape(tb_gltf *gltf, const cJSON *shape, const tb_affine *map, bool is_dynamic,
                             tb_msg_Collider *collider);
 
-// Makes `collider` the hull of some points (x, y, z of each), moved by `map`.
+// Makes `collider` the hull of some points, moved by `map`.
 bool tb_gltf_place_hull(tb_gltf *gltf, tb_gltf_hull hull, const tb_affine *map, tb_msg_Collider *collider);
 
 // gltf_surface.c

@@ -1,6 +1,4 @@
 // The `ground` option: a plane that touches the scene from below.
-#include "sim/base/hash.h"
-#include "sim/base/map.h"
 #include "sim/import/adjust.h"
 #include "sim/import/names.h"
 #include "sim/scene/collision.h"
@@ -8,15 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-
-typedef struct mesh_index {
-    const tb_msg_Scene *scene;
-    tb_map by_name;
-} mesh_index;
-
-static uint64_t key_of(const char *name) {
-    return name ? tb_hash_bytes(0, name, strlen(name)) : 0;
-}
 
 static tb_affine pose_of(const float p[3], const float q[4]) {
     // Absent fields are zeros, which are the identity for both.
@@ -29,15 +18,14 @@ static double height_of(const tb_affine *pose, double x, double y, double z) {
 }
 
 // A mesh that does not exist has no lowest point; it is reported when the scene is checked.
-static double lowest_of_mesh(const mesh_index *meshes, const char *name, tb_affine pose, const float *scale) {
-    uint32_t index = name ? tb_map_get(&meshes->by_name, key_of(name)) : TB_NONE;
-    if (index == TB_NONE) {
+static double lowest_of_mesh(const tb_table *meshes, const char *name, tb_affine pose, const float *scale) {
+    const tb_msg_Mesh *mesh = name ? tb_find_mesh(meshes, name, NULL) : NULL;
+    if (!mesh) {
         return INFINITY;
     }
     if (scale) {
         pose = tb_affine_mul(pose, tb_affine_scaling((const double[]){scale[0], scale[1], scale[2]}));
     }
-    const tb_msg_Mesh *mesh = &meshes->scene->meshes.items[index];
     double lowest = INFINITY;
     for (size_t i = 0; i + 2 < mesh->vertices.count; i += 3) {
         const double *vertex = &mesh->vertices.items[i];
@@ -85,7 +73,7 @@ static double lowest_of_heightfield(const tb_affine *pose, const tb_msg_Heightfi
     return lowest;
 }
 
-static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider *collider, tb_affine body_pose) {
+static double lowest_of_collider(const tb_table *meshes, const tb_msg_Collider *collider, tb_affine body_pose) {
     tb_affine pose = tb_affine_mul(body_pose, pose_of(collider->position, collider->rotation));
     const tb_msg_Capsule *capsule = &collider->shape.capsule;
     const tb_msg_TriangleMesh *triangles = &collider->shape.triangle_mesh;
@@ -115,12 +103,10 @@ static double lowest_of_collider(const mesh_index *meshes, const tb_msg_Collider
 }
 
 // An artist's colliders may reach below the mesh.
-static double lowest_of_authored(const mesh_index *meshes, const tb_msg_Body *body, tb_affine pose, tb_arena *scratch) {
-    uint32_t index = body->mesh ? tb_map_get(&meshes->by_name, key_of(body->mesh)) : TB_NONE;
+static double lowest_of_authored(const tb_table *meshes, const tb_msg_Body *body, tb_affine pose, tb_arena *scratch) {
+    const tb_msg_Mesh *mesh = tb_wants_generated_collision(body) ? tb_find_mesh(meshes, body->mesh, NULL) : NULL;
     tb_msg_CookedCollision request = tb_collision_request(body);
-    const tb_msg_CookedCollision *cooked = index != TB_NONE && tb_wants_generated_collision(body)
-                                               ? tb_find_cooked(&meshes->scene->meshes.items[index], &request)
-                                               : NULL;
+    const tb_msg_CookedCollision *cooked = mesh ? tb_find_cooked(mesh, &request) : NULL;
     double lowest = INFINITY;
     for (size_t i = 0; cooked && cooked->authored && i < cooked->colliders.count; i++) {
         tb_msg_Collider collider = cooked->colliders.items[i];
@@ -143,12 +129,12 @@ static double lowest_of_wheels(const tb_msg_Body *body, const tb_affine *pose) {
 }
 
 static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
-    mesh_index meshes = {.scene = scene};
-    if (!tb_map_reserve(&meshes.by_name, scene->meshes.count)) {
+    tb_table meshes = {0};
+    if (!tb_table_reserve(&meshes, scene->meshes.count)) {
         return false;
     }
     for (size_t i = 0; i < scene->meshes.count; i++) {
-        (void)tb_map_set(&meshes.by_name, key_of(scene->meshes.items[i].name), (uint32_t)i);
+        (void)tb_table_set(&meshes, tb_name_key(scene->meshes.items[i].name), &scene->meshes.items[i]);
     }
     tb_arena scratch = {0};
     *lowest = INFINITY;
@@ -164,7 +150,7 @@ static bool find_lowest(const tb_msg_Scene *scene, double *lowest) {
         }
     }
     tb_arena_free(&scratch);
-    tb_map_free(&meshes.by_name);
+    tb_table_free(&meshes);
     return true;
 }
 

@@ -109,7 +109,7 @@ tb_mark tb_read_mark(tb_word name) {
     return mark;
 }
 
-uint64_t tb_name_key_in(uint64_t scope, tb_word stem, tb_word copy) {
+uint64_t tb_hash_name_in(uint64_t scope, tb_word stem, tb_word copy) {
     uint64_t key = tb_hash_mix(scope + 1);
     for (size_t i = 0; i < stem.length + copy.length; i++) {
         unsigned char letter = (unsigned char)(i < stem.length ? stem.start[i] : copy.start[i - stem.length]);

@@ -32,4 +32,4 @@ tb_mark tb_read_mark(tb_word name);
 bool tb_drop_number(tb_word *name);
 
 // A hash of a stem and a copy together, in any case, that differs from scope to scope.
-uint64_t tb_name_key_in(uint64_t scope, tb_word stem, tb_word copy);
+uint64_t tb_hash_name_in(uint64_t scope, tb_word stem, tb_word copy);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 200
-}; // bytes, before the number is added
+    LONGEST_NAME = 200 // bytes, before the number is added
+};
 
 static uint64_t key_of(const char *name) {
     return tb_hash_bytes(0, name, strlen(name));

@@ -1,7 +1,5 @@
 #include "sim/import/parts.h"
 
-#include <math.h>
-
 // Corner by corner, since a part may use only a few of a list of vertices that it shares.
 static bool join_triangles(tb_reader *reader, tb_model *model, const tb_model_parts *parts, const char *name,
                            uint32_t *mesh) {
@@ -113,7 +111,7 @@ static bool add_level(tb_reader *reader, tb_model *model, const tb_affine *place
     tb_model_parts *lods = &model->meshes.items[model->nodes.items[fine].mesh].lods;
     tb_model_part part;
     return lods->count >= level || !tb_node_as_part(model, placements, coarse, fine, &part) ||
-           model->meshes.items[part.mesh].indices.count == 0 || add_moved(reader, lods, part, TB_AFFINE_IDENTITY);
+           !tb_model_has_faces(model, part.mesh) || add_moved(reader, lods, part, TB_AFFINE_IDENTITY);
 }
 
 bool tb_fold_level_of_detail(tb_reader *reader, tb_model *model, const tb_affine *placements, uint32_t fine,

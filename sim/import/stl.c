@@ -72,7 +72,7 @@ static bool read_binary(tb_reader *reader, tb_model *model) {
 }
 
 // STL's keywords come in either case.
-static bool is(tb_word given, const char *keyword) {
+static bool is_keyword(tb_word given, const char *keyword) {
     return given.length == strlen(keyword) && strncasecmp(given.start, keyword, given.length) == 0;
 }
 
@@ -80,16 +80,16 @@ static bool is(tb_word given, const char *keyword) {
 static bool read_facets(tb_reader *reader, tb_scanner *scan, tb_model_mesh *mesh) {
     size_t first = 0;
     for (tb_word word = tb_next_word_on_any_line(scan); word.length > 0; word = tb_next_word_on_any_line(scan)) {
-        if (is(word, "vertex") && !tb_read_vertex(reader, scan, mesh)) {
+        if (is_keyword(word, "vertex") && !tb_read_vertex(reader, scan, mesh)) {
             return false;
         }
-        if (is(word, "endloop")) {
+        if (is_keyword(word, "endloop")) {
             if (!close_facet(reader, mesh, first)) {
                 return false;
             }
             first = mesh->vertices.count / 3;
         }
-        if (is(word, "endsolid") || (is(word, "end") && is(tb_next_word(scan), "solid"))) {
+        if (is_keyword(word, "endsolid") || (is_keyword(word, "end") && is_keyword(tb_next_word(scan), "solid"))) {
             tb_rest_of_line(scan);
             return first == mesh->vertices.count / 3 || tb_refuse(reader, "the last facet has no \"endloop\"");
         }
