@@ -320,7 +320,7 @@ static float visit_surfaces(const tb_concave_pair *pair, tb_shape_surface *a, tb
 // Copies of one shape in one place have no way out of each other, and every triangle would be searched to learn that.
 static bool are_twins(const tb_concave_pair *pair, const tb_shape_surface *a) {
     float turn = 2 * tb_length(tb_quat_vector(pair->pose.rotation));
-    float reach = tb_length(tb_max(tb_abs(a->bounds.min), tb_abs(a->bounds.max)));
+    float reach = tb_length(tb_aabb_reach(a->bounds, tb_splat(0)));
     return pair->a->kind == pair->b->kind && tb_length(pair->pose.position) + turn * reach < TWIN_SHARE * reach &&
            tb_kind_of(pair->a)->hash(pair->a) == tb_kind_of(pair->b)->hash(pair->b);
 }

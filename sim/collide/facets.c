@@ -129,8 +129,7 @@ static bool lands_within(const tb_approach *approach, const tb_placed_triangle *
 
     // The lines of two edges reach far past a sharp corner.
     tb_vec3 foot = tb_add_scaled(at->landed, at->normal, tb_dot(at->normal, tb_sub(face->corners[0], at->landed)));
-    tb_aabb bounds = tb_aabb_include((tb_aabb){face->corners[0], face->corners[0]}, face->corners[1]);
-    bounds = tb_aabb_grow(tb_aabb_include(bounds, face->corners[2]), 1.5f * graze - tb_minf(at->separation, 0));
+    tb_aabb bounds = tb_aabb_grow(tb_aabb_of_triangle(face->corners), 1.5f * graze - tb_minf(at->separation, 0));
     return tb_aabb_contains(bounds, (tb_aabb){foot, foot});
 }
 

@@ -10,23 +10,19 @@ typedef struct passage {
     tb_aabb region;
 } passage;
 
-static tb_vec3 farthest_from_origin(tb_aabb region) {
-    return tb_max(tb_abs(region.min), tb_abs(region.max));
-}
-
 static bool side_of_box(const tb_shape *shape, const passage *seen, tb_plane *plane) {
     tb_vec3 half = shape->box.half_extents;
     tb_vec3 heights = tb_sub(tb_abs(seen->center), half);
     int axis = heights.y >= tb_maxf(heights.x, heights.z) ? 1 : 2 * (heights.z > heights.x);
     *plane =
         (tb_plane){tb_scale(tb_axis(axis), tb_component(seen->center, axis) < 0 ? -1 : 1), tb_component(half, axis)};
-    tb_vec3 beyond = tb_sub(farthest_from_origin(seen->region), half);
+    tb_vec3 beyond = tb_sub(tb_aabb_reach(seen->region, tb_splat(0)), half);
     return tb_component(beyond, (axis + 1) % 3) < 0 && tb_component(beyond, (axis + 2) % 3) < 0;
 }
 
 static bool side_of_cylinder(const tb_shape *shape, const passage *seen, tb_plane *plane) {
     *plane = (tb_plane){{0, seen->center.y < 0 ? -1 : 1, 0}, shape->cylinder.half_height};
-    tb_vec3 far = farthest_from_origin(seen->region);
+    tb_vec3 far = tb_aabb_reach(seen->region, tb_splat(0));
     return far.x * far.x + far.z * far.z < shape->cylinder.radius * shape->cylinder.radius;
 }
 

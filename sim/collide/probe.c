@@ -32,7 +32,7 @@ void tb_place_probe_hit(tb_probe_hit *hit, tb_transform pose) {
 }
 
 static tb_aabb allow_for_rounding(tb_aabb box) {
-    float reach = tb_largest(tb_max(tb_abs(box.min), tb_abs(box.max)));
+    float reach = tb_largest(tb_aabb_reach(box, tb_splat(0)));
     return tb_aabb_grow(box, 4 * (float)TB_TOUCH + 8 * FLT_EPSILON * reach);
 }
 
@@ -230,7 +230,7 @@ static bool find_nearest_triangle(search *state) {
             continue;
         }
         tb_aabb in_reach = tb_aabb_grow(state->bounds, state->limit * (1 + 4 * FLT_EPSILON));
-        region = (tb_aabb){tb_max(region.min, in_reach.min), tb_min(region.max, in_reach.max)};
+        region = tb_aabb_intersection(region, in_reach);
         sample found = {0};
         tb_visit_triangles(state->shape, region, sample_triangle, &found);
         tb_vec3 half = tb_aabb_half_extents(region);

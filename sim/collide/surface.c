@@ -80,8 +80,7 @@ void tb_surface_visit(const tb_shape_surface *surface, tb_aabb box, tb_facet_vis
 static bool admit_region(void *context, tb_aabb own) {
     const facet_search *search = context;
     tb_aabb box = tb_aabb_between(tb_mul(own.min, search->surface->scale), tb_mul(own.max, search->surface->scale));
-    return tb_aabb_overlaps(box, search->box) &&
-           search->test(search->context, (tb_aabb){tb_max(box.min, search->box.min), tb_min(box.max, search->box.max)});
+    return tb_aabb_overlaps(box, search->box) && search->test(search->context, tb_aabb_intersection(box, search->box));
 }
 
 void tb_surface_search(const tb_shape_surface *surface, tb_aabb box, tb_region_test *test, tb_facet_visitor *visit,

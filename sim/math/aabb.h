@@ -30,6 +30,11 @@ static inline tb_aabb tb_aabb_union(tb_aabb a, tb_aabb b) {
     return (tb_aabb){tb_min(a.min, b.min), tb_max(a.max, b.max)};
 }
 
+// Some `min` is above its `max` if the two do not overlap.
+static inline tb_aabb tb_aabb_intersection(tb_aabb a, tb_aabb b) {
+    return (tb_aabb){tb_max(a.min, b.min), tb_min(a.max, b.max)};
+}
+
 static inline tb_aabb tb_aabb_include(tb_aabb box, tb_vec3 point) {
     return (tb_aabb){tb_min(box.min, point), tb_max(box.max, point)};
 }
@@ -64,6 +69,11 @@ static inline bool tb_aabb_contains(tb_aabb outer, tb_aabb inner) {
 // Between the nearest points of the two; 0 if they overlap.
 static inline float tb_aabb_distance(tb_aabb a, tb_aabb b) {
     return tb_length(tb_max(tb_max(tb_sub(a.min, b.max), tb_sub(b.min, a.max)), tb_splat(0)));
+}
+
+// How far the box reaches from `point` along each axis.
+static inline tb_vec3 tb_aabb_reach(tb_aabb box, tb_vec3 point) {
+    return tb_max(tb_abs(tb_sub(box.min, point)), tb_abs(tb_sub(box.max, point)));
 }
 
 // Half of the surface area: the cost of a box in a tree.

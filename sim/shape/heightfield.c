@@ -161,9 +161,7 @@ void tb_heightfield_visit(const tb_heightfield *field, tb_aabb box, tb_triangle_
             }
             for (uint32_t half = 0; half < 2 && is_level_with(cell_range(field, row, column), box); half++) {
                 tb_triangle triangle = triangle_at(field, row, column, half);
-                const tb_vec3 *corners = triangle.vertices;
-                tb_aabb bounds = {tb_min(corners[0], corners[1]), tb_max(corners[0], corners[1])};
-                if (tb_aabb_overlaps(tb_aabb_include(bounds, corners[2]), box) && !visit(context, &triangle)) {
+                if (tb_aabb_overlaps(tb_aabb_of_triangle(triangle.vertices), box) && !visit(context, &triangle)) {
                     return;
                 }
             }

@@ -155,8 +155,7 @@ static tb_aabb heightfield_bounds(const tb_shape *shape, tb_transform pose) {
 }
 
 static float heightfield_reach(const tb_shape *shape, tb_vec3 point) {
-    tb_aabb bounds = heightfield_bounds(shape, TB_TRANSFORM_IDENTITY);
-    return tb_length(tb_max(tb_sub(point, bounds.min), tb_sub(bounds.max, point)));
+    return tb_length(tb_aabb_reach(heightfield_bounds(shape, TB_TRANSFORM_IDENTITY), point));
 }
 
 static uint64_t hash_heightfield(const tb_shape *shape) {

@@ -162,8 +162,7 @@ static bool fill(builder *state, tb_arena *scratch) {
 }
 
 static bool check_cell(const builder *state, tb_error *error) {
-    tb_aabb bounds = state->mesh->tree.bounds;
-    return state->cell > 16 * FLT_EPSILON * tb_largest(tb_max(tb_abs(bounds.min), tb_abs(bounds.max))) ||
+    return state->cell > 16 * FLT_EPSILON * tb_largest(tb_aabb_reach(state->mesh->tree.bounds, tb_splat(0))) ||
            tb_fail(error, TB_INVALID, "the mesh is too far from its origin for cells of %g m", state->cell);
 }
 

@@ -196,8 +196,7 @@ static tb_aabb mesh_bounds(const tb_shape *shape, tb_transform pose) {
 }
 
 static float mesh_reach(const tb_shape *shape, tb_vec3 point) {
-    tb_aabb bounds = scaled_bounds(&shape->mesh);
-    return tb_length(tb_max(tb_sub(point, bounds.min), tb_sub(bounds.max, point)));
+    return tb_length(tb_aabb_reach(scaled_bounds(&shape->mesh), point));
 }
 
 static uint64_t hash_mesh(const tb_shape *shape) {

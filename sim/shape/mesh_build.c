@@ -43,7 +43,7 @@ static uint32_t box_triangles(const mesh_source *source, tb_boxed *items) {
         tb_vec3 b = source->vertices[source->indices[3 * i + 1]];
         tb_vec3 c = source->vertices[source->indices[3 * i + 2]];
         if (tb_precise_norm(tb_precise_area(tb_widen(a), tb_widen(b), tb_widen(c))) > 2 * TB_LEAST_TRIANGLE_AREA) {
-            items[count++] = tb_boxed_make(tb_aabb_include(tb_aabb_include((tb_aabb){a, a}, b), c), (uint32_t)i);
+            items[count++] = tb_boxed_make(tb_aabb_include(tb_aabb_between(a, b), c), (uint32_t)i);
         }
     }
     return count;
