@@ -81,8 +81,7 @@ static void visit_mesh(walk *state, const tb_shape *shape, const tb_couple *coup
 }
 
 static bool rivals(tb_aabb bounds, tb_scaled_mesh shape) {
-    tb_vec3 half = tb_mul(tb_aabb_half_extents(shape.mesh->tree.bounds), tb_abs(shape.scale));
-    return 2 * tb_largest(tb_aabb_half_extents(bounds)) > tb_largest(half);
+    return 2 * tb_largest(tb_aabb_half_extents(bounds)) > tb_largest(tb_mesh_half_extents(&shape));
 }
 
 static bool is_bounded_convex(const tb_shape *shape) {

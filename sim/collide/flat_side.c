@@ -49,7 +49,7 @@ static bool side_of_hull(const tb_shape *shape, const passage *seen, tb_plane *p
 
 // However terrain is turned, it is wider than what lies on it.
 static bool is_too_wide(tb_scaled_mesh own, const tb_shape *shape) {
-    tb_vec3 half = tb_mul(tb_aabb_half_extents(own.mesh->tree.bounds), tb_abs(own.scale));
+    tb_vec3 half = tb_mesh_half_extents(&own);
     float middle = tb_maxf(tb_minf(half.x, half.y), tb_minf(tb_maxf(half.x, half.y), half.z));
     return middle > (shape->kind == TB_HULL  ? shape->hull->outer_radius
                      : shape->kind == TB_BOX ? tb_length(shape->box.half_extents)

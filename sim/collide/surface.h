@@ -35,11 +35,6 @@ typedef bool tb_facet_visitor(void *context, const tb_mesh_triangle *facet);
 // Whether anything within the box is of interest.
 typedef bool tb_region_test(void *context, tb_aabb box);
 
-// The triangles of a mesh or a level set.
-static inline tb_scaled_mesh tb_mesh_of(const tb_shape *shape) {
-    return shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
-}
-
 tb_shape_surface tb_surface_of(const tb_shape *shape);
 
 static inline tb_vec3 tb_surface_vertex(const tb_shape_surface *surface, uint32_t vertex) {

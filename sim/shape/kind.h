@@ -31,6 +31,7 @@ extern const tb_kind tb_sphere_kind, tb_capsule_kind, tb_box_kind, tb_hull_kind,
 extern const tb_kind tb_tapered_capsule_kind, tb_cylinder_kind, tb_heightfield_kind;
 extern const tb_kind tb_level_set_kind;
 
+// Those of tb_mesh_kind.
 tb_mass tb_mesh_mass(const tb_shape *shape);
 float tb_mesh_inner_radius(const tb_shape *shape);
 
@@ -66,7 +67,7 @@ static inline bool tb_clip_ray(tb_ray ray, tb_vec3 normal, float offset, tb_ray_
     return span->enter <= span->leave && span->enter <= FLT_MAX;
 }
 
-// Fills in a hit on anything but a mesh, and is true.
+// Fills in a hit on a shape that reports no triangle, and is true.
 static inline bool tb_report_hit(tb_ray_hit *hit, float distance, tb_vec3 normal) {
     *hit = (tb_ray_hit){.distance = distance, .normal = normal, .triangle = TB_NONE};
     return true;

@@ -195,12 +195,12 @@ static uint64_t hash_level_set(const tb_shape *shape) {
 
 static tb_mass level_set_mass(const tb_shape *shape) {
     tb_shape surface = surface_of(shape);
-    return tb_mesh_mass(&surface);
+    return tb_mesh_kind.mass(&surface);
 }
 
 static float level_set_inner_radius(const tb_shape *shape) {
     tb_shape surface = surface_of(shape);
-    return tb_mesh_inner_radius(&surface);
+    return tb_mesh_kind.inner_radius(&surface);
 }
 
 static void retain_level_set(const tb_shape *shape) {

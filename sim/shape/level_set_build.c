@@ -67,7 +67,7 @@ static bool cover_holes(builder *state) {
     const tb_distance_grid *grid = &state->grid;
     for (size_t node = 0; node < tb_grid_size(grid); node++) {
         for (int way = 0; way < 6 && state->is_inside[node]; way++) {
-            size_t next = way < 3 ? node + tb_grid_stride(grid, way) : node - tb_grid_stride(grid, way - 3);
+            size_t next = tb_grid_neighbor(grid, node, way);
             if (state->is_inside[next] || state->distances[node] + state->distances[next] < 1.5f * state->cell) {
                 continue;
             }

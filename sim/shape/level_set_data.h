@@ -22,6 +22,11 @@ static inline size_t tb_grid_stride(const tb_distance_grid *grid, int axis) {
     return (size_t)(axis > 0 ? grid->counts[0] : 1) * (axis > 1 ? grid->counts[1] : 1);
 }
 
+// Ways 0 to 2 lead up the axes, and 3 to 5 down them.
+static inline size_t tb_grid_neighbor(const tb_distance_grid *grid, size_t node, int way) {
+    return way < 3 ? node + tb_grid_stride(grid, way) : node - tb_grid_stride(grid, way - 3);
+}
+
 static inline uint32_t tb_grid_coordinate(const tb_distance_grid *grid, size_t node, int axis) {
     return (uint32_t)node / (uint32_t)tb_grid_stride(grid, axis) % grid->counts[axis];
 }

@@ -25,11 +25,6 @@ typedef struct survey {
     node_view *views;
 } survey;
 
-// Ways 0 to 2 lead up the axes, and 3 to 5 down them.
-static size_t next_node(const tb_distance_grid *grid, size_t node, int way) {
-    return way < 3 ? node + tb_grid_stride(grid, way) : node - tb_grid_stride(grid, way - 3);
-}
-
 static bool is_last(const tb_distance_grid *grid, size_t node, int way) {
     return tb_grid_coordinate(grid, node, way % 3) == (way < 3 ? grid->counts[way] - 1 : 0);
 }
@@ -41,7 +36,7 @@ static void look_along(const survey *state, size_t node, int way) {
     float spacing = tb_component(grid->spacing, way % 3);
     float ahead = -1;
     int side = 0;
-    for (uint32_t i = 0; i < grid->counts[way % 3]; i++, node = next_node(grid, node, way)) {
+    for (uint32_t i = 0; i < grid->counts[way % 3]; i++, node = tb_grid_neighbor(grid, node, way)) {
         if (state->distances[node] == 0) {
             ahead = -1;
             continue;
@@ -69,7 +64,7 @@ static void flood(const survey *state, bool *is_inside, uint32_t *pending) {
             if (state->views[node].walls >> way & 1 || is_last(state->grid, node, way)) {
                 continue;
             }
-            size_t next = next_node(state->grid, node, way);
+            size_t next = tb_grid_neighbor(state->grid, node, way);
             if (is_inside[next] && state->distances[next] > 0) {
                 is_inside[next] = false;
                 pending[count++] = (uint32_t)next;

@@ -66,6 +66,10 @@ int tb_mesh_side_seen(const tb_mesh *mesh, tb_vec3 origin, tb_vec3 direction, fl
 // Unscaled. False if there is none within `limit`.
 bool tb_mesh_nearest_point(const tb_mesh *mesh, tb_vec3 point, float limit, tb_vec3 *nearest);
 
+static inline tb_vec3 tb_mesh_half_extents(const tb_scaled_mesh *shape) {
+    return tb_mul(tb_aabb_half_extents(shape->mesh->tree.bounds), tb_abs(shape->scale));
+}
+
 static inline tb_vec3 tb_unscale(tb_vec3 v, tb_vec3 scale) {
     return (tb_vec3){v.x / scale.x, v.y / scale.y, v.z / scale.z};
 }

@@ -145,7 +145,7 @@ static float scaled_volume(const tb_scaled_mesh *shape) {
     if (shape->mesh->solid.outward) {
         return shape->mesh->solid.volume * size.x * size.y * size.z;
     }
-    float longest = 2 * tb_largest(tb_mul(tb_aabb_half_extents(shape->mesh->tree.bounds), size));
+    float longest = 2 * tb_largest(tb_mesh_half_extents(shape));
     return tb_mesh_area(shape) * SHELL_THICKNESS * longest;
 }
 

@@ -41,13 +41,11 @@ bool tb_shape_raycast(const tb_shape *shape, tb_ray ray, tb_ray_hit *hit) {
 }
 
 void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor *visit, void *context) {
-    if (shape->kind == TB_LEVEL_SET) {
-        tb_scaled_mesh surface = tb_level_set_surface(&shape->level_set);
-        tb_mesh_visit(&surface, box, visit, context);
-    } else if (shape->kind == TB_MESH) {
-        tb_mesh_visit(&shape->mesh, box, visit, context);
-    } else if (shape->kind == TB_HEIGHTFIELD) {
+    if (shape->kind == TB_HEIGHTFIELD) {
         tb_heightfield_visit(shape->heightfield, box, visit, context);
+    } else if (tb_has_triangles(shape)) {
+        tb_scaled_mesh mesh = tb_mesh_of(shape);
+        tb_mesh_visit(&mesh, box, visit, context);
     }
 }
 
@@ -79,7 +77,7 @@ void tb_visit_triangle_batches(const tb_shape *shape, tb_aabb box, tb_triangles_
         tb_heightfield_visit(shape->heightfield, box, add_to_batch, &batch);
         flush(&batch);
     } else {
-        tb_scaled_mesh mesh = shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
+        tb_scaled_mesh mesh = tb_mesh_of(shape);
         tb_mesh_visit_batches(&mesh, box, visit, context);
     }
 }

@@ -115,6 +115,13 @@ static inline bool tb_has_triangles(const tb_shape *shape) {
     return shape->kind == TB_MESH || shape->kind == TB_HEIGHTFIELD || shape->kind == TB_LEVEL_SET;
 }
 
-// Visits each triangle of a mesh or a heightfield whose bounds overlap `box`, in an order that the shape alone decides.
+// The triangles of a mesh or a level set.
+static inline tb_scaled_mesh tb_mesh_of(const tb_shape *shape) {
+    return shape->kind == TB_MESH ? shape->mesh : tb_level_set_surface(&shape->level_set);
+}
+
+// Visits each triangle whose bounds overlap `box`, in an order that the shape alone decides. A shape may have none.
 void tb_visit_triangles(const tb_shape *shape, tb_aabb box, tb_triangle_visitor *visit, void *context);
+
+// The same in batches, for a shape that has triangles.
 void tb_visit_triangle_batches(const tb_shape *shape, tb_aabb box, tb_triangles_visitor *visit, void *context);
