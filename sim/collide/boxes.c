@@ -1,5 +1,6 @@
 // Two boxes: the fifteen separating axes (Gottschalk, Lin and Manocha, 1996), three at a time.
 #include "sim/collide/couple.h"
+#include "sim/collide/segments.h"
 
 // Edges whose angle has a smaller squared sine than this give no direction that the faces do not.
 #define PARALLEL 1e-5f
@@ -7,6 +8,7 @@
 // How much better an axis must be than an earlier one, as a share of the graze, so that rounding does not choose.
 #define PREFERENCE 0.02f
 
+// The last lane repeats the third, so it never decides a comparison.
 static inline tb_quad quad_of(tb_vec3 v) {
     return (tb_quad){v.x, v.y, v.z, v.z};
 }

@@ -164,16 +164,3 @@ float tb_touch_triangle(const tb_couple *couple, tb_couple_patch *patch);
 // The steps of tb_touch that come before clipping. `later` is the couple at the pose that the parting ends up for,
 // `share` of the way along. False if there is to be no contact.
 bool tb_anticipate(const tb_couple *couple, tb_parting *parting, tb_couple *later, float *share);
-
-// To between 0 and 1. GCC would compile tb_clampf with these limits to branches, which cannot be predicted here.
-static inline float tb_clamp_share(float share) {
-    return tb_quad_clamp(tb_quad_splat(share), 0, 1)[0];
-}
-
-// The share along the segment from `start` by `span` that is nearest to `point`.
-static inline float tb_nearest_share(tb_vec3 start, tb_vec3 span, tb_vec3 point) {
-    return tb_clamp_share(tb_dot(tb_sub(point, start), span) / tb_maxf(tb_length_squared(span), 1e-30f));
-}
-
-// The point of the second segment that is nearest to the first.
-tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 start_b, tb_vec3 span_b);

@@ -1,4 +1,4 @@
-// The table of pairs, and the partings that have a closed form.
+// The table of pairs, the partings that have a closed form, and the cast that goes from one parting to the next.
 #include "sim/collide/couple.h"
 #include "sim/collide/segments.h"
 
@@ -41,18 +41,9 @@ static tb_parting part_capsule_sphere(const tb_couple *couple) {
     return between_points(couple, nearest_in_box(couple->a, couple->position), couple->position, tb_axis(0));
 }
 
-tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 start_b, tb_vec3 span_b) {
-    // Cross products keep their precision where the segments are nearly parallel.
-    tb_vec3 across = tb_cross(span_a, span_b);
-    float squared = tb_length_squared(across);
-    float share = squared > 1e-30f ? tb_dot(tb_cross(tb_sub(start_b, start_a), span_b), across) / squared : 0.5f;
-    tb_vec3 on_a = tb_add_scaled(start_a, span_a, tb_clamp_share(share));
-    return tb_add_scaled(start_b, span_b, tb_nearest_share(start_b, span_b, on_a));
-}
-
 static tb_parting part_capsules(const tb_couple *couple) {
     tb_vec3 half_a = couple->a->half_extents;
-    tb_vec3 half_b = tb_scale(couple->turn.y, couple->b->half_extents.y);
+    tb_vec3 half_b = tb_couple_half_axis(couple);
     tb_vec3 on_b = tb_nearest_between_segments(tb_negate(half_a), tb_scale(half_a, 2), tb_sub(couple->position, half_b),
                                                tb_scale(half_b, 2));
     tb_vec3 on_a = nearest_in_box(couple->a, on_b);

@@ -1,8 +1,29 @@
-// The nearest points of one segment and each of four others.
+// The nearest points of segments.
 #pragma once
 
 #include "sim/math/quad.h"
 
+// To between 0 and 1. GCC would compile tb_clampf with these limits to branches, which cannot be predicted here.
+static inline float tb_clamp_share(float share) {
+    return tb_quad_clamp(tb_quad_splat(share), 0, 1)[0];
+}
+
+// The share along the segment from `start` by `span` that is nearest to `point`.
+static inline float tb_nearest_share(tb_vec3 start, tb_vec3 span, tb_vec3 point) {
+    return tb_clamp_share(tb_dot(tb_sub(point, start), span) / tb_maxf(tb_length_squared(span), 1e-30f));
+}
+
+// The point of the second segment that is nearest to the first.
+static inline tb_vec3 tb_nearest_between_segments(tb_vec3 start_a, tb_vec3 span_a, tb_vec3 start_b, tb_vec3 span_b) {
+    // Cross products keep their precision where the segments are nearly parallel.
+    tb_vec3 across = tb_cross(span_a, span_b);
+    float squared = tb_length_squared(across);
+    float share = squared > 1e-30f ? tb_dot(tb_cross(tb_sub(start_b, start_a), span_b), across) / squared : 0.5f;
+    tb_vec3 on_a = tb_add_scaled(start_a, span_a, tb_clamp_share(share));
+    return tb_add_scaled(start_b, span_b, tb_nearest_share(start_b, span_b, on_a));
+}
+
+// From one segment to each of four others.
 typedef struct tb_segment_gaps {
     tb_quad3 offset; // from the one segment to the other
     tb_quad share;   // along the one, from -1 to 1
