@@ -17,8 +17,14 @@ enum {
 static void offer_contact(const tb_concave_pair *pair, tb_vec3 normal, tb_vec3 on_b, float separation, float size) {
     tb_convex plane = {.core = TB_CORE_PLANE, .plane = {normal, tb_dot(normal, on_b) - separation}};
     tb_convex point = {.core = TB_CORE_POINT, .vertex_count = 1};
-    tb_couple couple = {&plane, &point, tb_mat3_diagonal(tb_splat(1)), on_b, pair->travel, pair->margin, size,
-                        NULL,   true};
+    tb_couple couple = {.a = &plane,
+                        .b = &point,
+                        .turn = tb_mat3_diagonal(tb_splat(1)),
+                        .position = on_b,
+                        .travel = pair->travel,
+                        .margin = pair->margin,
+                        .size = size,
+                        .rivals_mesh = true};
     pair->visit(pair->context, &couple, pair->source);
 }
 

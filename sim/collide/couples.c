@@ -55,8 +55,7 @@ static bool visit_triangles(void *context, const tb_triangle *triangles, int cou
     return true;
 }
 
-// A piece whose centre is under a heightfield, or in a level set, meets the plane of the surface there, and so comes
-// out.
+// A piece whose centre is under a heightfield or in a level set meets the surface's plane there, and so comes out.
 static bool visit_cover(walk *state, const tb_shape *shape, const tb_couple *couple) {
     tb_vec3 center = tb_couple_center(couple);
     tb_convex plane = {.core = TB_CORE_PLANE};
@@ -131,8 +130,14 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     }
     state->source = (tb_couple_source){index_a, index_b, is_swapped, is_plain, frame};
     if (!is_bounded_convex(first)) {
-        tb_concave_pair concave = {first,        second,       pose,           travel,
-                                   pair->margin, state->visit, state->context, &state->source};
+        tb_concave_pair concave = {.a = first,
+                                   .b = second,
+                                   .pose = pose,
+                                   .travel = travel,
+                                   .margin = pair->margin,
+                                   .visit = state->visit,
+                                   .context = state->context,
+                                   .source = &state->source};
         tb_shape side = {.kind = TB_PLANE};
         concave.b = tb_find_flat_side(&concave, &side.plane) ? &side : second;
         if (!is_bounded_convex(concave.b)) {
@@ -143,8 +148,13 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     tb_convex a;
     tb_convex b;
     tb_convex_from_shape(second, &b);
-    tb_couple couple = {
-        &a, &b, tb_mat3_from_quat(pose.rotation), pose.position, travel, pair->margin, b.inner_radius, NULL, false};
+    tb_couple couple = {.a = &a,
+                        .b = &b,
+                        .turn = tb_mat3_from_quat(pose.rotation),
+                        .position = pose.position,
+                        .travel = travel,
+                        .margin = pair->margin,
+                        .size = b.inner_radius};
 
     if (tb_has_triangles(first)) {
         tb_aabb bounds = tb_shape_bounds(second, pose);
@@ -160,7 +170,7 @@ static void visit_colliders(walk *state, uint32_t index_a, uint32_t index_b) {
     state->gap = tb_minf(state->gap, state->visit(state->context, &couple, &state->source));
 }
 
-// Bounds with a plane's reach have lost the precision to be culled by their centre and extent.
+// The extent is padded for the rounding of the centre, which is metres for bounds with a plane's reach.
 static inline void split_bounds(const tb_aabb *bounds, tb_quad *center, tb_quad *half) {
     tb_quad low = tb_quad_of(bounds->min);
     tb_quad high = tb_quad_of(bounds->max);
@@ -206,7 +216,7 @@ static bool visit_against_batch(void *context, uint32_t index_b) {
     return true;
 }
 
-// Visits the colliders of `own` that may come near `other`, which has `pose` and `travel` in its frame.
+// Visits the colliders of `own` that may come near `other`. `is_a` says which of the pair `own` is.
 static void visit_near(walk *state, const tb_compound *own, const tb_compound *other, bool is_a,
                        tb_collider_visitor *visit, batch *group) {
     if (own->count <= BATCH_SIZE) {
