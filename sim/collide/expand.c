@@ -107,7 +107,7 @@ static const face *nearest_face(const polytope *solid) {
 }
 
 // Several triangles may share the plane of `chosen`. Leaves in the simplex the one that the origin lies over.
-static void locate(const polytope *solid, const face *chosen, tb_gjk_simplex *simplex) {
+static void locate(const polytope *solid, const face *chosen, tb_simplex *simplex) {
     tb_precise target = tb_precise_scale(chosen->normal, chosen->separation);
     double least = DBL_MAX;
     for (int index = -1; index < solid->face_count && least > 0; index++) {
@@ -115,7 +115,7 @@ static void locate(const polytope *solid, const face *chosen, tb_gjk_simplex *si
         if (tb_precise_dot(candidate->normal, chosen->normal) < 0.9999) {
             continue;
         }
-        tb_gjk_simplex trial = {.count = 3};
+        tb_simplex trial = {.count = 3};
         for (int corner = 0; corner < 3; corner++) {
             trial.vertices[corner] = solid->vertices[candidate->corners[corner]];
         }
@@ -128,7 +128,7 @@ static void locate(const polytope *solid, const face *chosen, tb_gjk_simplex *si
     simplex->normal = chosen->normal;
 }
 
-double tb_simplex_expand(tb_gjk_simplex *simplex, const tb_couple *couple, double tolerance) {
+double tb_simplex_expand(tb_simplex *simplex, const tb_couple *couple, double tolerance) {
     polytope solid;
     solid.face_count = 0;
     solid.vertex_count = 1;

@@ -23,7 +23,7 @@ static tb_gap gap_to_plane(const tb_convex_pair *pieces, tb_precise normal, doub
 }
 
 // Starts from `simplex`, which holds for any position. False, leaving `gap` as it was, if the cores overlap.
-static bool measure(const tb_convex_pair *pieces, tb_gjk_simplex *simplex, tb_gap *gap) {
+static bool measure(const tb_convex_pair *pieces, tb_simplex *simplex, tb_gap *gap) {
     if (pieces->a->core == TB_CORE_PLANE) {
         *gap = gap_to_plane(pieces, tb_widen(pieces->a->plane.normal), pieces->a->plane.offset);
         return true;
@@ -92,7 +92,7 @@ static void prefer_face(const tb_convex_pair *pieces, tb_gap *gap) {
 }
 
 tb_gap tb_gap_between(const tb_convex_pair *pieces) {
-    tb_gjk_simplex simplex = {0};
+    tb_simplex simplex = {0};
     tb_gap gap;
     if (!measure(pieces, &simplex, &gap)) {
         gap = way_out(pieces);
@@ -104,13 +104,13 @@ tb_gap tb_gap_between(const tb_convex_pair *pieces) {
 }
 
 bool tb_pieces_touch(const tb_convex_pair *pieces) {
-    tb_gjk_simplex simplex = {0};
+    tb_simplex simplex = {0};
     tb_gap gap;
     return !measure(pieces, &simplex, &gap) || gap.distance <= TB_TOUCH;
 }
 
 bool tb_close_gap(const tb_convex_pair *pieces, tb_precise direction, float limit, tb_gap *contact) {
-    tb_gjk_simplex simplex = {0};
+    tb_simplex simplex = {0};
     if (!measure(pieces, &simplex, contact) || contact->distance <= TB_TOUCH) {
         *contact = tb_gap_between(pieces);
         contact->distance = fmin(contact->distance, 0);

@@ -19,7 +19,7 @@ typedef struct search {
     const tb_couple *couple;
     float radii;
     double tolerance;
-    tb_gjk_simplex simplex;
+    tb_simplex simplex;
     tb_precise normal;
     double separation; // of the cores, along `normal`
 } search;
@@ -31,7 +31,7 @@ typedef enum outcome {
 } outcome;
 
 // A hint's first three words each hold 16 bits of the normal and a vertex's two indices; the last, the vertex count.
-static tb_vec3 read_hint(const tb_couple *couple, tb_gjk_simplex *simplex) {
+static tb_vec3 read_hint(const tb_couple *couple, tb_simplex *simplex) {
     const uint32_t *words = couple->hint->words;
     for (uint32_t index = 0; index < (words[3] & 3); index++) {
         int index_a = (int)(words[index] >> 16 & 255);
@@ -43,7 +43,7 @@ static tb_vec3 read_hint(const tb_couple *couple, tb_gjk_simplex *simplex) {
     return tb_v3((int16_t)(words[0] & 0xFFFF), (int16_t)(words[1] & 0xFFFF), (int16_t)(words[2] & 0xFFFF));
 }
 
-static void write_hint(tb_pair_hint *hint, tb_vec3 normal, const tb_gjk_simplex *simplex, int count) {
+static void write_hint(tb_pair_hint *hint, tb_vec3 normal, const tb_simplex *simplex, int count) {
     for (int index = 0; index < 3; index++) {
         uint32_t word = (uint16_t)(int)(tb_clampf(tb_component(normal, index), -1, 1) * HINT_SCALE);
         if (index < count) {
@@ -67,7 +67,7 @@ static inline bool is_out_of_reach(const search *state) {
 }
 
 // False if the simplex has the vertex already.
-static inline bool add_vertex(tb_gjk_simplex *simplex, const tb_difference *vertex) {
+static inline bool add_vertex(tb_simplex *simplex, const tb_difference *vertex) {
     for (int index = 0; index < simplex->count; index++) {
         tb_precise known = simplex->vertices[index].point;
         if (known.x == vertex->point.x && known.y == vertex->point.y && known.z == vertex->point.z) {
@@ -80,7 +80,7 @@ static inline bool add_vertex(tb_gjk_simplex *simplex, const tb_difference *vert
 
 // Walks the simplex to the feature that is nearest to `target`.
 static outcome approach(search *state, tb_precise target) {
-    tb_gjk_simplex *simplex = &state->simplex;
+    tb_simplex *simplex = &state->simplex;
     double previous = DBL_MAX;
     for (int step = 1;; step++) {
         if (!tb_simplex_reduce(simplex, target)) {
@@ -124,7 +124,7 @@ static outcome descend(search *state) {
 
 // Probes along the normal of the remembered feature, or else along `guess`. True if the feature is still the nearest.
 static bool resume(search *state, tb_vec3 guess) {
-    tb_gjk_simplex *simplex = &state->simplex;
+    tb_simplex *simplex = &state->simplex;
     tb_precise normal = tb_widen(guess);
     double expected = DBL_MAX;
     if (simplex->count > 0 && tb_simplex_reduce(simplex, (tb_precise){0, 0, 0})) {

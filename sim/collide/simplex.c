@@ -77,7 +77,7 @@ static void try_tetrahedron(const tb_precise *points, nearest *best) {
     }
 }
 
-bool tb_simplex_reduce(tb_gjk_simplex *simplex, tb_precise target) {
+bool tb_simplex_reduce(tb_simplex *simplex, tb_precise target) {
     tb_precise points[4];
     points[0] = tb_precise_sub(simplex->vertices[0].point, target);
     for (int index = 1; index < simplex->count; index++) {

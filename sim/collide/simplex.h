@@ -12,13 +12,13 @@ typedef struct tb_difference {
     uint8_t index_a, index_b; // 0 if either core is curved
 } tb_difference;
 
-typedef struct tb_gjk_simplex {
+typedef struct tb_simplex {
     int count;
     tb_difference vertices[4];
     double weights[3]; // of the nearest point
     tb_precise normal; // unit, from the target to the nearest point
     double distance;
-} tb_gjk_simplex;
+} tb_simplex;
 
 static inline tb_difference tb_difference_of(const tb_couple *couple, int index_a, int index_b) {
     tb_vec3 on_b = tb_couple_place(couple, tb_convex_vertex(couple->b, index_b));
@@ -39,8 +39,8 @@ static inline tb_difference tb_difference_lowest(const tb_couple *couple, tb_pre
 }
 
 // Keeps the vertices that span the point nearest to `target`. False, with no normal, if the target is on or in it.
-bool tb_simplex_reduce(tb_gjk_simplex *simplex, tb_precise target);
+bool tb_simplex_reduce(tb_simplex *simplex, tb_precise target);
 
 // For cores that overlap: the direction of least overlap, by the expanding polytope algorithm (van den Bergen, 2001).
 // Returns the separation along the simplex's new normal, and leaves in it the face that has the deepest point.
-double tb_simplex_expand(tb_gjk_simplex *simplex, const tb_couple *couple, double tolerance);
+double tb_simplex_expand(tb_simplex *simplex, const tb_couple *couple, double tolerance);

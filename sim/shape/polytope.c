@@ -66,24 +66,24 @@ static bool thicken(point_cloud *cloud, tb_precise origin, tb_precise normal, do
 
 // Thickens a line or a sheet, and chooses the tolerance.
 static bool make_solid(point_cloud *cloud, tb_arena *arena, tb_error *error) {
-    tb_simplex simplex = tb_find_simplex(cloud->points, cloud->count);
-    tb_precise origin = tb_widen(cloud->points[simplex.corners[0]]);
-    double length = simplex.spans[0];
+    tb_tetrahedron widest = tb_find_tetrahedron(cloud->points, cloud->count);
+    tb_precise origin = tb_widen(cloud->points[widest.corners[0]]);
+    double length = widest.spans[0];
     if (length < TB_MIN_SIZE) {
         return tb_fail(error, TB_INVALID, "the points are all in one place");
     }
-    bool is_line = simplex.spans[1] < least_span(cloud, length, simplex.axes[1]);
-    if (is_line || simplex.spans[2] < least_span(cloud, length, simplex.axes[2])) {
-        tb_precise across = is_line ? tb_widen(tb_perpendicular(tb_narrow(simplex.axes[0]))) : simplex.axes[1];
-        tb_precise normal = tb_precise_normalize(tb_precise_cross(simplex.axes[0], across));
+    bool is_line = widest.spans[1] < least_span(cloud, length, widest.axes[1]);
+    if (is_line || widest.spans[2] < least_span(cloud, length, widest.axes[2])) {
+        tb_precise across = is_line ? tb_widen(tb_perpendicular(tb_narrow(widest.axes[0]))) : widest.axes[1];
+        tb_precise normal = tb_precise_normalize(tb_precise_cross(widest.axes[0], across));
         if ((is_line && !thicken(cloud, origin, across, length, arena)) ||
             !thicken(cloud, origin, normal, length, arena)) {
             return tb_fail_memory(error);
         }
-        simplex = tb_find_simplex(cloud->points, cloud->count);
+        widest = tb_find_tetrahedron(cloud->points, cloud->count);
     }
     double rounding = 4 * FLT_EPSILON * tb_largest(cloud->reach);
-    cloud->tolerance = fmin(COPLANAR_SHARE * length + rounding, 0.05 * simplex.spans[2]);
+    cloud->tolerance = fmin(COPLANAR_SHARE * length + rounding, 0.05 * widest.spans[2]);
     return true;
 }
 

@@ -63,16 +63,16 @@ static uint32_t farthest_from(const tb_vec3 *points, uint32_t count, tb_vec3 ori
     return farthest;
 }
 
-tb_simplex tb_find_simplex(const tb_vec3 *points, uint32_t count) {
-    tb_simplex simplex = {0};
+tb_tetrahedron tb_find_tetrahedron(const tb_vec3 *points, uint32_t count) {
+    tb_tetrahedron widest = {0};
     tb_precise way = {0};
-    simplex.corners[0] = farthest_from(points, count, points[0], simplex.axes, 0, &way);
+    widest.corners[0] = farthest_from(points, count, points[0], widest.axes, 0, &way);
     for (int i = 0; i < 3; i++) {
-        simplex.corners[i + 1] = farthest_from(points, count, points[simplex.corners[0]], simplex.axes, i, &way);
-        simplex.spans[i] = tb_precise_norm(way);
-        simplex.axes[i] = tb_precise_normalize(way);
+        widest.corners[i + 1] = farthest_from(points, count, points[widest.corners[0]], widest.axes, i, &way);
+        widest.spans[i] = tb_precise_norm(way);
+        widest.axes[i] = tb_precise_normalize(way);
     }
-    return simplex;
+    return widest;
 }
 
 static void snap_to_grid(tb_quickhull *hull) {
@@ -93,8 +93,8 @@ static void snap_to_grid(tb_quickhull *hull) {
 static bool make_tetrahedron(tb_quickhull *hull) {
     static const int corners[4][3] = {{0, 1, 2}, {1, 0, 3}, {2, 1, 3}, {0, 2, 3}};
     static const uint32_t neighbors[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
-    tb_simplex simplex = tb_find_simplex(hull->points, hull->point_count);
-    uint32_t *points = simplex.corners;
+    tb_tetrahedron widest = tb_find_tetrahedron(hull->points, hull->point_count);
+    uint32_t *points = widest.corners;
     tb_facet base = make_facet(hull, points[0], points[1], points[2]);
     double height = height_above(hull, &base, points[3]);
     if (height > 0) {

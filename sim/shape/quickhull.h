@@ -35,13 +35,13 @@ typedef struct tb_quickhull {
 
 // Four points of a cloud that span it well: the ends of a long line, the farthest from that, and the farthest from the
 // plane of those three.
-typedef struct tb_simplex {
+typedef struct tb_tetrahedron {
     uint32_t corners[4];
     tb_precise axes[3]; // unit: along the line, across it, and out of the plane
     double spans[3];    // in metres along each
-} tb_simplex;
+} tb_tetrahedron;
 
-tb_simplex tb_find_simplex(const tb_vec3 *points, uint32_t count);
+tb_tetrahedron tb_find_tetrahedron(const tb_vec3 *points, uint32_t count);
 
 // Starts with a tetrahedron, to grow to at most `limit` points. `points` must outlive the hull, which lives in `arena`.
 // Fails with TB_INVALID if they are flat.

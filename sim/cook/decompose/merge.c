@@ -184,9 +184,9 @@ static bool give(estate *state, const tb_part *share, int halvings) {
     if (halvings >= MOST_HALVINGS || state->has_failed || !tb_has_time(shop)) {
         return false;
     }
-    tb_simplex simplex = tb_find_simplex(share->points.items, (uint32_t)share->points.count);
-    tb_vec3 axis = tb_narrow(simplex.axes[0]);
-    tb_plane plane = {axis, tb_dot(axis, share->points.items[simplex.corners[0]]) + 0.5f * (float)simplex.spans[0]};
+    tb_tetrahedron widest = tb_find_tetrahedron(share->points.items, (uint32_t)share->points.count);
+    tb_vec3 axis = tb_narrow(widest.axes[0]);
+    tb_plane plane = {axis, tb_dot(axis, share->points.items[widest.corners[0]]) + 0.5f * (float)widest.spans[0]};
     tb_part halves[2];
     state->has_failed = !tb_split_at(shop, share, plane, halves);
     bool is_given = !state->has_failed;

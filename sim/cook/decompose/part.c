@@ -24,14 +24,14 @@ static bool thicken(tb_workshop *shop, const tb_vec3 **points, uint32_t *count, 
 }
 
 bool tb_wrap(tb_workshop *shop, const tb_vec3 *points, uint32_t count, uint32_t limit, tb_quickhull *hull) {
-    tb_simplex simplex = tb_find_simplex(points, count);
+    tb_tetrahedron widest = tb_find_tetrahedron(points, count);
     float thin = 0.25f * shop->sheet;
     tb_vec3 axes[3];
-    axes[0] = simplex.spans[0] < thin ? tb_axis(0) : tb_narrow(simplex.axes[0]);
-    axes[1] = simplex.spans[1] < thin ? tb_perpendicular(axes[0]) : tb_narrow(simplex.axes[1]);
+    axes[0] = widest.spans[0] < thin ? tb_axis(0) : tb_narrow(widest.axes[0]);
+    axes[1] = widest.spans[1] < thin ? tb_perpendicular(axes[0]) : tb_narrow(widest.axes[1]);
     axes[2] = tb_cross(axes[0], axes[1]);
     for (int i = 0; i < 3; i++) {
-        if (simplex.spans[i] < thin && !thicken(shop, &points, &count, axes[i])) {
+        if (widest.spans[i] < thin && !thicken(shop, &points, &count, axes[i])) {
             return false;
         }
     }
