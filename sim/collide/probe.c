@@ -220,6 +220,23 @@ static bool sample_triangle(void *context, const tb_triangle *triangle) {
     return ++found->count <= FEW_TRIANGLES;
 }
 
+// Cuts a region across its longest side, with the half that is nearer to `point` last. False if no float lies between
+// the ends of that side, so that one half would be the whole region again.
+static bool halve(tb_aabb region, tb_vec3 point, tb_aabb halves[2]) {
+    tb_vec3 half = tb_aabb_half_extents(region);
+    float longest = tb_largest(half);
+    int axis = half.x == longest ? 0 : half.y == longest ? 1 : 2;
+    tb_aabb lower = {region.min, tb_add_scaled(region.max, tb_axis(axis), -longest)};
+    float middle = tb_component(lower.max, axis);
+    tb_aabb upper = region;
+    upper.min =
+        tb_v3(axis == 0 ? middle : region.min.x, axis == 1 ? middle : region.min.y, axis == 2 ? middle : region.min.z);
+    bool is_lower_nearer = tb_component(point, axis) < middle;
+    halves[0] = is_lower_nearer ? upper : lower;
+    halves[1] = is_lower_nearer ? lower : upper;
+    return middle > tb_component(region.min, axis) && middle < tb_component(region.max, axis);
+}
+
 // Halves regions, nearer half first, for as long as they hold many triangles that are smaller than they are.
 static bool find_nearest_triangle(search *state) {
     tb_aabb regions[MAX_SPLITS];
@@ -233,21 +250,13 @@ static bool find_nearest_triangle(search *state) {
         region = tb_aabb_intersection(region, in_reach);
         sample found = {0};
         tb_visit_triangles(state->shape, region, sample_triangle, &found);
-        tb_vec3 half = tb_aabb_half_extents(region);
-        float longest = tb_largest(half);
-        if (found.count <= FEW_TRIANGLES || longest * (float)found.count <= 2 * found.total_size ||
-            size + 2 > MAX_SPLITS) {
+        float longest = tb_largest(tb_aabb_half_extents(region));
+        bool is_crowded = found.count > FEW_TRIANGLES && longest * (float)found.count > 2 * found.total_size;
+        if (is_crowded && size + 2 <= MAX_SPLITS && halve(region, tb_narrow(state->probe->position), &regions[size])) {
+            size += 2;
+        } else {
             tb_visit_triangles(state->shape, region, measure_triangle, state);
-            continue;
         }
-        tb_vec3 axis = tb_axis(half.x == longest ? 0 : half.y == longest ? 1 : 2);
-        tb_aabb lower = {region.min, tb_add_scaled(region.max, axis, -longest)};
-        tb_aabb upper = region;
-        upper.min = tb_v3(axis.x > 0 ? lower.max.x : region.min.x, axis.y > 0 ? lower.max.y : region.min.y,
-                          axis.z > 0 ? lower.max.z : region.min.z);
-        bool is_lower_nearer = tb_dot(tb_sub(tb_narrow(state->probe->position), lower.max), axis) < 0;
-        regions[size++] = is_lower_nearer ? upper : lower;
-        regions[size++] = is_lower_nearer ? lower : upper;
     }
     return finish(state);
 }

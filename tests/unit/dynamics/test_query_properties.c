@@ -128,6 +128,23 @@ static void searches_of_a_mesh_miss_no_triangle(void **state) {
     tb_world_destroy(world);
 }
 
+// At these heights the step from one float to the next is wider than the whole terrain.
+static void closest_point_is_found_on_fine_terrain_far_from_its_origin(void **state) {
+    (void)state;
+    float heights[13 * 13];
+    for (int trial = 0; trial < 4; trial++) {
+        float level = 1e6f + 0.0625f * (float)trial;
+        for (size_t i = 0; i < TB_COUNT(heights); i++) {
+            heights[i] = level;
+        }
+        tb_shape terrain = {TB_HEIGHTFIELD, .heightfield = tb_heightfield_create(13, 13, 0.004f, heights, NULL)};
+        tb_world *world = world_of(terrain, at(0, 0, 0));
+        assert_near(closest(world, tb_v3(0.02f, level + 2, 0.02f)).distance, 2, 1e-4);
+        assert_near(closest(world, tb_v3(0.02f, level - 2, 0.02f)).distance, 2, 1e-4);
+        tb_world_destroy(world);
+    }
+}
+
 // Bodies of one to twelve colliders of every kind, on various layers.
 static tb_world *make_clutter(uint64_t *seed) {
     tb_world *world = make_world(0, true);
@@ -249,6 +266,7 @@ int main(void) {
         cmocka_unit_test(closest_point_is_on_the_surface_and_no_ray_finds_a_nearer_one),
         cmocka_unit_test(cast_stops_at_first_touch_for_every_pair_of_kinds),
         cmocka_unit_test(searches_of_a_mesh_miss_no_triangle),
+        cmocka_unit_test(closest_point_is_found_on_fine_terrain_far_from_its_origin),
         cmocka_unit_test(every_query_finds_what_brute_force_finds_and_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
