@@ -198,12 +198,13 @@ static bool prune(tb_quickhull *hull, point_cloud *cloud, tb_arena *arena, tb_er
             return true;
         }
         tb_quickhull pruned;
-        if (wrap(&pruned, cloud, cloud->count, arena, error)) {
+        tb_error failure;
+        if (wrap(&pruned, cloud, cloud->count, arena, &failure)) {
             *hull = pruned;
-        } else if (round < MOST_PRUNINGS) {
+        } else if (failure.code == TB_INVALID && round < MOST_PRUNINGS) {
             round = MOST_PRUNINGS - 1; // too thin to tell its corners, so it keeps every vertex
         } else {
-            return false;
+            return tb_fail(error, failure.code, "%s", failure.message);
         }
     }
 }
