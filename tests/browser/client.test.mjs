@@ -54,6 +54,16 @@ test("a world is uploaded, listed, read and deleted", async (t) => {
     assert.deepEqual(await client.listWorlds(), []);
 });
 
+test("a request repeated with its key is applied once", async (t) => {
+    const { client } = await pausedDrop(t);
+    for (let sent = 0; sent < 2; sent++) {
+        await client.applyCommands("drop", [createBall([5, 5, 5])], { idempotencyKey: "create" });
+        await client.stepWorld("drop", 5, [], { idempotencyKey: "step" });
+    }
+    const { tick, bodies } = await client.getState("drop");
+    assert.deepEqual([tick, bodies.length], [5n, 3]);
+});
+
 test("import options reach the importer", async (t) => {
     const { client } = await pausedDrop(t);
     await client.putWorld("wedge", WEDGE, { fileName: "wedge.obj", options: { mode: CollisionMode.AABB } });

@@ -36,6 +36,13 @@ class Worlds(Case):
     def setUp(self):
         self.world = self.enterContext(self.client.upload(FALLING_BALL))
 
+    def test_a_request_repeated_with_its_key_is_applied_once(self):
+        for _ in range(2):
+            self.world.apply({"create_body": {}}, idempotency_key="create")
+            self.world.step(5, idempotency_key="step")
+        state = self.world.state()
+        self.assertEqual((state.tick, len(state.ids)), (5, 3))
+
     def test_a_step_gives_the_arrays_that_the_command_line_does(self):
         folder = new_folder(self)
         (folder / "scene.json").write_text(json.dumps(FALLING_BALL))

@@ -35,7 +35,12 @@ export type PutOptions = Pick<MessageInitShape<typeof PutWorldSchema>, "fileName
 
 export type AssetOptions = Omit<PutOptions, "paused">;
 
-export interface StepOptions {
+export interface RepeatOptions {
+    /** Such as a UUID. A request that repeats it is not applied again, and gets the first one's answer. */
+    idempotencyKey?: string;
+}
+
+export interface StepOptions extends RepeatOptions {
     /** The kinds that the state should carry; default: none. */
     events?: readonly Event_Kind[];
 }
@@ -198,17 +203,21 @@ export class Client {
         world: string,
         ticks = 1,
         commands: readonly Command[] = [],
-        { events = [] }: StepOptions = {},
+        { events = [], idempotencyKey }: StepOptions = {},
     ): Promise<State> {
-        const value = { ticks, commands: commands.map((action) => ({ action })), events: [...events] };
+        const value = { ticks, commands: commands.map((action) => ({ action })), events: [...events], idempotencyKey };
         return this.#request(world, { case: "stepWorld", value }, "state", { isSlow: true });
     }
 
     /** Applies the commands in order between two ticks, all or none. */
-    applyCommands(world: string, commands: readonly Command[], options: ProgressOptions = {}): Promise<BatchResult> {
-        const value = { commands: commands.map((action) => ({ action })) };
+    applyCommands(
+        world: string,
+        commands: readonly Command[],
+        { onProgress, idempotencyKey }: ProgressOptions & RepeatOptions = {},
+    ): Promise<BatchResult> {
+        const value = { commands: commands.map((action) => ({ action })), idempotencyKey };
         const isSlow = commands.some(mayTakeLong);
-        return this.#request(world, { case: "commands", value }, "results", { ...options, isSlow });
+        return this.#request(world, { case: "commands", value }, "results", { onProgress, isSlow });
     }
 
     /** Signs a token for the world, such as `{ role: Role.PLAYER, player: "ada" }`. */

@@ -8,6 +8,7 @@ export {
     type PastOptions,
     type ProgressOptions,
     type PutOptions,
+    type RepeatOptions,
     type StepOptions,
 } from "./client.js";
 export type { ConnectionState, ConnectOptions } from "./connection.js";

@@ -44,9 +44,9 @@ class World:
     def _ask(self, progress: Progress | None = None, **request: object) -> ServerMessage:
         return self._connection.ask(build_request(self.name, **request), progress)
 
-    def apply(self, *commands: Command) -> command_pb2.BatchResult:
+    def apply(self, *commands: Command, idempotency_key: str = "") -> command_pb2.BatchResult:
         """Applies the commands between two ticks, all or none, and gives a result for each."""
-        return self._ask(commands={"commands": commands}).results
+        return self._ask(commands={"commands": commands, "idempotency_key": idempotency_key}).results
 
     def query(self, command: Command) -> list[Hit]:
         """What a raycast, shape_cast, overlap or closest_point finds, nearest first."""
@@ -58,9 +58,12 @@ class World:
         hits = self.query({"raycast": {"origin": origin, "direction": direction, **fields}})
         return hits[0] if hits else None
 
-    def step(self, ticks: int = 1, commands: Iterable[Command] = (), *, events: Iterable[str] = ()) -> State:
+    def step(
+        self, ticks: int = 1, commands: Iterable[Command] = (), *, events: Iterable[str] = (), idempotency_key: str = ""
+    ) -> State:
         """Applies the commands and advances a paused world, in one round trip. `events` are the kinds to report."""
-        return State(self._ask(step_world={"ticks": ticks, "commands": commands, "events": events}).state)
+        request = {"ticks": ticks, "commands": commands, "events": events, "idempotency_key": idempotency_key}
+        return State(self._ask(step_world=request).state)
 
     def record(
         self, ticks: int, commands: Iterable[Command] = (), *, every: int = 1, bodies: Iterable[str | int] | None = None
