@@ -8,7 +8,8 @@ from pathlib import Path
 from setuptools import setup
 
 HERE = Path(__file__).resolve().parent
-SCHEMA = HERE.parent.parent / "proto"
+ROOT = HERE.parent.parent
+SCHEMA = ROOT / "proto"
 GENERATED = HERE / "tumble" / "v1"
 
 
@@ -29,4 +30,5 @@ def oldest_runtime() -> str:
 
 if (SCHEMA / "tumble" / "v1").is_dir():
     generate()
+    shutil.copy(ROOT / "LICENSE", HERE)
 setup(install_requires=["numpy>=1.23", f"protobuf>={oldest_runtime()}"])

@@ -17,6 +17,7 @@ set(assets "${CMAKE_CURRENT_BINARY_DIR}/assets.c")
 
 add_custom_command(
     OUTPUT "${assets}"
+    BYPRODUCTS viewer-notices.txt
     COMMAND "${CMAKE_COMMAND}" "-DNODE=${TUMBLE_NODE}" "-DNPM=${TUMBLE_NPM}" "-DOUTPUT=${assets}"
             -P "${workspace}/workspace.cmake"
     DEPENDS ${viewer_inputs} ${client_inputs} embed.js "${workspace}/js/package.json" "${workspace}/package-lock.json"

@@ -10,6 +10,12 @@ add_dependencies(tumble_installed tumble)
 install(TARGETS tumble)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/proto/tumble" TYPE INCLUDE FILES_MATCHING PATTERN *.proto)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC RENAME copyright)
+if(TUMBLE_VIEWER)
+    install(FILES "${PROJECT_BINARY_DIR}/clients/viewer/viewer-notices.txt" TYPE DOC)
+endif()
+if(LLHTTP_SOURCE_DIR) # it is then compiled in
+    install(FILES "${LLHTTP_SOURCE_DIR}/../doc/node-llhttp/copyright" TYPE DOC RENAME llhttp-notice.txt OPTIONAL)
+endif()
 install(FILES "${PROJECT_SOURCE_DIR}/examples/playground.json" DESTINATION "${CMAKE_INSTALL_DATADIR}/tumble")
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -100,6 +100,9 @@ class Install(unittest.TestCase):
         if CACHE["TUMBLE_VIEWER"] == "ON":
             script = re.search(r'<script[^>]* src="\.?/?([^"]+)"', server.request("GET", "/").body.decode())[1]
             self.assertEqual(server.request("GET", f"/{script}").status, 200)
+            notices = (self.prefix / "share/doc/tumble/viewer-notices.txt").read_bytes()
+            self.assertRegex(notices, rb"== three \S+ MIT\s+The MIT License")
+            self.assertEqual(server.request("GET", "/viewer-notices.txt").body, notices)
 
     def test_the_schema_compiles(self):
         include = self.prefix / "include"

@@ -30,6 +30,7 @@ class Package(unittest.TestCase):
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
             return result.stdout
 
+        shutil.copy(ROOT / "LICENSE", folder)
         shutil.copytree(ROOT / "proto" / "tumble", folder / "proto" / "tumble")
         shutil.copytree(
             ROOT / "clients/python", folder / "clients/python", ignore=shutil.ignore_patterns("v1", "build")
@@ -38,6 +39,7 @@ class Package(unittest.TestCase):
         (wheel,) = folder.glob("tumble-*-py3-none-any.whl")
         with zipfile.ZipFile(wheel) as content:
             self.assertLessEqual({"tumble/py.typed", "tumble/v1/scene_pb2.pyi"}, set(content.namelist()))
+            self.assertTrue(any(name.endswith("/LICENSE") for name in content.namelist()))
 
         venv.create(folder / "venv", system_site_packages=True, symlinks=True)
         call(folder / "venv/bin/python", *PIP, "install", "--no-index", wheel)
