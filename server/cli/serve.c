@@ -11,9 +11,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 typedef struct settings {
     const char *address, *token, *data_folder, *file;
@@ -187,6 +192,18 @@ static void allow_many_descriptors(void) {
     }
 }
 
+// By default glibc has up to eight heaps for each core, and each keeps the room for the most that it ever held. Worlds
+// move between threads, so all of them creep up to a busy moment's size.
+static void share_heaps(int thread_count) {
+#ifdef __GLIBC__
+    if (!getenv("MALLOC_ARENA_MAX")) {
+        mallopt(M_ARENA_MAX, (thread_count + 1) / 2);
+    }
+#else
+    (void)thread_count;
+#endif
+}
+
 static void *stop_at_end_of_input(void *unused) {
     char ignored[256];
     for (ssize_t size = 1; size > 0 || (size < 0 && errno == EINTR);) {
@@ -205,7 +222,11 @@ static bool watch_input(tb_error *error) {
 
 static bool serve(const settings *chosen, tb_error *error) {
     tb_compute compute;
-    if (!tb_choose_compute(chosen->threads, &compute, error) || (chosen->until_input_ends && !watch_input(error))) {
+    if (!tb_choose_compute(chosen->threads, &compute, error)) {
+        return false;
+    }
+    share_heaps(compute.thread_count);
+    if (chosen->until_input_ends && !watch_input(error)) {
         return false;
     }
     signal(SIGPIPE, SIG_IGN);
