@@ -137,6 +137,8 @@ def describe_run(options: argparse.Namespace) -> str:
     for line in details.read_text().splitlines() if details.exists() else []:
         if line.startswith("model name"):
             processor = line.partition(":")[2].strip()
+        elif line.startswith("flags"):
+            processor += " with AVX-512" if "avx512f" in line.split() else " without AVX-512"
     return (
         f"{processor}, {os.cpu_count()} cores; seed {options.seed}, scale {options.scale:g},"
         f" repeats {options.repeats}, TUMBLE_SIMD {os.environ.get('TUMBLE_SIMD') or 'not set'}."
