@@ -1,17 +1,23 @@
 #include "clients/c/mirror.h"
 
 #include "sim/base/ids.h"
+#include "sim/base/map.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+// From ids to indices. An empty mirror may have none.
+struct tb_mirror_places {
+    tb_map bodies, joints;
+};
+
 static tb_mirror_body *find_body(const tb_mirror *mirror, uint32_t id) {
-    uint32_t place = tb_map_get(&mirror->body_places, id);
+    uint32_t place = mirror->places ? tb_map_get(&mirror->places->bodies, id) : TB_NONE;
     return place == TB_NONE ? NULL : &mirror->bodies.items[place];
 }
 
 static tb_mirror_joint *find_joint(const tb_mirror *mirror, uint32_t id) {
-    uint32_t place = tb_map_get(&mirror->joint_places, id);
+    uint32_t place = mirror->places ? tb_map_get(&mirror->places->joints, id) : TB_NONE;
     return place == TB_NONE ? NULL : &mirror->joints.items[place];
 }
 
@@ -61,9 +67,9 @@ static size_t tidy(void *records, size_t count, size_t size, tb_map *places) {
 
 static void tidy_all(tb_mirror *mirror) {
     mirror->bodies.count =
-        tidy(mirror->bodies.items, mirror->bodies.count, sizeof(tb_mirror_body), &mirror->body_places);
+        tidy(mirror->bodies.items, mirror->bodies.count, sizeof(tb_mirror_body), &mirror->places->bodies);
     mirror->joints.count =
-        tidy(mirror->joints.items, mirror->joints.count, sizeof(tb_mirror_joint), &mirror->joint_places);
+        tidy(mirror->joints.items, mirror->joints.count, sizeof(tb_mirror_joint), &mirror->places->joints);
 }
 
 static void set_vector(float vector[3], const float *given, size_t count) {
@@ -91,14 +97,14 @@ static bool append_body(tb_mirror *mirror, const tb_msg_Body *definition, tb_err
     set_vector(body.position, definition->position, definition->position_count);
     set_rotation(body.rotation, definition->rotation, definition->rotation_count);
     return (tb_reserve(&mirror->bodies, mirror->bodies.count + 1) || tb_fail_memory(error)) &&
-           take_place(&mirror->body_places, "body", body.id, mirror->bodies.count, error) &&
+           take_place(&mirror->places->bodies, "body", body.id, mirror->bodies.count, error) &&
            tb_push(&mirror->bodies, body);
 }
 
 static bool append_joint(tb_mirror *mirror, const tb_msg_Joint *definition, tb_error *error) {
     tb_mirror_joint joint = {.id = definition->id, .definition = definition};
     return (tb_reserve(&mirror->joints, mirror->joints.count + 1) || tb_fail_memory(error)) &&
-           take_place(&mirror->joint_places, "joint", joint.id, mirror->joints.count, error) &&
+           take_place(&mirror->places->joints, "joint", joint.id, mirror->joints.count, error) &&
            tb_push(&mirror->joints, joint);
 }
 
@@ -121,7 +127,7 @@ static bool redefine_body(tb_mirror *mirror, uint32_t id, const tb_msg_Body *def
     }
     body->definition = keep(&tb_type_Body, definition, sizeof *definition, &body->arena);
     if (!body->definition) {
-        tb_map_remove(&mirror->body_places, id);
+        tb_map_remove(&mirror->places->bodies, id);
         body->id = 0;
     }
     return body->definition || !definition || tb_fail_memory(error);
@@ -134,7 +140,7 @@ static bool redefine_joint(tb_mirror *mirror, uint32_t id, const tb_msg_Joint *d
     }
     joint->definition = keep(&tb_type_Joint, definition, sizeof *definition, &joint->arena);
     if (!joint->definition) {
-        tb_map_remove(&mirror->joint_places, id);
+        tb_map_remove(&mirror->places->joints, id);
         joint->id = 0;
     }
     return joint->definition || !definition || tb_fail_memory(error);
@@ -183,8 +189,15 @@ static bool apply_changes(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, tb
     return applied;
 }
 
+static bool begin_places(tb_mirror *mirror, tb_error *error) {
+    if (!mirror->places) {
+        mirror->places = TB_NEW(&mirror->arena, struct tb_mirror_places, 1);
+    }
+    return mirror->places || tb_fail_memory(error);
+}
+
 static bool apply_snapshot(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, tb_error *error) {
-    if (!apply_changes(mirror, snapshot, error)) {
+    if (!begin_places(mirror, error) || !apply_changes(mirror, snapshot, error)) {
         return false;
     }
     for (size_t i = 0; i < snapshot->bodies.count; i++) {
@@ -206,7 +219,7 @@ static bool apply_snapshot(tb_mirror *mirror, const tb_msg_Snapshot *snapshot, t
 
 static bool restart(tb_mirror *mirror, const tb_msg_StreamStart *start, tb_error *error) {
     tb_mirror_free(mirror);
-    if (!tb_copy_message(&tb_type_StreamStart, start, &mirror->arena, &mirror->start)) {
+    if (!begin_places(mirror, error) || !tb_copy_message(&tb_type_StreamStart, start, &mirror->arena, &mirror->start)) {
         tb_mirror_free(mirror);
         return tb_fail_memory(error);
     }
@@ -246,8 +259,10 @@ void tb_mirror_free(tb_mirror *mirror) {
     }
     tb_array_free(&mirror->bodies);
     tb_array_free(&mirror->joints);
-    tb_map_free(&mirror->body_places);
-    tb_map_free(&mirror->joint_places);
+    if (mirror->places) {
+        tb_map_free(&mirror->places->bodies);
+        tb_map_free(&mirror->places->joints);
+    }
     tb_arena_free(&mirror->arena);
     *mirror = (tb_mirror){0};
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/codec.h"
-#include "sim/base/map.h"
 
 typedef struct tb_mirror_body {
     uint32_t id;
@@ -29,7 +28,7 @@ typedef struct tb_mirror {
     TB_ARRAY(tb_mirror_joint) joints; // by id
     tb_msg_StreamStart start;         // the world as the stream began, but with every mesh since
     tb_arena arena;
-    tb_map body_places, joint_places;
+    struct tb_mirror_places *places;
 } tb_mirror;
 
 // Takes the message of a client's event: starts afresh at a stream_start, follows a snapshot, and ignores the rest.

@@ -6,9 +6,9 @@
 static inline float combine(float a, float b, tb_combine mode_a, tb_combine mode_b) {
     tb_combine mode = mode_a == TB_COMBINE_UNSET || (mode_b != TB_COMBINE_UNSET && mode_b < mode_a) ? mode_b : mode_a;
     switch (mode) {
-    case TB_COMBINE_MIN:
+    case TB_COMBINE_MINIMUM:
         return tb_minf(a, b);
-    case TB_COMBINE_MAX:
+    case TB_COMBINE_MAXIMUM:
         return tb_maxf(a, b);
     case TB_COMBINE_MULTIPLY:
         return a * b;

@@ -81,8 +81,8 @@ static void write_geometry(tb_exporter *out, const tb_shape *shape, const tb_msg
 
 static uint32_t write_material(tb_glb *glb, const tb_material *material) {
     static const char *const modes[] = {
-        [TB_COMBINE_UNSET] = NULL,    [TB_COMBINE_AVERAGE] = "average",   [TB_COMBINE_MIN] = "minimum",
-        [TB_COMBINE_MAX] = "maximum", [TB_COMBINE_MULTIPLY] = "multiply",
+        [TB_COMBINE_UNSET] = NULL,        [TB_COMBINE_AVERAGE] = "average",   [TB_COMBINE_MINIMUM] = "minimum",
+        [TB_COMBINE_MAXIMUM] = "maximum", [TB_COMBINE_MULTIPLY] = "multiply",
     };
     cJSON *entry = cJSON_CreateObject();
     tb_glb_float(glb, entry, "staticFriction", tb_maxf(material->static_friction, material->friction));

@@ -150,8 +150,8 @@ static shape_reader *const readers[] = {
 static void read_properties(const tb_msg_Collider *message, tb_collider *collider) {
     static const tb_combine modes[] = {
         [tb_msg_Collider_Combine_AVERAGE] = TB_COMBINE_AVERAGE,
-        [tb_msg_Collider_Combine_MINIMUM] = TB_COMBINE_MIN,
-        [tb_msg_Collider_Combine_MAXIMUM] = TB_COMBINE_MAX,
+        [tb_msg_Collider_Combine_MINIMUM] = TB_COMBINE_MINIMUM,
+        [tb_msg_Collider_Combine_MAXIMUM] = TB_COMBINE_MAXIMUM,
         [tb_msg_Collider_Combine_MULTIPLY] = TB_COMBINE_MULTIPLY,
     };
     tb_material *material = &collider->material;

@@ -8,8 +8,8 @@
 typedef enum tb_combine {
     TB_COMBINE_UNSET, // the other's mode, or else the average
     TB_COMBINE_AVERAGE,
-    TB_COMBINE_MIN,
-    TB_COMBINE_MAX,
+    TB_COMBINE_MINIMUM,
+    TB_COMBINE_MAXIMUM,
     TB_COMBINE_MULTIPLY,
 } tb_combine;
 

@@ -71,8 +71,8 @@ static void combine_modes_rank_as_in_gltf(void **state) {
         tb_combine floor, box;
         float friction;
     } cases[] = {
-        {TB_COMBINE_UNSET, TB_COMBINE_UNSET, 0.5f},      {TB_COMBINE_MAX, TB_COMBINE_UNSET, 0.8f},
-        {TB_COMBINE_MAX, TB_COMBINE_MIN, 0.2f},          {TB_COMBINE_UNSET, TB_COMBINE_MULTIPLY, 0.16f},
+        {TB_COMBINE_UNSET, TB_COMBINE_UNSET, 0.5f},      {TB_COMBINE_MAXIMUM, TB_COMBINE_UNSET, 0.8f},
+        {TB_COMBINE_MAXIMUM, TB_COMBINE_MINIMUM, 0.2f},  {TB_COMBINE_UNSET, TB_COMBINE_MULTIPLY, 0.16f},
         {TB_COMBINE_AVERAGE, TB_COMBINE_MULTIPLY, 0.5f},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
