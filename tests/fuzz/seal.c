@@ -2,6 +2,7 @@
 
 #include "server/store/recording.h"
 #include "tests/fuzz/input.h"
+#include "tests/fuzz/world.h"
 
 #include <sodium.h>
 
@@ -38,9 +39,14 @@ tb_bytes fuzz_reseal(tb_bytes container, tb_arena *arena) {
     if (container.size < FUZZ_HEADER_SIZE) {
         return container;
     }
+    tb_bytes payload = {container.data + FUZZ_HEADER_SIZE, container.size - FUZZ_HEADER_SIZE};
+    if (fuzz_payload_type(container) == &tb_type_Checkpoint &&
+        fuzz_has_fine_grid(&tb_type_Checkpoint, payload, arena)) {
+        return (tb_bytes){container.data, FUZZ_HEADER_SIZE};
+    }
     tb_bytes copy = fuzz_join(container, (tb_bytes){0}, arena);
-    uint64_t size = container.size - FUZZ_HEADER_SIZE;
-    uint32_t crc = checksum(container.data + FUZZ_HEADER_SIZE, size);
+    uint64_t size = payload.size;
+    uint32_t crc = checksum(payload.data, size);
     memcpy((uint8_t *)copy.data + CHECKSUM_AT, &crc, sizeof crc);
     memcpy((uint8_t *)copy.data + SIZE_AT, &size, sizeof size);
     return copy;

@@ -12,7 +12,8 @@ enum {
 // The type of a container's payload, by its magic. NULL if it is no container.
 const tb_message_type *fuzz_payload_type(tb_bytes container);
 
-// A copy whose header has the right size and checksum.
+// A copy whose header has the right size and checksum. A checkpoint with a fine grid, which would take minutes to
+// restore here, is cut short instead.
 tb_bytes fuzz_reseal(tb_bytes container, tb_arena *arena);
 
 // The same for a recording and all the containers within it, and the keys of its meshes.

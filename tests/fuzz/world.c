@@ -3,6 +3,7 @@
 #include "proto/schema.h"
 #include "sim/cook/cook.h"
 #include "sim/scene/checkpoint.h"
+#include "sim/shape/level_set.h"
 #include "tests/fuzz/input.h"
 #include "tests/fuzz/target.h"
 
@@ -38,6 +39,23 @@ static void lighten_part(void *context, const tb_message_type *type, void *messa
 
 void fuzz_lighten(const tb_message_type *type, void *message) {
     fuzz_walk(type, message, lighten_part, NULL);
+}
+
+static void note_fine_grid(void *is_found, const tb_message_type *type, void *message) {
+    const tb_msg_LevelSet *grid = message;
+    if (type == &tb_type_LevelSet && (!grid->has_resolution || (grid->resolution > FINEST_GRID &&
+                                                                grid->resolution <= TB_LEVEL_SET_MAX_RESOLUTION))) {
+        *(bool *)is_found = true;
+    }
+}
+
+bool fuzz_has_fine_grid(const tb_message_type *type, tb_bytes encoded, tb_arena *arena) {
+    bool is_found = false;
+    void *message = tb_arena_alloc(arena, 1, type->size);
+    if (message && tb_decode(type, encoded, arena, message, NULL)) {
+        fuzz_walk(type, message, note_fine_grid, &is_found);
+    }
+    return is_found;
 }
 
 tb_simulation *fuzz_load(tb_bytes file, const tb_msg_ImportOptions *options, tb_arena *arena) {

@@ -9,6 +9,9 @@ tb_compute fuzz_compute(void);
 // Cuts down what is right but slow: grids, long steps and the dearer ways of cooking.
 void fuzz_lighten(const tb_message_type *type, void *message);
 
+// Whether an encoded message asks for a level set that is allowed, but finer than that would leave it.
+bool fuzz_has_fine_grid(const tb_message_type *type, tb_bytes encoded, tb_arena *arena);
+
 // Imports, cooks and builds a file, as an upload. NULL if it is refused.
 tb_simulation *fuzz_load(tb_bytes file, const tb_msg_ImportOptions *options, tb_arena *arena);
 
