@@ -7,6 +7,11 @@
 #include <pb_decode.h>
 #include <string.h>
 
+// An arena keeps all that a list outgrows, so a list that reaches this length has the rest of its values counted.
+enum {
+    LONG_LIST = 32
+};
+
 typedef struct decoder {
     tb_arena *arena;
     tb_error *error;
@@ -108,10 +113,26 @@ static size_t count_packed(const tb_field *field, tb_bytes content) {
     return count;
 }
 
+// `ahead` is at one of the field's values, which is counted too. What is garbled is left for the decoding to report.
+static size_t count_unpacked(const tb_field *field, source ahead) {
+    pb_wire_type_t wire_type = tb_wire_type(field);
+    uint32_t number = field->number;
+    bool at_end = false;
+    size_t count = 0;
+    do {
+        count += number == field->number;
+    } while (pb_skip_field(&ahead.stream, wire_type) && pb_decode_tag(&ahead.stream, &wire_type, &number, &at_end));
+    return count;
+}
+
 static bool decode_field(decoder *self, const tb_field *field, pb_wire_type_t wire_type, source *from, void *message,
                          const tb_place *parent) {
     tb_place place = {parent, field->name, TB_NO_INDEX};
     if (wire_type == tb_wire_type(field)) {
+        if (field->form == TB_FORM_LIST && tb_field_values(field, message).count == LONG_LIST &&
+            !tb_field_reserve(field, message, count_unpacked(field, *from), self->arena)) {
+            return tb_fail_arena(&place, self->arena, self->error);
+        }
         return decode_values(self, field, from, 1, message, &place);
     }
     if (wire_type != PB_WT_STRING || !tb_is_repeated(field)) {

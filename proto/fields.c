@@ -90,21 +90,24 @@ bool tb_field_is_default(const tb_field *field, tb_values values) {
     return bits == 0;
 }
 
-static void *extend_list(any_list *list, size_t count, size_t item_size, tb_arena *arena) {
+bool tb_field_reserve(const tb_field *field, void *message, size_t count, tb_arena *arena) {
+    any_list *list = (any_list *)((unsigned char *)message + field->offset);
     size_t total = list->count + count;
-    if ((total > list->capacity || !list->items) &&
-        !tb_array_grow(arena, (void *)&list->items, &list->capacity, list->count, total, item_size)) {
-        return NULL;
-    }
-    list->count = total;
-    return list->items + (total - count) * item_size;
+    return (total <= list->capacity && list->items) ||
+           tb_array_grow(arena, (void *)&list->items, &list->capacity, list->count, total, field->value_size);
+}
+
+static void *extend_list(any_list *list, size_t count, size_t item_size) {
+    list->count += count;
+    return list->items + (list->count - count) * item_size;
 }
 
 void *tb_field_add(const tb_field *field, void *message, size_t count, tb_arena *arena) {
     unsigned char *value = (unsigned char *)message + field->offset;
     void *presence = (unsigned char *)message + field->presence_offset;
     if (field->form == TB_FORM_LIST) {
-        return extend_list((any_list *)value, count, field->value_size, arena);
+        return tb_field_reserve(field, message, count, arena) ? extend_list((any_list *)value, count, field->value_size)
+                                                              : NULL;
     }
     if (field->form == TB_FORM_OPTIONAL) {
         *(bool *)presence = true;

@@ -59,6 +59,9 @@ bool tb_field_is_default(const tb_field *field, tb_values values);
 // vector must have the room. NULL when memory runs out.
 void *tb_field_add(const tb_field *field, void *message, size_t count, tb_arena *arena);
 
+// Gives a list room for `count` more values. False when memory runs out.
+bool tb_field_reserve(const tb_field *field, void *message, size_t count, tb_arena *arena);
+
 // The value of an integer, enum or bool as a varint carries it, which is with its sign extended.
 uint64_t tb_load_integer(const tb_field *field, const void *value);
 

@@ -81,5 +81,6 @@ void tb_deliver_checkpoint(tb_request *request, tb_compute compute, tb_delivery 
     if (tb_has_import_options(&put->options)) {
         (void)tb_push_in(&request->arena, &delivery->notes.warnings, TB_IGNORED_OPTIONS_WARNING);
     }
-    keep_simulation(request, tb_simulation_restore(put->file, TB_LIMIT_DECODED, compute, &request->error), delivery);
+    size_t memory = tb_checkpoint_memory(TB_LIMIT_DECODED, put->file.size);
+    keep_simulation(request, tb_simulation_restore(put->file, memory, compute, &request->error), delivery);
 }

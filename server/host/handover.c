@@ -84,7 +84,8 @@ static bool unpack(tb_errand *errand, tb_error *error) {
         return tb_errand_open_recording(errand, parcel->file, true, error);
     }
     tb_compute compute = tb_host_facilities(errand->host)->compute;
-    errand->simulation = tb_simulation_restore(parcel->file, TB_LIMIT_DECODED, compute, error);
+    size_t memory = tb_checkpoint_memory(TB_LIMIT_DECODED, parcel->file.size);
+    errand->simulation = tb_simulation_restore(parcel->file, memory, compute, error);
     return errand->simulation && unpack_answers(parcel, errand, error) &&
            tb_record_start(errand->simulation, &errand->replayer.arena, &errand->written, error);
 }

@@ -158,8 +158,7 @@ static bool open_start(const tb_msg_Recording *recording, tb_arena *arena, tb_ms
 }
 
 tb_simulation *tb_restore_start(const tb_msg_Recording *recording, tb_compute compute, tb_error *error) {
-    // A state takes far more room decoded than a scene of the same bodies, and whatever was stored must open again.
-    tb_arena arena = {.limit = TB_MOST_DECODED + 16 * recording->keyframes.items[0].content.size};
+    tb_arena arena = {.limit = tb_checkpoint_memory(TB_MOST_DECODED, recording->keyframes.items[0].content.size)};
     tb_msg_Checkpoint state;
     tb_simulation *simulation =
         open_start(recording, &arena, &state, error) ? tb_simulation_resume(&state, compute, error) : NULL;

@@ -12,6 +12,12 @@ bool tb_has_import_options(const tb_msg_ImportOptions *options);
 
 bool tb_simulation_save(const tb_simulation *simulation, tb_arena *arena, tb_bytes *content, tb_error *error);
 
+// The memory that decoding a checkpoint of that size may take, where other messages may take `usual`. A world grows by
+// commands to far more than one message holds, and whatever was saved must open again.
+static inline size_t tb_checkpoint_memory(size_t usual, size_t size) {
+    return usual + 32 * size;
+}
+
 // Checks a checkpoint, trusting none of it, and builds a simulation that goes on exactly as the saved one would.
 // Decoding takes at most `memory_limit` bytes, unless that is 0. NULL, with `error` naming the place, on failure.
 tb_simulation *tb_simulation_restore(tb_bytes content, size_t memory_limit, tb_compute compute, tb_error *error);

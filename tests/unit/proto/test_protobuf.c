@@ -150,6 +150,19 @@ TEST(a_list_may_hold_a_million_but_not_pass_the_arenas_limit) {
     assert_int_equal(error.code, TB_TOO_LARGE);
 }
 
+TEST(a_long_list_of_messages_takes_little_more_than_its_own_size) {
+    enum {
+        COUNT = 4097
+    };
+    tb_msg_Scene scene = {.bodies = {TB_NEW(&arena, tb_msg_Body, COUNT), COUNT, COUNT}};
+    scene.bodies.items[COUNT - 1].id = 7;
+    tb_arena tight = {.limit = COUNT * sizeof(tb_msg_Body) * 11 / 10};
+    assert_true(tb_decode(&tb_type_Scene, encode(&tb_type_Scene, &scene), &tight, &scene, &error));
+    assert_int_equal(scene.bodies.count, COUNT);
+    assert_int_equal(scene.bodies.items[COUNT - 1].id, 7);
+    tb_arena_free(&tight);
+}
+
 TEST(a_name_that_is_not_utf8_is_sent_as_if_latin_1) {
     tb_msg_Body body = {.name = "caf\xE9"};
     assert_true(tb_decode(&tb_type_Body, encode(&tb_type_Body, &body), &arena, &body, &error));
@@ -165,6 +178,7 @@ int main(void) {
         cmocka_unit_test(the_last_member_of_a_oneof_wins),
         cmocka_unit_test(faults_name_their_field),
         cmocka_unit_test(a_list_may_hold_a_million_but_not_pass_the_arenas_limit),
+        cmocka_unit_test(a_long_list_of_messages_takes_little_more_than_its_own_size),
         cmocka_unit_test(a_name_that_is_not_utf8_is_sent_as_if_latin_1),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
