@@ -2,6 +2,7 @@
 
 #include "proto/told.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -95,12 +96,23 @@ static bool check_willing(const tb_contact *target, const tb_msg_Status *status,
            (status->ready || tb_fail(error, TB_UNAVAILABLE, "%s: it is not ready", target->url));
 }
 
+// A target that cannot write could neither adopt a world nor decline it. So it first declines one that never left.
+static bool check_writable(trip *self, tb_contact *target, tb_msg_Node node, tb_error *error) {
+    uint8_t bits[16];
+    char id[2 * sizeof bits + 1];
+    randombytes_buf(bits, sizeof bits);
+    tb_msg_Handover trial = {.id = sodium_bin2hex(id, sizeof id, bits, sizeof bits), .has_to = true, .to = node};
+    tb_msg_ServerMessage reply;
+    return ask(self->courier, target, REQUEST(self->world, decide_handover, trial), &self->arena, &reply, error);
+}
+
 // False if the world may be left stopped. Otherwise `error` says why it has not arrived, if it has not.
 static bool offer(trip *self, tb_contact *target, tb_error *error) {
     tb_courier *courier = self->courier;
     tb_msg_ServerMessage reply;
     if (!ask(courier, target, REQUEST(NULL, get_status, {0}), &self->arena, &reply, error) ||
-        !check_willing(target, &reply.content.status, error)) {
+        !check_willing(target, &reply.content.status, error) ||
+        !check_writable(self, target, reply.content.status.node, error)) {
         return true;
     }
     tb_msg_ReleaseWorld release = {.has_to = true, .to = reply.content.status.node};

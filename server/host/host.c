@@ -5,6 +5,7 @@
 #include "server/host/historian.h"
 #include "server/host/log.h"
 #include "server/host/upload.h"
+#include "sim/base/clock.h"
 
 #include <string.h>
 
@@ -85,6 +86,9 @@ static bool check_room_for_more(const tb_host *host, tb_error *error) {
 bool tb_host_check_ready(const tb_host *host, tb_error *error) {
     if (host->facilities.metrics.unstored_worlds) {
         return tb_fail(error, TB_UNAVAILABLE, "worlds are waiting because the store cannot be written to");
+    }
+    if (tb_seconds() < host->facilities.metrics.unwritable_until) {
+        return tb_fail(error, TB_UNAVAILABLE, "the last write to the store failed");
     }
     return check_room_for_more(host, error) && tb_host_check_running(host, error);
 }

@@ -25,6 +25,7 @@ typedef struct tb_metrics {
     uint64_t cooks, cooks_saved, cook_cache_bytes;
     uint64_t commits, stored_bytes, keyframes, unstored_worlds;
     double dropped_seconds, capture_seconds;
+    double unwritable_until; // by tb_seconds
     tb_histogram step_time, lateness;
     tb_profile profile;
     bool is_draining;

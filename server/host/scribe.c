@@ -9,6 +9,9 @@ static const double LAZY_SECONDS = 0.02;
 
 static const double RETRY_SECONDS = 0.25;
 
+// A node that is not ready may be given nothing more to write, so it cannot wait for a write to succeed.
+static const double UNWRITABLE_SECONDS = 10;
+
 static bool write_all(void *context, tb_store *store, tb_error *error) {
     for (tb_store_job *job = context; job; job = job->next) {
         if (!job->work(job->context, store, error)) {
@@ -34,12 +37,21 @@ static void run_round(void *context) {
 
 static void start_round(void *context);
 
+static void note_outcome(tb_metrics *metrics, const tb_store_job *job) {
+    if (job->kind != TB_JOB_READ && job->error.code == TB_OK) {
+        metrics->unwritable_until = 0;
+    } else if (job->kind != TB_JOB_READ && job->error.code == TB_UNAVAILABLE) {
+        metrics->unwritable_until = tb_seconds() + UNWRITABLE_SECONDS;
+    }
+}
+
 static void finish_round(void *context) {
     tb_scribe *scribe = context;
     scribe->metrics->commits += scribe->round->kind != TB_JOB_READ;
     while (scribe->round) {
         tb_store_job *job = scribe->round;
         scribe->round = job->next;
+        note_outcome(scribe->metrics, job);
         job->finish(job->context);
     }
     scribe->is_busy = false;

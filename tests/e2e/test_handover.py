@@ -140,6 +140,18 @@ class Handovers(TestCase):
         resource.prlimit(source.process.pid, resource.RLIMIT_FSIZE, limits)
         self.assertEqual(source.step("w")["tick"], 2)
 
+    def test_a_target_that_cannot_write_is_passed_over_and_is_not_ready(self):
+        (source, full), spare = self.pair(), self.node()
+        limits = resource.prlimit(full.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(full.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+        self.drain(source, full, spare)
+        self.assertEqual(running_on(source, full, spare), [spare])
+        self.assertEqual(full.request("GET", "/readyz").status, 503)
+
+        resource.prlimit(full.process.pid, resource.RLIMIT_FSIZE, limits)
+        full.put("other", FALLING_BALL)
+        self.assertEqual(full.request("GET", "/readyz").status, 200)
+
     def test_only_the_admin_moves_a_world_and_only_to_a_sound_address(self):
         source, target = self.pair()
         token = source.call("POST", "/v1/worlds/w/tokens?role=rules")["token"]
