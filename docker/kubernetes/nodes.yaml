@@ -55,7 +55,7 @@ spec:
             - {name: game-tcp, containerPort: 7401}
             - {name: game-udp, containerPort: 7401, protocol: UDP}
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
-          livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
+          livenessProbe: {exec: {command: [tumble-healthcheck]}, timeoutSeconds: 5}
           readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 2}
           resources:
             requests: {cpu: "2", memory: 2Gi}
