@@ -77,6 +77,18 @@ static bool read_operands(const tb_syntax *syntax, const cJSON *list, tb_arena *
     return true;
 }
 
+// As game_port, gamePort or game-port.
+static bool is_key_of(const tb_flag *flag, const char *key) {
+    for (const char *name = flag->name; *name; name++, key++) {
+        if (*name == '-' && *key == toupper((unsigned char)name[1])) {
+            name++;
+        } else if (*key != *name && !(*name == '-' && *key == '_')) {
+            return false;
+        }
+    }
+    return *key == '\0';
+}
+
 static const tb_flag *find_key(const tb_syntax *syntax, const char *key, tb_arena *arena, tb_error *error) {
     tb_nearest nearest = {.wanted = key};
     tb_nearest_offer(&nearest, OPERANDS_KEY);
@@ -86,7 +98,7 @@ static const tb_flag *find_key(const tb_syntax *syntax, const char *key, tb_aren
             (void)tb_fail_memory(error);
             return NULL;
         }
-        if (strcmp(key, name) == 0 || strcmp(key, flag->name) == 0) {
+        if (is_key_of(flag, key)) {
             return flag;
         }
         tb_nearest_offer(&nearest, name);
@@ -103,6 +115,9 @@ static bool read_member(const tb_syntax *syntax, const cJSON *member, tb_arena *
     const tb_flag *flag = find_key(syntax, member->string, arena, error);
     if (!flag || cJSON_IsNull(member) || !claim(syntax, flag, operands)) {
         return flag != NULL;
+    }
+    if (flag->value_name && cJSON_IsBool(member)) {
+        return tb_fail(error, TB_INVALID, "it is not a switch; leave it out, or give null, for the default");
     }
     const char *text = text_of(member, arena, error);
     return text && flag->set(flag, text, error);

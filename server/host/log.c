@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 static const char *const level_names[] = {"debug", "info", "warning", "error"};
@@ -11,7 +12,7 @@ static bool is_json;
 
 bool tb_log_set_level(const char *name, tb_error *error) {
     for (tb_log_level level = TB_LOG_DEBUG; level <= TB_LOG_ERROR; level++) {
-        if (strcmp(name, level_names[level]) == 0) {
+        if (strcasecmp(name, level_names[level]) == 0) {
             lowest_shown = level;
             return true;
         }
@@ -20,8 +21,8 @@ bool tb_log_set_level(const char *name, tb_error *error) {
 }
 
 bool tb_log_set_format(const char *name, tb_error *error) {
-    is_json = strcmp(name, "json") == 0;
-    return is_json || strcmp(name, "text") == 0 || tb_fail(error, TB_INVALID, "\"%s\" is not text or json", name);
+    is_json = strcasecmp(name, "json") == 0;
+    return is_json || strcasecmp(name, "text") == 0 || tb_fail(error, TB_INVALID, "\"%s\" is not text or json", name);
 }
 
 bool tb_log_is_json(void) {

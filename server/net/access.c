@@ -11,7 +11,20 @@ static void digest_of(const char *token, uint8_t digest[32]) {
     crypto_generichash(digest, 32, (const uint8_t *)token, strlen(token), NULL, 0);
 }
 
+// HTTP drops spaces at the ends of a header, and cannot carry a line break.
+static bool fits_a_header(const char *token) {
+    for (const char *at = token; *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == '\x7f' || (*at == ' ' && (at == token || !at[1]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tb_access_init(tb_access *access, const char *token, tb_error *error) {
+    if (token && !fits_a_header(token)) {
+        return tb_fail(error, TB_INVALID, "the token has a line break, a control character, or a space at one end");
+    }
     access->needs_token = token != NULL;
     if (!tb_signer_init(&access->signer, token, error)) {
         return false;

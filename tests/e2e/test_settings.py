@@ -26,6 +26,8 @@ class Settings(TestCase):
             ({"game_prot": 0}, 'game_prot: unknown key; the nearest is "game_port"'),
             ({"port": 70000}, 'port: "70000" is not a whole number'),
             ({"host": ["a"]}, "host: it must be a string"),
+            ({"data": False}, "data: it is not a switch"),
+            ({"gamePort": -1}, 'gamePort: "-1" is not a whole number'),
             ({"scenes": "a.glb"}, "scenes: it must be a list"),
             ('{"port": 0, "port": 0}', "port: it is given twice"),
             ("[]", "the settings must be a JSON object"),
@@ -36,6 +38,12 @@ class Settings(TestCase):
             self.assertRegex(ended.stderr, r"settings\.json")
             self.assertIn(cause, ended.stderr)
         self.assertIn('TUMBLE_THREADS: "many"', tumble("serve", env={"TUMBLE_THREADS": "many"}).stderr)
+
+    def test_a_token_that_no_header_could_carry_is_refused(self):
+        for token in ("secret\n", "secret ", " secret"):
+            ended = tumble("serve", "--port=0", "--game-port=0", env={"TUMBLE_TOKEN": token})
+            self.assertEqual(ended.returncode, 1)
+            self.assertIn("the token has a line break", ended.stderr)
 
     def test_every_line_of_a_json_log_is_json(self):
         path = 'missing/a "b"\\\n\u00e9.json'
