@@ -61,8 +61,7 @@ static void fill_patch(const tb_world *world, const tb_contact *contact, const t
         .normal = manifold->normal,
         .point_count = (float)manifold->point_count,
         .friction = combine(a->friction, b->friction, a->friction_combine, b->friction_combine),
-        .static_friction = combine(tb_maxf(a->static_friction, a->friction), tb_maxf(b->static_friction, b->friction),
-                                   a->friction_combine, b->friction_combine),
+        .static_friction = combine(a->static_friction, b->static_friction, a->friction_combine, b->friction_combine),
         .restitution = combine(a->restitution, b->restitution, a->restitution_combine, b->restitution_combine),
     };
     patch->impulses = (struct tb_patch_impulses){0};

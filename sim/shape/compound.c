@@ -33,6 +33,10 @@ static bool check_collider(const tb_collider *collider, tb_error *error) {
     if (!(squared > 1e-12f && squared <= FLT_MAX)) {
         return tb_fail(error, TB_INVALID, "rotation is not finite or has no length");
     }
+    if ((unsigned)collider->material.friction_combine > TB_COMBINE_MULTIPLY ||
+        (unsigned)collider->material.restitution_combine > TB_COMBINE_MULTIPLY) {
+        return tb_fail(error, TB_INVALID, "friction_combine or restitution_combine is not a tb_combine");
+    }
     return tb_shape_check(&collider->shape, error) &&
            tb_check_range("friction", collider->material.friction, 0, MOST_FRICTION, error) &&
            tb_check_range("static_friction", collider->material.static_friction, 0, MOST_FRICTION, error) &&
@@ -90,6 +94,7 @@ static tb_aabb adopt(tb_compound *compound, tb_collider *collider) {
     if (kind->retain) {
         kind->retain(&collider->shape);
     }
+    collider->material.static_friction = tb_maxf(collider->material.static_friction, collider->material.friction);
     // A unit rotation keeps its bits, so that a compound made from another's colliders is the same.
     if (fabsf(tb_quat_dot(collider->pose.rotation, collider->pose.rotation) - 1) > 1e-6f) {
         collider->pose.rotation = tb_quat_normalize(collider->pose.rotation);

@@ -15,7 +15,7 @@ typedef enum tb_combine {
 
 typedef struct tb_material {
     float friction;        // while sliding
-    float static_friction; // before sliding starts; counts as `friction` if it is less
+    float static_friction; // before sliding starts; a compound raises it to `friction` if it is less
     float restitution;
     float rolling_resistance; // the torque against rolling, over the load and the radius; a pair takes the larger
     tb_combine friction_combine, restitution_combine;
