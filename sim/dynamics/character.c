@@ -6,6 +6,7 @@
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/graph.h"
 #include "sim/dynamics/sleep.h"
+#include "sim/dynamics/surroundings.h"
 #include "sim/dynamics/tuning.h"
 
 #include <string.h>
@@ -31,8 +32,9 @@ bool tb_check_character_options(const tb_character_options *options, tb_error *e
 }
 
 bool tb_check_character(const tb_body_options *options, tb_error *error) {
-    if (options->type != TB_DYNAMIC || !options->colliders || options->colliders->count == 0) {
-        return tb_fail(error, TB_INVALID, "a character must be a dynamic body with a collider");
+    if (options->type != TB_DYNAMIC || !options->colliders || options->colliders->count == 0 ||
+        options->colliders->colliders[0].shape.kind != TB_CAPSULE) {
+        return tb_fail(error, TB_INVALID, "a character must be a dynamic body whose first collider is a capsule");
     }
     if (options->locked_linear != 0) {
         return tb_fail(error, TB_INVALID, "locks: a character cannot be locked along an axis");
@@ -86,6 +88,10 @@ tb_character_state tb_character_get_state(const tb_world *world, tb_body_id body
     return state_of(world, find(world, body));
 }
 
+float tb_character_radius(const tb_world *world, tb_body_id body) {
+    return find(world, body)->mover.options.radius;
+}
+
 // An input that changes nothing leaves it asleep.
 void tb_character_drive(tb_world *world, tb_body_id body, const tb_character_input *input) {
     tb_character *character = find(world, body);
@@ -110,11 +116,32 @@ bool tb_character_restore(tb_world *world, tb_body_id body, const tb_character_s
     return true;
 }
 
+// In world axes, towards the body that the edge belongs to.
+static tb_vec3 normal_of(const tb_world *world, uint32_t edge, const tb_patch *patch) {
+    uint32_t first = world->contacts.all.items[edge / 2].slots[0];
+    tb_vec3 normal = tb_rotate(world->bodies.frames[first].rotation, patch->surface.normal);
+    return edge % 2 ? normal : tb_negate(normal);
+}
+
+// The most level normal of its contact with the ground, or straight up if there is none.
+static tb_vec3 ground_normal(const tb_world *world, uint32_t slot, uint32_t ground) {
+    uint32_t index = tb_map_get(&world->contacts.by_key, tb_pair_key(world, slot, ground));
+    const tb_contact *contact = index == TB_NONE ? NULL : &world->contacts.all.items[index];
+    tb_vec3 best = tb_splat(0);
+    for (size_t at = 0; contact && at < contact->patch_count; at++) {
+        tb_vec3 normal = normal_of(world, 2 * index + (contact->slots[1] == slot), &contact->patches[at]);
+        best = normal.y > best.y ? normal : best;
+    }
+    return best.y > 0 ? best : tb_v3(0, 1, 0);
+}
+
 static tb_vec3 ground_velocity(const tb_world *world, const tb_character *character) {
     uint32_t ground = tb_slot_of(world, character->state.ground);
-    return ground == TB_NONE || world->bodies.records[ground].is_character
-               ? tb_splat(0)
-               : tb_velocity_at(world, ground, world->bodies.records[character->slot].pivot);
+    if (ground == TB_NONE || !tb_is_moving(world, ground)) {
+        return tb_splat(0);
+    }
+    tb_vec3 foothold = tb_foothold(&character->mover.options, ground_normal(world, character->slot, ground));
+    return tb_velocity_at(world, ground, tb_add(world->bodies.records[character->slot].pivot, foothold));
 }
 
 static void set_momentum(tb_character *character, tb_vec3 momentum) {
@@ -149,13 +176,6 @@ uint64_t tb_hash_characters(const tb_world *world) {
 
 static bool is_plain_dynamic(const tb_world *world, uint32_t slot) {
     return tb_is_dynamic(world, slot) && !world->bodies.records[slot].is_character;
-}
-
-// In world axes, towards the body that the edge belongs to.
-static tb_vec3 normal_of(const tb_world *world, uint32_t edge, const tb_patch *patch) {
-    uint32_t first = world->contacts.all.items[edge / 2].slots[0];
-    tb_vec3 normal = tb_rotate(world->bodies.frames[first].rotation, patch->surface.normal);
-    return edge % 2 ? normal : tb_negate(normal);
 }
 
 // The solver could not hold a far lighter body still under a character's whole weight, and would shoot it out.

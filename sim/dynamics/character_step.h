@@ -28,3 +28,5 @@ bool tb_brace_characters(tb_world *world);
 bool tb_take_blows(tb_world *world);
 bool tb_move_characters(tb_world *world);
 bool tb_apply_pushes(tb_world *world);
+
+float tb_character_radius(const tb_world *world, tb_body_id body);

@@ -4,6 +4,7 @@
 #include "sim/dynamics/grip.h"
 
 #include "sim/dynamics/character.h"
+#include "sim/dynamics/character_step.h"
 #include "sim/dynamics/check.h"
 #include "sim/dynamics/graph.h"
 #include "sim/dynamics/joint_rows.h"
@@ -66,6 +67,7 @@ static float jointed_mass(tb_world *world, uint32_t slot) {
 }
 
 // A character that lifted a body in mid-jump could draw it under its feet, land on it, and jump again.
+// Its round foot can catch anything up to a radius above its pivot.
 bool tb_is_limp(const tb_world *world, const tb_hold_options *hold) {
     for (size_t i = 0; i < world->recoveries.count; i++) {
         if (world->recoveries.items[i].holder == hold->holder) {
@@ -74,7 +76,8 @@ bool tb_is_limp(const tb_world *world, const tb_hold_options *hold) {
     }
     const tb_body *holder = &world->bodies.records[tb_slot_of(world, hold->holder)];
     return holder->is_character && tb_character_get_state(world, hold->holder).ground == 0 &&
-           world->bodies.frames[tb_slot_of(world, hold->body)].center.y < holder->pivot.y;
+           world->bodies.frames[tb_slot_of(world, hold->body)].center.y <
+               holder->pivot.y + tb_character_radius(world, hold->holder);
 }
 
 // What a hold has to move in this tick, and what it has to do it with.
@@ -199,10 +202,12 @@ static bool steer(tb_world *world, size_t index) {
     uint32_t slot = tb_slot_of(world, hold->options.body);
     tb_vec3 origin = world->bodies.records[tb_slot_of(world, hold->options.holder)].pivot;
     tb_vec3 point = tb_transform_point(tb_pose_of(world, slot), hold->options.point);
-    bool is_strained = tb_distance(point, origin) > TB_HOLD_STRAIN * hold->options.reach;
+    float distance = tb_distance(point, origin);
+    bool is_strained = distance > TB_HOLD_STRAIN * hold->options.reach;
     hold->strained_ticks = is_strained ? hold->strained_ticks + 1 : 0;
     hold->idle_ticks += hold->options.timeout_ticks > 0;
     if (hold->idle_ticks > hold->options.timeout_ticks || ground_of(world, hold->options.holder) == slot ||
+        distance > TB_HOLD_SNAP * hold->options.reach ||
         (float)hold->strained_ticks > TB_HOLD_STRAIN_TIME * world->options.tick_hz) {
         return false;
     }

@@ -46,7 +46,7 @@ static bool is_standing(const move *m) {
 }
 
 static tb_vec3 ground_velocity(const move *m, uint32_t ground) {
-    return tb_surface_velocity(&m->stance.around, ground, m->stance.feet);
+    return tb_surface_velocity(&m->stance.around, ground, tb_add(m->stance.feet, m->stance.foothold));
 }
 
 static void leave_ground(move *m, uint32_t ground) {
@@ -178,7 +178,7 @@ static void ride(move *m) {
         return;
     }
     tb_quat turn = tb_turn_of(around->world, ground, m->time);
-    tb_vec3 arm = tb_sub(m->stance.feet, tb_center_of(around, ground));
+    tb_vec3 arm = tb_sub(tb_add(m->stance.feet, m->stance.foothold), tb_center_of(around, ground));
     tb_vec3 travel =
         tb_add_scaled(tb_sub(tb_rotate(turn, arm), arm), around->world->bodies.velocities[ground].linear, m->time);
     travel = at_most(travel, m->longest);

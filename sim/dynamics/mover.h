@@ -48,6 +48,12 @@ typedef struct tb_character_pushes {
     tb_character_push items[TB_MAX_PUSHES];
 } tb_character_pushes;
 
+// From a character's pivot to where its round foot touches a surface with that normal. The ground carries it by this
+// point: on a rolling ball any other has a speed of its own, on which the two would drive each other ever faster.
+static inline tb_vec3 tb_foothold(const tb_character_options *options, tb_vec3 normal) {
+    return tb_scale(tb_sub(tb_v3(0, 1, 0), normal), options->radius);
+}
+
 // From the checked options of a body that is a character.
 tb_mover tb_mover_of(tb_body_id body, const tb_body_options *options);
 

@@ -6,6 +6,8 @@
 enum {
     MAX_CORRECTIONS = 8, // of one move; each finds the surfaces afresh
     MAX_DROPS = 10,      // likewise, of one step down
+    STOOP_HALVINGS = 7,  // in the search for the tallest capsule that fits
+    NOSE_RAYS = 5,       // across a step's edge, in the search for its top
 };
 
 // A normal whose y is less than this bears nothing, and one whose level part is less turns nothing aside.
@@ -127,8 +129,24 @@ static float edge_width(const tb_stance *stance) {
     return EDGE_SHARE * options_of(stance)->radius + 4 * stance->around.tolerance;
 }
 
+// Looks down at points further and further `across` an edge, for as long as they are on its steep nose.
+static bool finds_tread(const tb_stance *stance, tb_vec3 start, tb_vec3 across, float reach, float *top) {
+    float nose = start.y - reach;
+    for (int ray = 0; ray < NOSE_RAYS; ray++) {
+        *top = -FLT_MAX;
+        if (finds_ground(stance, tb_add_scaled(start, across, (float)ray / (NOSE_RAYS - 1)), reach, top)) {
+            return ray == 0 || *top >= nose;
+        }
+        if (*top < nose || *top >= start.y) {
+            return false;
+        }
+        nose = *top;
+    }
+    return false;
+}
+
 // Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
-// A ray finds a flat top just behind the edge, and the capsule itself a bevelled, round or sharp one.
+// Rays find a tread behind the edge, and the capsule itself a round or sharp top.
 static bool is_step(const tb_stance *stance, const tb_near_surface *surface, float limit, float *top) {
     float radius = options_of(stance)->radius;
     float edge = edge_width(stance);
@@ -142,7 +160,8 @@ static bool is_step(const tb_stance *stance, const tb_near_surface *surface, flo
     tb_vec3 above = tb_v3(surface->point.x, limit + edge, surface->point.z);
     float reach = above.y - base + 2 * edge;
     float bevel = BEVEL_SHARE * radius * sqrtf(1 - stance->least_up * stance->least_up);
-    return (finds_ground(stance, tb_add_scaled(above, inward, edge), reach, top) && *top <= limit) ||
+    return (finds_tread(stance, tb_add_scaled(above, inward, edge), tb_scale(inward, bevel), reach, top) &&
+            *top <= limit) ||
            (finds_perch(stance, tb_add_scaled(above, inward, bevel), reach + 0.3f * radius, top) && *top <= limit &&
             *top >= base - edge);
 }
@@ -246,6 +265,30 @@ static float flimsiness(const tb_stance *stance, uint32_t slot) {
                                                      : bodies->inertias[slot].inverse_mass;
 }
 
+static float depth_when_stooping(tb_stance *stance, float stoop) {
+    stance->around.stoop = stoop;
+    look_around(stance, stance->feet, near_margin(stance), &stance->near);
+    return depth_in(&stance->near);
+}
+
+// Becomes as short as it takes to be clear of what is overhead. False, with nothing changed, if no height is clear.
+static bool stoop(tb_stance *stance) {
+    tb_stance trial = *stance;
+    float too_little = 0;
+    float enough = options_of(stance)->height - 2 * options_of(stance)->radius;
+    float allowed = depth_when_stooping(&trial, enough) + stance->around.tolerance;
+    if (enough <= 0 || allowed >= tb_minf(near_margin(stance), depth_in(&stance->near))) {
+        return false;
+    }
+    for (int round = 0; round < STOOP_HALVINGS; round++) {
+        float middle = 0.5f * (too_little + enough);
+        *(depth_when_stooping(&trial, middle) <= allowed ? &enough : &too_little) = middle;
+    }
+    stance->around.stoop = enough;
+    return true;
+}
+
+// A level's ceilings and walls may be one body, so it stoops under that rather than be let into all of it.
 static bool squeeze(tb_stance *stance) {
     const tb_near_surface *flimsiest = NULL;
     float depth = depth_in(&stance->near);
@@ -255,6 +298,9 @@ static bool squeeze(tb_stance *stance) {
             (!flimsiest || flimsiness(stance, surface->slot) > flimsiness(stance, flimsiest->slot))) {
             flimsiest = surface;
         }
+    }
+    if (flimsiest && flimsiness(stance, flimsiest->slot) <= 0 && stance->around.stoop == 0 && stoop(stance)) {
+        return true;
     }
     if (!flimsiest || stance->squeeze_count == TB_MAX_SQUEEZES) {
         return false;
@@ -266,6 +312,7 @@ static bool squeeze(tb_stance *stance) {
 
 void tb_stance_recover(tb_stance *stance) {
     stance->squeeze_count = 0;
+    stance->around.stoop = 0;
     while (!tb_stance_move(stance, stance->feet, TB_FALL, NULL) &&
            !tb_stance_move(stance, stance->feet, TB_SLIDE, NULL)) {
         look_around(stance, stance->feet, near_margin(stance), &stance->near);
@@ -303,6 +350,7 @@ static const tb_near_surface *take_footing(tb_stance *stance, float slack, float
         return NULL;
     }
     stance->ground = best->slot;
+    stance->foothold = tb_foothold(options_of(stance), best->normal);
     stance->level = is_on_step ? top : best->point.y;
     return best;
 }

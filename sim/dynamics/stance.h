@@ -22,6 +22,7 @@ typedef struct tb_stance {
     tb_vec3 feet;
     tb_near_surfaces near; // at `feet`
     uint32_t ground;       // a slot, or TB_NONE in the air
+    tb_vec3 foothold;      // from `feet` to where it last touched its ground
     float level;           // the height that steps are measured from
 
     // Bodies that it had no room to get out of, and how deep it may be in them until it next recovers.
@@ -36,7 +37,7 @@ typedef struct tb_stance {
 // changed, if there is no room. `met`, unless it is NULL, is given what turned it aside at the target.
 bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_surfaces *met);
 
-// Gets out of what overlaps it where it is. Where there is no room, the flimsiest bodies give way.
+// Gets out of what overlaps it where it is. Where there is no room, the flimsiest bodies give way, or it stoops.
 void tb_stance_recover(tb_stance *stance);
 
 // In the air, stands on what it touches if it can. If something holds it up, what it nearly touches counts too.

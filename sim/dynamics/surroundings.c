@@ -261,7 +261,7 @@ static void examine_shape(survey *state, const tb_shape *shape) {
 
 void tb_find_surfaces(const tb_surroundings *around, tb_vec3 feet, float margin, tb_near_surfaces *found) {
     const tb_character_options *options = &around->mover->options;
-    float half = 0.5f * options->height;
+    float half = tb_maxf(0.5f * (options->height - around->stoop), options->radius);
     tb_shape shape = {.kind = TB_CAPSULE, .capsule = {options->radius, half - options->radius}};
     tb_precise center = tb_precise_add(tb_widen(around->origin), tb_widen(feet));
     center.y += half;

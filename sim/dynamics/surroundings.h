@@ -1,4 +1,4 @@
-// What a character's capsule is near, at some moment of a tick. For the mover alone.
+// What a character's capsule is near, at some moment of a tick.
 //
 // Points are measured from where its feet began the tick, so that a short move far from the origin loses nothing.
 #pragma once
@@ -17,6 +17,7 @@ typedef struct tb_surroundings {
     float tolerance;  // gaps and overlaps below this are rounding
     float time_left;  // of the tick; bodies that can shove a character are seen where they were that long ago
     uint32_t carrier; // the slot of one more that is, however light; or TB_NONE
+    float stoop;      // by how much the capsule is shortened, from the top
 } tb_surroundings;
 
 // The nearest point of one convex piece or triangle.

@@ -93,6 +93,9 @@
 #define TB_HOLD_STRAIN 1.5f
 #define TB_HOLD_STRAIN_TIME 0.25f
 
+// This many reaches away it ends at once, so that teleporting a holder does not hurl its load after it.
+#define TB_HOLD_SNAP 2.0f
+
 // A throw has the holder's force for up to this long (s), about the swing of an arm. The holder then has none for this
 // many times as long as it took.
 #define TB_THROW_TIME 0.3f

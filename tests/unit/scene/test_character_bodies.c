@@ -125,6 +125,27 @@ static void weighs_on_what_it_stands_on(void **state) {
     }
 }
 
+// It can get no higher than it started, and no faster than a fall from there.
+static void land_on_each_ball(void) {
+    static const float balls[][3] = {{0.45f, 0.11f, 0.03f}, {2, 0.2f, 0.1f}, {20, 0.3f, 0.2f}, {300, 0.6f, 0.3f}};
+    for (size_t i = 0; i < TB_COUNT(balls); i++) {
+        float start = 2 * balls[i][1] + 0.2f;
+        stage(balls[i][2], start, 0,
+              TEXT(GROUND ", {'mass': %g, 'position': [0,%g,0], 'colliders': [{'sphere': {'radius': %g}}]}",
+                   balls[i][0], balls[i][1], balls[i][1]));
+        for (int tick = 0; tick < 3 * (int)tick_hz; tick++) {
+            step(1);
+            assert_true(feet().y <= start);
+            assert_true(hypotf(hero().velocity.x, hero().velocity.z) < sqrtf(2 * 9.81f * start));
+        }
+    }
+}
+
+static void gains_no_energy_from_a_ball_that_rolls_under_it(void **state) {
+    (void)state;
+    at_every_rate(land_on_each_ball);
+}
+
 static void shares_the_momentum_of_what_hits_it(void **state) {
     (void)state;
     static const float blows[][2] = {{0.05f, 200}, {20, 10}, {1500, 20}};
@@ -401,6 +422,7 @@ int main(void) {
         FIXTURE_TEST(is_shoved_by_kinematic_bodies_but_not_through_walls),
         FIXTURE_TEST(pushes_light_bodies_but_not_heavy_ones),
         FIXTURE_TEST(weighs_on_what_it_stands_on),
+        FIXTURE_TEST(gains_no_energy_from_a_ball_that_rolls_under_it),
         FIXTURE_TEST(shares_the_momentum_of_what_hits_it),
         FIXTURE_TEST(bears_a_load_on_its_head),
         FIXTURE_TEST(blocks_other_characters_and_parts_from_them),

@@ -376,6 +376,58 @@ static void walks_out_of_a_place_that_is_too_tight(void **state) {
     assert_true(feet().x > 1.99f && fabsf(feet().y) < 1e-4f);
 }
 
+static void stoops_under_a_low_ceiling_and_is_stopped_by_the_wall_of_the_same_body(void **state) {
+    (void)state;
+    const char *vents[] = {
+        "'colliders': [{'box': {'half_extents': [9,0.2,9]}, 'position': [0,1.4,0]},"
+        "{'box': {'half_extents': [0.1,1,9]}, 'position': [2.1,1,0]}]",
+        of_the_mesh[0],
+    };
+    for (size_t i = 0; i < TB_COUNT(vents); i++) {
+        stage_with(box_mesh(tb_v3(-9, 0, -9), tb_v3(2, 1.2f, 9)), hero_at(0, 0, 0),
+                   TEXT(GROUND ", {'type': 'static', %s}", vents[i]));
+        drive(2, 0, 1);
+        pass(2);
+        assert_vec3_near(feet(), tb_v3(1.7f, 0, 2), 1e-3);
+    }
+}
+
+// Six stairs from x = 1, as a sheet. Each nose is a quarter of a circle.
+static const char *stairs_with_noses(float rise, float run, float nose) {
+    const char *corners = "";
+    const char *indices = "";
+    int count = 0;
+    for (int point = 0; point <= 36; point++, count += 2) {
+        int stair = point / 6;
+        float angle = 0.3927f * (float)(point % 6 - 1);
+        bool is_foot = point % 6 == 0;
+        float x = point == 36 ? 9 : 1 + run * (float)stair + (is_foot ? 0 : nose * (1 - cosf(angle)));
+        float y = rise * (float)stair + (is_foot ? 0 : rise - nose * (1 - sinf(angle)));
+        corners = TEXT("%s%s%g,%g,-1, %g,%g,1", corners, point ? "," : "", x, y, x, y);
+        if (point > 0) {
+            indices = TEXT("%s%s%d,%d,%d, %d,%d,%d", indices, point > 1 ? "," : "", count - 2, count - 1, count,
+                           count - 1, count + 1, count);
+        }
+    }
+    return TEXT("{'name': 'm', 'vertices': [%s], 'indices': [%s]}", corners, indices);
+}
+
+static void climb_each_rounded_stair(void) {
+    static const float cases[][4] = {{0.18f, 0.28f, 0.03f, 1}, {0.2f, 0.25f, 0.03f, 5}, {0.3f, 0.3f, 0.1f, 2}};
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
+        stage_with(stairs_with_noses(cases[i][0], cases[i][1], cases[i][2]), hero_at(0, 0, 0),
+                   TEXT(GROUND ", {'type': 'static', %s}", of_the_mesh[0]));
+        drive(cases[i][3], 0, 0);
+        pass(4 / cases[i][3]);
+        assert_vec3_near(feet(), tb_v3(4, 6 * cases[i][0], 0), 0.01);
+    }
+}
+
+static void climbs_stairs_with_rounded_noses(void **state) {
+    (void)state;
+    at_every_rate(climb_each_rounded_stair);
+}
+
 static void never_passes_through_a_sheet(void **state) {
     (void)state;
     stage_with(box_mesh(tb_v3(-9, 0, -9), tb_v3(9, 30, 9)),
@@ -405,6 +457,8 @@ int main(void) {
         FIXTURE_TEST(falls_from_a_brink),
         FIXTURE_TEST(rises_out_of_ground_that_it_starts_in),
         FIXTURE_TEST(walks_out_of_a_place_that_is_too_tight),
+        FIXTURE_TEST(stoops_under_a_low_ceiling_and_is_stopped_by_the_wall_of_the_same_body),
+        FIXTURE_TEST(climbs_stairs_with_rounded_noses),
         FIXTURE_TEST(never_passes_through_a_sheet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -196,6 +196,17 @@ static void a_character_cannot_fly_on_what_it_holds(void **state) {
     }
 }
 
+static void a_teleported_holder_drops_its_load_where_it_was(void **state) {
+    (void)state;
+    start_with_crate(1, "");
+    grab_to("[1,1,0]");
+    step(60);
+    apply("{'set_pose': {'body': 'hero', 'position': [50,0,0]}}");
+    step(1);
+    assert_false(is_held("crate"));
+    assert_near(velocity_of("crate").x, 0, 0.01);
+}
+
 static void what_a_hand_may_not_grab_is_refused(void **state) {
     (void)state;
     start_with_crate(1, "");
@@ -358,6 +369,7 @@ int main(void) {
         HOLD_TEST(a_dynamic_holder_and_its_load_keep_their_momentum),
         HOLD_TEST(a_character_carries_a_body_as_it_walks),
         HOLD_TEST(a_character_cannot_fly_on_what_it_holds),
+        HOLD_TEST(a_teleported_holder_drops_its_load_where_it_was),
         HOLD_TEST(what_a_hand_may_not_grab_is_refused),
         HOLD_TEST(a_hold_ends_with_either_body_and_subscribers_are_told),
         HOLD_TEST(a_departing_players_holds_can_be_released),
