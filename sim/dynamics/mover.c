@@ -45,8 +45,16 @@ static bool is_standing(const move *m) {
     return m->stance.ground != TB_NONE;
 }
 
+// What a ground that tilts or rolls adds at the foothold. The character itself follows a turn about +Y.
+static tb_vec3 rolling_velocity(const move *m, uint32_t ground) {
+    const tb_world *world = m->stance.around.world;
+    return tb_is_moving(world, ground)
+               ? tb_cross(tb_level_part(world->bodies.velocities[ground].angular), m->stance.foothold)
+               : tb_splat(0);
+}
+
 static tb_vec3 ground_velocity(const move *m, uint32_t ground) {
-    return tb_surface_velocity(&m->stance.around, ground, tb_add(m->stance.feet, m->stance.foothold));
+    return tb_add(tb_surface_velocity(&m->stance.around, ground, m->stance.feet), rolling_velocity(m, ground));
 }
 
 static void leave_ground(move *m, uint32_t ground) {
@@ -178,10 +186,10 @@ static void ride(move *m) {
         return;
     }
     tb_quat turn = tb_turn_of(around->world, ground, m->time);
-    tb_vec3 arm = tb_sub(tb_add(m->stance.feet, m->stance.foothold), tb_center_of(around, ground));
+    tb_vec3 arm = tb_sub(m->stance.feet, tb_center_of(around, ground));
     tb_vec3 travel =
         tb_add_scaled(tb_sub(tb_rotate(turn, arm), arm), around->world->bodies.velocities[ground].linear, m->time);
-    travel = at_most(travel, m->longest);
+    travel = at_most(tb_add_scaled(travel, rolling_velocity(m, ground), m->time), m->longest);
     m->stance.feet = tb_add(m->stance.feet, travel);
     m->stance.level += travel.y;
     if (turn.y != 0) {

@@ -7,7 +7,7 @@ enum {
     MAX_CORRECTIONS = 8, // of one move; each finds the surfaces afresh
     MAX_DROPS = 10,      // likewise, of one step down
     STOOP_HALVINGS = 7,  // in the search for the tallest capsule that fits
-    NOSE_RAYS = 5,       // across a step's edge, in the search for its top
+    NOSE_RAYS = 4,       // across a step's edge, in the search for its top
 };
 
 // A normal whose y is less than this bears nothing, and one whose level part is less turns nothing aside.
@@ -20,6 +20,9 @@ enum {
 #define NEAR_SHARE 0.1f
 #define EDGE_SHARE 0.02f
 #define BEVEL_SHARE 0.7f
+
+// In radii: how far up a flight of stairs is told from a cliff.
+#define FLIGHT_SHARE 4.0f
 
 static const tb_vec3 down = {0, -1, 0};
 
@@ -125,28 +128,46 @@ static bool finds_perch(const tb_stance *stance, tb_vec3 start, float reach, flo
     return perch != NULL;
 }
 
+// The sine of the steepest walkable slope.
+static float steepest_rise(const tb_stance *stance) {
+    return sqrtf(1 - stance->least_up * stance->least_up);
+}
+
 static float edge_width(const tb_stance *stance) {
     return EDGE_SHARE * options_of(stance)->radius + 4 * stance->around.tolerance;
 }
 
-// Looks down at points further and further `across` an edge, for as long as they are on its steep nose.
+// Whether a walk from `start` up the steepest walkable slope would clear what lies that way, as it does a flight of
+// stairs.
+static bool leads_on(const tb_stance *stance, tb_vec3 start, tb_vec3 inward) {
+    tb_vec3 climb = tb_scale(inward, stance->least_up);
+    climb.y = steepest_rise(stance);
+    return !tb_feel_along(&stance->around, (tb_ray){start, climb, FLIGHT_SHARE * options_of(stance)->radius},
+                          &(tb_ray_hit){0});
+}
+
+// Looks down from further and further `across` a rounded nose for a level tread. A rough cliff has such spots too, so
+// one counts only if it leads on.
 static bool finds_tread(const tb_stance *stance, tb_vec3 start, tb_vec3 across, float reach, float *top) {
-    float nose = start.y - reach;
-    for (int ray = 0; ray < NOSE_RAYS; ray++) {
-        *top = -FLT_MAX;
-        if (finds_ground(stance, tb_add_scaled(start, across, (float)ray / (NOSE_RAYS - 1)), reach, top)) {
-            return ray == 0 || *top >= nose;
-        }
-        if (*top < nose || *top >= start.y) {
+    float level_up = sqrtf(0.5f + 0.5f * stance->least_up); // at half the steepest angle
+    for (int ray = 1; ray <= NOSE_RAYS; ray++) {
+        tb_vec3 from = tb_add_scaled(start, across, (float)ray / NOSE_RAYS);
+        tb_ray_hit hit;
+        if (!tb_feel_along(&stance->around, (tb_ray){from, down, reach}, &hit) || hit.distance <= 0) {
             return false;
         }
-        nose = *top;
+        if (hit.normal.y >= level_up) {
+            *top = start.y - hit.distance;
+            tb_vec3 brink = tb_add_scaled(start, across, 0.5f * (float)(ray - 1) / NOSE_RAYS);
+            brink.y = *top + edge_width(stance);
+            return leads_on(stance, brink, tb_normalize(across));
+        }
     }
     return false;
 }
 
 // Whether a surface is the edge or the side of something that can be stood on no higher than `limit`. Sets `top`.
-// Rays find a tread behind the edge, and the capsule itself a round or sharp top.
+// Rays find a flat top just behind the edge or a tread behind a nose, and the capsule itself a round or sharp top.
 static bool is_step(const tb_stance *stance, const tb_near_surface *surface, float limit, float *top) {
     float radius = options_of(stance)->radius;
     float edge = edge_width(stance);
@@ -159,11 +180,14 @@ static bool is_step(const tb_stance *stance, const tb_near_surface *surface, flo
     tb_vec3 inward = tb_normalize(tb_level_part(tb_negate(surface->normal)));
     tb_vec3 above = tb_v3(surface->point.x, limit + edge, surface->point.z);
     float reach = above.y - base + 2 * edge;
-    float bevel = BEVEL_SHARE * radius * sqrtf(1 - stance->least_up * stance->least_up);
-    return (finds_tread(stance, tb_add_scaled(above, inward, edge), tb_scale(inward, bevel), reach, top) &&
-            *top <= limit) ||
-           (finds_perch(stance, tb_add_scaled(above, inward, bevel), reach + 0.3f * radius, top) && *top <= limit &&
-            *top >= base - edge);
+    float bevel = BEVEL_SHARE * radius * steepest_rise(stance);
+    if (finds_ground(stance, tb_add_scaled(above, inward, edge), reach, top) && *top <= limit) {
+        return true;
+    }
+    float least = base - edge;
+    return (finds_perch(stance, tb_add_scaled(above, inward, bevel), reach + 0.3f * radius, top) && *top <= limit &&
+            *top >= least) ||
+           (finds_tread(stance, above, tb_scale(inward, bevel), reach, top) && *top <= limit && *top >= least);
 }
 
 // A capsule's round foot makes a gentle slope of any edge that is low beside its radius.
@@ -265,19 +289,29 @@ static float flimsiness(const tb_stance *stance, uint32_t slot) {
                                                      : bodies->inertias[slot].inverse_mass;
 }
 
+// How deep it would be in static and kinematic bodies.
 static float depth_when_stooping(tb_stance *stance, float stoop) {
     stance->around.stoop = stoop;
     look_around(stance, stance->feet, near_margin(stance), &stance->near);
-    return depth_in(&stance->near);
+    for (int i = 0; i < stance->near.count; i++) {
+        if (!tb_is_dynamic(stance->around.world, stance->near.items[i].slot)) {
+            return tb_maxf(-stance->near.items[i].gap, 0);
+        }
+    }
+    return 0;
 }
 
-// Becomes as short as it takes to be clear of what is overhead. False, with nothing changed, if no height is clear.
+// Becomes as short as it takes to be clear of what is overhead. A level's ceilings and walls may be one body, which a
+// squeeze would let it into as a whole. False, with nothing changed, if that does not help.
 static bool stoop(tb_stance *stance) {
-    tb_stance trial = *stance;
     float too_little = 0;
     float enough = options_of(stance)->height - 2 * options_of(stance)->radius;
+    if (enough <= 0 || stance->around.stoop > 0) {
+        return false;
+    }
+    tb_stance trial = *stance;
     float allowed = depth_when_stooping(&trial, enough) + stance->around.tolerance;
-    if (enough <= 0 || allowed >= tb_minf(near_margin(stance), depth_in(&stance->near))) {
+    if (allowed >= near_margin(stance) || allowed >= depth_when_stooping(&trial, 0)) {
         return false;
     }
     for (int round = 0; round < STOOP_HALVINGS; round++) {
@@ -288,7 +322,6 @@ static bool stoop(tb_stance *stance) {
     return true;
 }
 
-// A level's ceilings and walls may be one body, so it stoops under that rather than be let into all of it.
 static bool squeeze(tb_stance *stance) {
     const tb_near_surface *flimsiest = NULL;
     float depth = depth_in(&stance->near);
@@ -299,9 +332,6 @@ static bool squeeze(tb_stance *stance) {
             flimsiest = surface;
         }
     }
-    if (flimsiest && flimsiness(stance, flimsiest->slot) <= 0 && stance->around.stoop == 0 && stoop(stance)) {
-        return true;
-    }
     if (!flimsiest || stance->squeeze_count == TB_MAX_SQUEEZES) {
         return false;
     }
@@ -310,13 +340,29 @@ static bool squeeze(tb_stance *stance) {
     return true;
 }
 
+static bool gets_out(tb_stance *stance) {
+    return tb_stance_move(stance, stance->feet, TB_FALL, NULL) || tb_stance_move(stance, stance->feet, TB_SLIDE, NULL);
+}
+
 void tb_stance_recover(tb_stance *stance) {
     stance->squeeze_count = 0;
     stance->around.stoop = 0;
-    while (!tb_stance_move(stance, stance->feet, TB_FALL, NULL) &&
-           !tb_stance_move(stance, stance->feet, TB_SLIDE, NULL)) {
+    tb_vec3 start = stance->feet;
+    if (gets_out(stance) && tb_distance(start, stance->feet) <= near_margin(stance)) {
+        return;
+    }
+
+    // What moves shoves it, but it would rather stoop under a roof than be put on top.
+    stance->feet = start;
+    look_around(stance, start, near_margin(stance), &stance->near);
+    const tb_near_surface *deepest = stance->near.items;
+    if (stance->near.count > 0 &&
+        (deepest->slot == stance->ground || !tb_is_moving(stance->around.world, deepest->slot))) {
+        stoop(stance);
+    }
+    while (!gets_out(stance)) {
         look_around(stance, stance->feet, near_margin(stance), &stance->near);
-        if (!squeeze(stance)) {
+        if (!stoop(stance) && !squeeze(stance)) {
             return;
         }
     }

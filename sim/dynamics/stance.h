@@ -37,7 +37,7 @@ typedef struct tb_stance {
 // changed, if there is no room. `met`, unless it is NULL, is given what turned it aside at the target.
 bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_surfaces *met);
 
-// Gets out of what overlaps it where it is. Where there is no room, the flimsiest bodies give way, or it stoops.
+// Gets out of what overlaps it where it is. Where there is no room, it stoops, or else the flimsiest bodies give way.
 void tb_stance_recover(tb_stance *stance);
 
 // In the air, stands on what it touches if it can. If something holds it up, what it nearly touches counts too.

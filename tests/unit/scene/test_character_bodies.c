@@ -125,6 +125,17 @@ static void weighs_on_what_it_stands_on(void **state) {
     }
 }
 
+static void keeps_its_place_on_a_ramp_that_turns(void **state) {
+    (void)state;
+    stage(2, 1, 0,
+          "{'type': 'kinematic', 'center_of_mass': [0,0,0], 'angular_velocity': [0,1,0],"
+          "'colliders': [{'box': {'half_extents': [4,0.1,4]}, 'rotation': [0,0,0.15,0.99]}]}");
+    pass(1);
+    tb_vec3 before = tb_unrotate(body(2).pose.rotation, feet());
+    pass(10);
+    assert_vec3_near(tb_unrotate(body(2).pose.rotation, feet()), before, 0.01);
+}
+
 // It can get no higher than it started, and no faster than a fall from there.
 static void land_on_each_ball(void) {
     static const float balls[][3] = {{0.45f, 0.11f, 0.03f}, {2, 0.2f, 0.1f}, {20, 0.3f, 0.2f}, {300, 0.6f, 0.3f}};
@@ -422,6 +433,7 @@ int main(void) {
         FIXTURE_TEST(is_shoved_by_kinematic_bodies_but_not_through_walls),
         FIXTURE_TEST(pushes_light_bodies_but_not_heavy_ones),
         FIXTURE_TEST(weighs_on_what_it_stands_on),
+        FIXTURE_TEST(keeps_its_place_on_a_ramp_that_turns),
         FIXTURE_TEST(gains_no_energy_from_a_ball_that_rolls_under_it),
         FIXTURE_TEST(shares_the_momentum_of_what_hits_it),
         FIXTURE_TEST(bears_a_load_on_its_head),

@@ -390,6 +390,14 @@ static void stoops_under_a_low_ceiling_and_is_stopped_by_the_wall_of_the_same_bo
         pass(2);
         assert_vec3_near(feet(), tb_v3(1.7f, 0, 2), 1e-3);
     }
+
+    // Neither a roof that is quicker left upwards nor a crate in the way takes it off the floor.
+    stage(0, 0, 0,
+          TEXT(GROUND ", %s, %s", block(tb_v3(-9, 0.8f, -9), tb_v3(9, 0.85f, 9)),
+               box_with("'mass': 500", tb_v3(1, 0, -1), tb_v3(2, 0.6f, 1))));
+    drive(2, 0, 0);
+    pass(2);
+    assert_vec3_near(feet(), tb_v3(0.7f, 0, 0), 0.01);
 }
 
 // Six stairs from x = 1, as a sheet. Each nose is a quarter of a circle.
@@ -426,6 +434,13 @@ static void climb_each_rounded_stair(void) {
 static void climbs_stairs_with_rounded_noses(void **state) {
     (void)state;
     at_every_rate(climb_each_rounded_stair);
+
+    // So steep a flight is a cliff with ledges.
+    stage_with(stairs_with_noses(0.3f, 0.12f, 0.05f), hero_at(0, 0, 0),
+               TEXT(GROUND ", {'type': 'static', %s}", of_the_mesh[0]));
+    drive(2, 0, 0);
+    pass(3);
+    assert_true(feet().y < 0.35f);
 }
 
 static void never_passes_through_a_sheet(void **state) {
