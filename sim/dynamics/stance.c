@@ -6,7 +6,6 @@
 enum {
     MAX_CORRECTIONS = 8, // of one move; each finds the surfaces afresh
     MAX_DROPS = 10,      // likewise, of one step down
-    STOOP_HALVINGS = 7,  // in the search for the tallest capsule that fits
     NOSE_RAYS = 4,       // across a step's edge, in the search for its top
 };
 
@@ -16,8 +15,7 @@ enum {
 // The least y of the normal at which a falling character catches an edge.
 #define LEAST_CATCH 0.3f
 
-// As shares of the radius: how near a surface is known, and how far behind a step's edge its top is looked for.
-#define NEAR_SHARE 0.1f
+// As shares of the radius: how far behind a step's edge its top is looked for.
 #define EDGE_SHARE 0.02f
 #define BEVEL_SHARE 0.7f
 
@@ -28,41 +26,6 @@ static const tb_vec3 down = {0, -1, 0};
 
 static const tb_character_options *options_of(const tb_stance *stance) {
     return &stance->around.mover->options;
-}
-
-// All characters share one, so that a crowd that was put in one spot can walk apart.
-static uint32_t squeeze_key(const tb_stance *stance, uint32_t slot) {
-    return stance->around.world->bodies.records[slot].is_character ? TB_NONE : slot;
-}
-
-// Static ground never gives way.
-static float squeeze_of(const tb_stance *stance, const tb_near_surface *surface) {
-    bool is_static = stance->around.world->bodies.records[surface->slot].type == TB_STATIC;
-    for (int i = 0; i < stance->squeeze_count && !(is_static && surface->normal.y >= stance->least_up); i++) {
-        if (stance->squeezes[i].key == squeeze_key(stance, surface->slot)) {
-            return stance->squeezes[i].depth;
-        }
-    }
-    return 0;
-}
-
-static void look_around(const tb_stance *stance, tb_vec3 feet, float margin, tb_near_surfaces *found) {
-    tb_find_surfaces(&stance->around, feet, margin, found);
-    for (int i = 0; i < found->count; i++) {
-        found->items[i].gap += squeeze_of(stance, &found->items[i]);
-    }
-}
-
-static float near_margin(const tb_stance *stance) {
-    return NEAR_SHARE * options_of(stance)->radius + stance->around.tolerance;
-}
-
-static float depth_in(const tb_near_surfaces *surfaces) {
-    float depth = 0;
-    for (int i = 0; i < surfaces->count; i++) {
-        depth = tb_maxf(depth, -surfaces->items[i].gap);
-    }
-    return depth;
 }
 
 static bool is_touching(const tb_stance *stance, const tb_near_surface *surface) {
@@ -81,7 +44,7 @@ static bool finds_ground(const tb_stance *stance, tb_vec3 start, float reach, fl
 
 // Lowers the capsule until something is in its way. Each piece lies behind its plane, so no drop can pass one.
 static bool descend(tb_stance *stance, float reach) {
-    float margin = near_margin(stance);
+    float margin = tb_near_margin(stance);
     for (int round = 0; round < MAX_DROPS; round++) {
         float drop = margin;
         for (const tb_near_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
@@ -96,10 +59,10 @@ static bool descend(tb_stance *stance, float reach) {
         if (reach <= 0) {
             return false;
         }
-        margin = drop < margin ? near_margin(stance) : tb_maxf(0.3f * reach, 4 * near_margin(stance));
+        margin = drop < margin ? tb_near_margin(stance) : tb_maxf(0.3f * reach, 4 * tb_near_margin(stance));
         stance->feet.y -= tb_minf(drop, reach);
         reach -= drop;
-        look_around(stance, stance->feet, margin, &stance->near);
+        tb_look_around(stance, stance->feet, margin, &stance->near);
     }
     return false;
 }
@@ -119,8 +82,8 @@ static const tb_near_surface *most_level(const tb_near_surfaces *near, float sla
 static bool finds_perch(const tb_stance *stance, tb_vec3 start, float reach, float *height) {
     tb_stance trial = *stance;
     trial.feet = start;
-    look_around(&trial, start, near_margin(stance), &trial.near);
-    if (depth_in(&trial.near) > stance->around.tolerance || !descend(&trial, reach)) {
+    tb_look_around(&trial, start, tb_near_margin(stance), &trial.near);
+    if (tb_depth_in(&trial.near) > stance->around.tolerance || !descend(&trial, reach)) {
         return false;
     }
     const tb_near_surface *perch = most_level(&trial.near, 2 * stance->around.tolerance, stance->least_up);
@@ -252,8 +215,8 @@ bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_sur
     float stride = tb_distance(target, stance->feet);
     tb_near_surfaces near;
     for (int round = 0; round <= MAX_CORRECTIONS; round++) {
-        look_around(stance, target, near_margin(stance), &near);
-        float depth = depth_in(&near);
+        tb_look_around(stance, target, tb_near_margin(stance), &near);
+        float depth = tb_depth_in(&near);
         if (depth <= tolerance) {
             // No wedge may shoot it out much faster than it went in.
             if (stride > 0 && tb_length(tb_level_part(tb_sub(target, stance->feet))) > 2 * stride + 4 * tolerance) {
@@ -279,93 +242,6 @@ bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_sur
         target = tb_add(target, correction);
     }
     return false;
-}
-
-// Characters give way first, then dynamic bodies from the lightest, then kinematic ones.
-static float flimsiness(const tb_stance *stance, uint32_t slot) {
-    const tb_bodies *bodies = &stance->around.world->bodies;
-    return bodies->records[slot].is_character        ? FLT_MAX
-           : bodies->records[slot].type == TB_STATIC ? -1
-                                                     : bodies->inertias[slot].inverse_mass;
-}
-
-// How deep it would be in static and kinematic bodies.
-static float depth_when_stooping(tb_stance *stance, float stoop) {
-    stance->around.stoop = stoop;
-    look_around(stance, stance->feet, near_margin(stance), &stance->near);
-    for (int i = 0; i < stance->near.count; i++) {
-        if (!tb_is_dynamic(stance->around.world, stance->near.items[i].slot)) {
-            return tb_maxf(-stance->near.items[i].gap, 0);
-        }
-    }
-    return 0;
-}
-
-// Becomes as short as it takes to be clear of what is overhead. A level's ceilings and walls may be one body, which a
-// squeeze would let it into as a whole. False, with nothing changed, if that does not help.
-static bool stoop(tb_stance *stance) {
-    float too_little = 0;
-    float enough = options_of(stance)->height - 2 * options_of(stance)->radius;
-    if (enough <= 0 || stance->around.stoop > 0) {
-        return false;
-    }
-    tb_stance trial = *stance;
-    float allowed = depth_when_stooping(&trial, enough) + stance->around.tolerance;
-    if (allowed >= near_margin(stance) || allowed >= depth_when_stooping(&trial, 0)) {
-        return false;
-    }
-    for (int round = 0; round < STOOP_HALVINGS; round++) {
-        float middle = 0.5f * (too_little + enough);
-        *(depth_when_stooping(&trial, middle) <= allowed ? &enough : &too_little) = middle;
-    }
-    stance->around.stoop = enough;
-    return true;
-}
-
-static bool squeeze(tb_stance *stance) {
-    const tb_near_surface *flimsiest = NULL;
-    float depth = depth_in(&stance->near);
-    for (const tb_near_surface *surface = stance->near.items; surface < stance->near.items + stance->near.count;
-         surface++) {
-        if (surface->gap <= depth && squeeze_of(stance, surface) == 0 &&
-            (!flimsiest || flimsiness(stance, surface->slot) > flimsiness(stance, flimsiest->slot))) {
-            flimsiest = surface;
-        }
-    }
-    if (!flimsiest || stance->squeeze_count == TB_MAX_SQUEEZES) {
-        return false;
-    }
-    stance->squeezes[stance->squeeze_count].key = squeeze_key(stance, flimsiest->slot);
-    stance->squeezes[stance->squeeze_count++].depth = depth + tb_maxf(-flimsiest->gap, 0) * (flimsiest->gap > -depth);
-    return true;
-}
-
-static bool gets_out(tb_stance *stance) {
-    return tb_stance_move(stance, stance->feet, TB_FALL, NULL) || tb_stance_move(stance, stance->feet, TB_SLIDE, NULL);
-}
-
-void tb_stance_recover(tb_stance *stance) {
-    stance->squeeze_count = 0;
-    stance->around.stoop = 0;
-    tb_vec3 start = stance->feet;
-    if (gets_out(stance) && tb_distance(start, stance->feet) <= near_margin(stance)) {
-        return;
-    }
-
-    // What moves shoves it, but it would rather stoop under a roof than be put on top.
-    stance->feet = start;
-    look_around(stance, start, near_margin(stance), &stance->near);
-    const tb_near_surface *deepest = stance->near.items;
-    if (stance->near.count > 0 &&
-        (deepest->slot == stance->ground || !tb_is_moving(stance->around.world, deepest->slot))) {
-        stoop(stance);
-    }
-    while (!gets_out(stance)) {
-        look_around(stance, stance->feet, near_margin(stance), &stance->near);
-        if (!stoop(stance) && !squeeze(stance)) {
-            return;
-        }
-    }
 }
 
 // Steep surfaces hold a character if the crease between them is walkable.
@@ -404,15 +280,15 @@ static const tb_near_surface *take_footing(tb_stance *stance, float slack, float
 // It follows an edge down only where that is a stair, and not the brink of a drop.
 static bool step_down(tb_stance *stance, float reach) {
     const tb_near_surface *footing =
-        descend(stance, reach) ? take_footing(stance, near_margin(stance), LEAST_LEAN) : NULL;
+        descend(stance, reach) ? take_footing(stance, tb_near_margin(stance), LEAST_LEAN) : NULL;
     float height = -FLT_MAX;
     return footing && (footing->normal.y >= stance->least_up || stance->near.count > 1 ||
-                       finds_ground(stance, tb_add_scaled(stance->feet, down, -near_margin(stance)),
-                                    reach + near_margin(stance), &height));
+                       finds_ground(stance, tb_add_scaled(stance->feet, down, -tb_near_margin(stance)),
+                                    reach + tb_near_margin(stance), &height));
 }
 
 void tb_stance_land(tb_stance *stance, bool is_held_up) {
-    take_footing(stance, is_held_up ? near_margin(stance) : 2 * stance->around.tolerance, LEAST_CATCH);
+    take_footing(stance, is_held_up ? tb_near_margin(stance) : 2 * stance->around.tolerance, LEAST_CATCH);
 }
 
 void tb_stance_keep_ground(tb_stance *stance, float reach) {

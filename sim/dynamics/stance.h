@@ -33,6 +33,17 @@ typedef struct tb_stance {
     } squeezes[TB_MAX_SQUEEZES];
 } tb_stance;
 
+// How near a surface is known.
+static inline float tb_near_margin(const tb_stance *stance) {
+    return 0.1f * stance->around.mover->options.radius + stance->around.tolerance;
+}
+
+// The surfaces within `margin`, each with its gap widened by its body's squeeze.
+void tb_look_around(const tb_stance *stance, tb_vec3 feet, float margin, tb_near_surfaces *found);
+
+// Of the deepest overlap, or 0.
+float tb_depth_in(const tb_near_surfaces *surfaces);
+
 // Goes to `target`, which is a small part of a radius away, and from there out of all overlaps. False, with nothing
 // changed, if there is no room. `met`, unless it is NULL, is given what turned it aside at the target.
 bool tb_stance_move(tb_stance *stance, tb_vec3 target, tb_gait gait, tb_near_surfaces *met);
