@@ -2,13 +2,11 @@
 
 #include "sim/scene/characters.h"
 #include "sim/scene/container.h"
+#include "sim/scene/limits.h"
 #include "sim/scene/prefab.h"
 #include "sim/scene/records.h"
 #include "sim/scene/saved_contact.h"
 #include "sim/scene/vehicles.h"
-
-// A tick stays a number that any JSON reader holds exactly.
-#define LAST_TICK (UINT64_C(1) << 53)
 
 static const tb_container format = {"checkpoint", {0x89, 'T', 'U', 'M', 'C', 'K', 'P', '\n'}, 1, &tb_type_Checkpoint};
 
@@ -254,7 +252,7 @@ static bool resume(tb_simulation *simulation, const tb_msg_Checkpoint *saved, tb
     if (saved->scene.bodies.count || saved->scene.joints.count) {
         return tb_fail(error, TB_INVALID, "scene: a checkpoint keeps its bodies and joints apart from its scene");
     }
-    if (saved->tick > LAST_TICK) {
+    if (saved->tick > TB_LAST_TICK) {
         return tb_fail(error, TB_INVALID, "tick is past 2^53");
     }
     simulation->is_paused = saved->paused;

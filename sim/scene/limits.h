@@ -23,6 +23,9 @@ enum {
     TB_MAX_BATCH_ANSWERS = 256 << 20, // the bytes of the bodies that it asks for
 };
 
+// A tick stays a number that any JSON reader holds exactly. A world steps no further, or it could not be restored.
+#define TB_LAST_TICK (1ULL << 53)
+
 // Seconds of a running world for each of the clock.
 #define TB_SLOWEST_WORLD 0.05f
 #define TB_FASTEST_WORLD 8.0f

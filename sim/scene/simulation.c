@@ -202,6 +202,9 @@ void tb_simulation_set_witness(tb_simulation *simulation, tb_witness witness) {
 }
 
 bool tb_simulation_step(tb_simulation *simulation, tb_error *error) {
+    if (tb_world_tick(simulation->world) >= TB_LAST_TICK) {
+        return tb_fail(error, TB_TOO_LARGE, "the world is at its last tick, 2^53");
+    }
     bool has_stepped = tb_world_step(simulation->world, error);
     tb_drain_events(simulation);
     if (has_stepped && simulation->witness.on_tick) {
