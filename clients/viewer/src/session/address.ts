@@ -16,8 +16,8 @@ export const opening = {
 };
 
 /** Out of the fragment, which no server is sent. */
-export function takeToken(): string | undefined {
-    const token = new URLSearchParams(location.hash.slice(1)).get("token") || undefined;
+export function takeToken(address = location.href): string | undefined {
+    const token = new URLSearchParams(new URL(address).hash.slice(1)).get("token") || undefined;
     history.replaceState(null, "", location.href.split("#")[0]);
     return token;
 }

@@ -71,8 +71,8 @@ export function offerToken(text: string | undefined): void {
     wake();
 }
 
-// A link that differs only in its token does not load the page again.
-addEventListener("hashchange", () => offerToken(takeToken() ?? token));
+// A link that differs only in its token does not load the page again. The viewer may have rewritten its address by now.
+addEventListener("hashchange", ({ newURL }) => offerToken(takeToken(newURL) ?? token));
 
 /** For work that would hold up the replies on the viewer's own connection. */
 export function connectAside(): Promise<Client> {
