@@ -256,7 +256,7 @@ void tb_mover_step(const tb_world *world, const tb_mover *mover, tb_character_st
     uint32_t ground = state->ground != 0 && state->ground != mover->body ? tb_slot_of(world, state->ground) : TB_NONE;
     float tolerance = TOLERANCE + 2 * FLT_EPSILON * tb_largest(tb_abs(origin));
     move m = {
-        .stance = {.around = {world, mover, origin, tolerance, world->tick_time, ground},
+        .stance = {.around = {world, mover, origin, tolerance, world->tick_time, .carrier = ground},
                    .least_up = tb_maxf(tb_cos(mover->options.max_slope), 0.02f) - 1e-5f,
                    .ground = ground},
         .state = state,
