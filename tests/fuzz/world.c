@@ -95,7 +95,8 @@ static bool apply_batch(tb_simulation *simulation, tb_bytes json, tb_arena *aren
     if (!tb_simulation_apply(simulation, &batch, NULL, arena, &result, &error)) {
         // A step that fails leaves what its batch did before it.
         const tb_world *world = tb_simulation_world(simulation);
-        REQUIRE_DONE(tb_world_hash(world) == before || tb_world_tick(world) == TB_LAST_TICK, &error);
+        bool is_at_end = tb_world_tick(world) == TB_LAST_TICK && error.code == TB_TOO_LARGE;
+        REQUIRE_DONE(tb_world_hash(world) == before || is_at_end, &error);
         return fuzz_refused(&error);
     }
     require_readable(&tb_type_BatchResult, &result, arena);
