@@ -1,8 +1,8 @@
 #include "server/cli/courier.h"
 
 #include "proto/told.h"
+#include "server/host/node.h"
 
-#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -98,10 +98,9 @@ static bool check_willing(const tb_contact *target, const tb_msg_Status *status,
 
 // A target that cannot write could neither adopt a world nor decline it. So it first declines one that never left.
 static bool check_writable(trip *self, tb_contact *target, tb_msg_Node node, tb_error *error) {
-    uint8_t bits[16];
-    char id[2 * sizeof bits + 1];
-    randombytes_buf(bits, sizeof bits);
-    tb_msg_Handover trial = {.id = sodium_bin2hex(id, sizeof id, bits, sizeof bits), .has_to = true, .to = node};
+    char id[TB_ID_SIZE];
+    tb_draw_handover_id(id);
+    tb_msg_Handover trial = {.id = id, .has_to = true, .to = node};
     tb_msg_ServerMessage reply;
     return ask(self->courier, target, REQUEST(self->world, decide_handover, trial), &self->arena, &reply, error);
 }

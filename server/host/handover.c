@@ -2,8 +2,6 @@
 
 #include "server/host/log.h"
 
-#include <sodium.h>
-
 static const char *name_of(const tb_errand *errand) {
     return errand->request->message.world;
 }
@@ -33,9 +31,7 @@ static bool pack_answers(const tb_answers *answers, tb_arena *arena, tb_msg_Parc
 static bool pack(tb_errand *errand, tb_error *error) {
     tb_request *request = errand->request;
     tb_arena *arena = &errand->replayer.arena;
-    uint8_t id[TB_ID_SIZE / 2];
-    randombytes_buf(id, sizeof id);
-    sodium_bin2hex(errand->departure.id, TB_ID_SIZE, id, sizeof id);
+    tb_draw_handover_id(errand->departure.id);
     tb_msg_ServerMessage reply = TB_SERVER_MESSAGE(parcel, .has_handover = true, .file = request->copy);
     tb_msg_Parcel *parcel = &reply.content.parcel;
     parcel->handover = tb_describe_departure(&errand->departure);

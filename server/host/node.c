@@ -1,6 +1,7 @@
 #include "server/host/node.h"
 
 #include <ctype.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,6 +54,12 @@ bool tb_node_read(tb_node *node, const tb_msg_Node *message, tb_error *error) {
     snprintf(node->id, sizeof node->id, "%s", message->id ? message->id : "");
     return tb_check_id(message->id, error) && tb_node_set_url(node, message->url ? message->url : "", error) &&
            tb_node_set_game_url(node, message->game_url ? message->game_url : "", error);
+}
+
+void tb_draw_handover_id(char id[TB_ID_SIZE]) {
+    uint8_t bits[TB_ID_SIZE / 2];
+    randombytes_buf(bits, sizeof bits);
+    sodium_bin2hex(id, TB_ID_SIZE, bits, sizeof bits);
 }
 
 tb_msg_Node tb_describe_node(const tb_node *node) {

@@ -14,6 +14,9 @@ bool tb_node_read(tb_node *node, const tb_msg_Node *message, tb_error *error);
 // Of a node or a hand-over.
 bool tb_check_id(const char *id, tb_error *error);
 
+// At random.
+void tb_draw_handover_id(char id[TB_ID_SIZE]);
+
 // These borrow their text.
 tb_msg_Node tb_describe_node(const tb_node *node);
 tb_msg_Handover tb_describe_departure(const tb_departure *departure);

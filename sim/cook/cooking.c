@@ -8,7 +8,7 @@
 static bool has_area(const tb_surface *surface, size_t triangle) {
     tb_aabb bounds = tb_surface_bounds(surface, triangle);
     double length = tb_largest(tb_sub(bounds.max, bounds.min));
-    double rounding = LINE_SHARE * tb_largest(tb_max(tb_abs(bounds.min), tb_abs(bounds.max)));
+    double rounding = LINE_SHARE * tb_largest(tb_aabb_reach(bounds, tb_splat(0)));
     double least = fmax(length * rounding, 2 * TB_LEAST_TRIANGLE_AREA);
     tb_precise area = tb_surface_area(surface, triangle);
     return tb_precise_dot(area, area) > least * least;

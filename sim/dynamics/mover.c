@@ -80,8 +80,7 @@ static void try_to_land(move *m, bool is_held_up) {
 
 static void keep_to_ground(move *m, float travel) {
     const tb_character_options *options = &m->stance.around.mover->options;
-    float least_up = m->stance.least_up;
-    float slope = tb_minf(sqrtf(1 - least_up * least_up) / least_up, TB_STEEPEST_DESCENT);
+    float slope = tb_minf(tb_steepest_rise(&m->stance) / m->stance.least_up, TB_STEEPEST_DESCENT);
     uint32_t ground = m->stance.ground;
     tb_stance_keep_ground(&m->stance, tb_maxf(options->step_height, 0.1f * options->radius) + travel * slope +
                                           4 * m->stance.around.tolerance);

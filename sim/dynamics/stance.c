@@ -91,11 +91,6 @@ static bool finds_perch(const tb_stance *stance, tb_vec3 start, float reach, flo
     return perch != NULL;
 }
 
-// The sine of the steepest walkable slope.
-static float steepest_rise(const tb_stance *stance) {
-    return sqrtf(1 - stance->least_up * stance->least_up);
-}
-
 static float edge_width(const tb_stance *stance) {
     return EDGE_SHARE * options_of(stance)->radius + 4 * stance->around.tolerance;
 }
@@ -104,7 +99,7 @@ static float edge_width(const tb_stance *stance) {
 // stairs.
 static bool leads_on(const tb_stance *stance, tb_vec3 start, tb_vec3 inward) {
     tb_vec3 climb = tb_scale(inward, stance->least_up);
-    climb.y = steepest_rise(stance);
+    climb.y = tb_steepest_rise(stance);
     return !tb_feel_along(&stance->around, (tb_ray){start, climb, FLIGHT_SHARE * options_of(stance)->radius},
                           &(tb_ray_hit){0});
 }
@@ -143,7 +138,7 @@ static bool is_step(const tb_stance *stance, const tb_near_surface *surface, flo
     tb_vec3 inward = tb_normalize(tb_level_part(tb_negate(surface->normal)));
     tb_vec3 above = tb_v3(surface->point.x, limit + edge, surface->point.z);
     float reach = above.y - base + 2 * edge;
-    float bevel = BEVEL_SHARE * radius * steepest_rise(stance);
+    float bevel = BEVEL_SHARE * radius * tb_steepest_rise(stance);
     if (finds_ground(stance, tb_add_scaled(above, inward, edge), reach, top) && *top <= limit) {
         return true;
     }

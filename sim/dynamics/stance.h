@@ -33,9 +33,16 @@ typedef struct tb_stance {
     } squeezes[TB_MAX_SQUEEZES];
 } tb_stance;
 
-// How near a surface is known.
+// The sine of the steepest walkable slope.
+static inline float tb_steepest_rise(const tb_stance *stance) {
+    return sqrtf(1 - stance->least_up * stance->least_up);
+}
+
+// How near a surface is known, as a share of the radius.
+#define TB_NEAR_SHARE 0.1f
+
 static inline float tb_near_margin(const tb_stance *stance) {
-    return 0.1f * stance->around.mover->options.radius + stance->around.tolerance;
+    return TB_NEAR_SHARE * stance->around.mover->options.radius + stance->around.tolerance;
 }
 
 // The surfaces within `margin`, each with its gap widened by its body's squeeze.
